@@ -1,0 +1,29 @@
+"""The neutral models that every reader returns and every writer takes."""
+
+from koza.model.activations import Activation
+from koza.model.base import Model
+from koza.model.description import Origin, Reference, Score, Variable
+from koza.model.forest import Forest
+from koza.model.missing import Missing
+from koza.model.network import Layer, Network
+from koza.model.source import Convention, Options, Scorer, Source
+from koza.model.trees import Tree, Trees
+
+__all__ = [
+    "Activation",
+    "Convention",
+    "Forest",
+    "Layer",
+    "Missing",
+    "Model",
+    "Network",
+    "Options",
+    "Origin",
+    "Reference",
+    "Score",
+    "Scorer",
+    "Source",
+    "Tree",
+    "Trees",
+    "Variable",
+]

@@ -1,0 +1,52 @@
+"""The array types that koza passes around, and steps between neighbouring float32 values."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+Floats = NDArray[np.float64]
+Floats32 = NDArray[np.float32]
+Indices = NDArray[np.int32]
+Flags = NDArray[np.bool_]
+
+Events = Floats32
+"""(events, inputs), as the C++ readers take them."""
+Scores = Floats
+"""(events, outputs)."""
+
+
+def freeze(owner: object, **dtypes: DTypeLike) -> None:
+    """Turn fields of a frozen dataclass into read-only arrays that no one else can change."""
+    for name, dtype in dtypes.items():
+        array = getattr(owner, name)
+        if not (isinstance(array, np.ndarray) and array.dtype == dtype and _is_sealed(array)):
+            array = np.array(array, dtype=dtype, order="C")
+            array.flags.writeable = False
+            object.__setattr__(owner, name, array)
+
+
+def _is_sealed(array: NDArray[Any]) -> bool:
+    return array.flags.owndata and array.flags.c_contiguous and not array.flags.writeable
+
+
+def to_float32(values: ArrayLike) -> Floats32:
+    """Round as C++ does: what is too large becomes infinite."""
+    with np.errstate(over="ignore"):
+        return np.asarray(values, dtype=np.float32)
+
+
+def step_up(values: Floats32) -> Floats32:
+    with np.errstate(over="ignore"):
+        return np.nextafter(values, np.float32(np.inf))
+
+
+def step_down(values: Floats32) -> Floats32:
+    with np.errstate(over="ignore"):
+        return np.nextafter(values, np.float32(-np.inf))
+
+
+def float32_above(values: NDArray[np.floating[Any]]) -> Floats32:
+    """The smallest float32 strictly above each value."""
+    nearest = to_float32(values)
+    return np.where(nearest > values, nearest, step_up(nearest))

@@ -1,0 +1,95 @@
+"""What forests and networks have in common: names, meaning, and the way in for events."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from koza.errors import KozaError
+from koza.model.arrays import Events, Scores
+from koza.model.columns import as_matrix, column_names
+from koza.model.description import FLOAT_TOLERANCE, Origin, Reference, Score, Variable
+from koza.model.missing import Missing
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Model(ABC):
+    """Immutable; `dataclasses.replace` makes a changed copy and checks it again."""
+
+    score: Score
+    origin: Origin
+    missing: Missing
+    inputs: tuple[Variable, ...] = ()  # empty if the source has no names
+    output_names: tuple[str, ...] = ()  # likewise
+    classes: tuple[str, ...] = ()  # if known: (background, signal), or one for each output
+    tolerance: float = FLOAT_TOLERANCE  # of "same score"
+    notes: tuple[str, ...] = ()  # what a summary should tell the user
+    reference: Reference | None = None
+
+    def __post_init__(self) -> None:
+        if not self.n_inputs or not self.n_outputs:
+            raise KozaError("the model has no inputs or no outputs")
+        _check_names("variable", self.variables, self.n_inputs, "inputs")
+        _check_names("output", self.output_names, self.n_outputs, "outputs")
+
+    @property
+    def n_inputs(self) -> int:
+        return len(self.missing.takes_nan)
+
+    @property
+    @abstractmethod
+    def n_outputs(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def size(self) -> str:
+        """The model's shape, in a few words."""
+
+    @property
+    def variables(self) -> list[str]:
+        """The names of the inputs in order, or an empty list."""
+        return [variable.name for variable in self.inputs]
+
+    @property
+    def outputs(self) -> list[str]:
+        """The names of the outputs in order: the model's own, or else score or score_0, ..."""
+        if self.output_names:
+            return list(self.output_names)
+        return ["score"] if self.n_outputs == 1 else [f"score_{i}" for i in range(self.n_outputs)]
+
+    def predict(self, X: Any) -> Scores:
+        """Scores, (events, outputs), for an array in the model's order or for named columns."""
+        events = as_matrix(X, self.variables, self.n_inputs)
+        scores = self._evaluate(self.missing.as_nan(events))
+        scores[self.missing.unscored(events)] = np.nan
+        return scores
+
+    def predict_map(self, values: Any) -> dict[str, Any]:
+        """Scores by output name for inputs by name: numbers for one event, arrays for many."""
+        if not self.inputs or column_names(values) is None:
+            raise KozaError("scoring by name needs a model with variables, and named values")
+        scores = self.predict(values)
+        is_one_event = np.ndim(values[self.inputs[0].name]) == 0
+        return dict(
+            zip(self.outputs, scores[0].tolist() if is_one_event else scores.T, strict=True)
+        )
+
+    @abstractmethod
+    def _evaluate(self, events: Events) -> Scores:
+        """Scores in a new array, for events whose missing values are all NaN."""
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} from {self.origin}: {self.size}>"
+
+
+def _check_names(kind: str, names: Sequence[str], expected: int, counted: str) -> None:
+    if names and len(names) != expected:
+        raise KozaError(f"the model has {expected} {counted}, but {len(names)} {kind}s are named")
+    for name, count in Counter(names).items():
+        if not isinstance(name, str) or not name.strip():
+            raise KozaError(f"{name!r} is no name for a {kind}")
+        if count > 1:
+            raise KozaError(f"duplicate {kind} name {name!r}")

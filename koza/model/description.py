@@ -1,0 +1,68 @@
+"""What a model says about itself, beside its numbers."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Literal, NamedTuple
+
+from koza.model.arrays import Events, Scores
+
+DOUBLE_TOLERANCE = 1e-6
+"""For sources that add up in double: scikit-learn's, LightGBM's and TMVA's trees."""
+FLOAT_TOLERANCE = 1e-5
+"""For sources and consumers that compute in float32: XGBoost and networks."""
+
+
+class Score(Enum):
+    """What `predict` returns."""
+
+    BOOSTED = "boosted"  # sigmoid of a sum of trees
+    ADABOOST = "adaboost"  # sigmoid of scikit-learn's decision_function
+    PROBABILITY = "probability"  # of a random forest, a single tree or a network
+    RESPONSE = "response"  # of a TMVA classifier, whatever its range
+    MULTICLASS = "multiclass"
+    MARGIN = "margin"
+    REGRESSION = "regression"
+    OUTPUTS = "outputs"  # of a network that is none of the above, such as two sigmoids
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether this is one number that tells signal from background."""
+        return self in (Score.BOOSTED, Score.ADABOOST, Score.PROBABILITY, Score.RESPONSE)
+
+    @property
+    def text(self) -> str:
+        return {
+            Score.RESPONSE: "the classifier response, as TMVA::Reader returns it",
+            Score.MULTICLASS: "one probability a class",
+            Score.MARGIN: "the raw margin",
+            Score.REGRESSION: "the prediction",
+            Score.OUTPUTS: "the network's outputs",
+        }.get(self, "the signal probability p")
+
+
+class Variable(NamedTuple):
+    """An input. Its type is ROOT's letter for its branch; every reader is given a float32."""
+
+    name: str
+    type: Literal["F", "I", "D"] = "F"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a model came from. It holds no user, host or time, so that files are reproducible."""
+
+    framework: str
+    version: str  # empty where a file does not say
+    kind: str  # the model's class
+
+    def __str__(self) -> str:
+        return " ".join(part for part in (self.framework, self.version, self.kind) if part)
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """A few events with their answers, and who gave those."""
+
+    events: Events
+    scores: Scores
+    scorer: str

@@ -1,0 +1,65 @@
+"""Which values count as missing, and whether a model has a score for them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from koza.errors import KozaError
+from koza.model.arrays import Events, Flags, Floats32, freeze
+
+
+@dataclass(frozen=True, eq=False)
+class Missing:
+    """Every evaluator applies two rules, in this order, before it looks at a tree or a layer.
+
+    1. An event with NaN in an input that does not take NaN gets NaN for all of its scores.
+    2. A value that equals its input's sentinel becomes NaN. Forests route NaN; networks fill it.
+    """
+
+    takes_nan: Flags  # (inputs,)
+    sentinel: Floats32  # (inputs,) NaN where an input has none
+    learned: bool = False  # the model shows that it was trained on missing values
+    sentinel_unknown: bool = False  # and its source did not keep the number that stood for them
+
+    def __post_init__(self) -> None:
+        freeze(self, takes_nan=np.bool_, sentinel=np.float32)
+
+    @classmethod
+    def refused(cls, n_inputs: int) -> Self:
+        """For a source that has no score for NaN."""
+        return cls(np.zeros(n_inputs, bool), np.full(n_inputs, np.nan, np.float32))
+
+    @classmethod
+    def routed(
+        cls, n_inputs: int, *, learned: bool, sentinel: float = np.nan, unknown: bool = False
+    ) -> Self:
+        """For a source that takes NaN in every input."""
+        sentinels = np.full(n_inputs, sentinel, np.float32)
+        return cls(np.ones(n_inputs, bool), sentinels, learned, unknown)
+
+    @cached_property
+    def has_sentinel(self) -> bool:
+        return not np.isnan(self.sentinel).all()
+
+    def unscored(self, events: Events) -> Flags:
+        """Rule 1: which events have no score."""
+        is_nan = np.isnan(events)
+        if not is_nan.any():
+            return np.zeros(len(events), bool)
+        return np.asarray((is_nan & ~self.takes_nan).any(axis=1))
+
+    def as_nan(self, events: Events) -> Events:
+        """Rule 2."""
+        if not self.has_sentinel:
+            return events
+        return np.where(events == self.sentinel, np.float32(np.nan), events)
+
+    def require_known_sentinel(self) -> None:
+        """Refuse to go on to users' files with a model that may misread their missing values."""
+        if self.sentinel_unknown:
+            raise KozaError(
+                "the model learned from missing values, but its source does not save the number "
+                "that stood for them; give it, as in missing=-999 or missing=nan (--missing)"
+            )

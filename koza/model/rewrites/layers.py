@@ -1,0 +1,103 @@
+"""Rewrites of a network's layers."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+import numpy as np
+
+from koza.errors import KozaError
+from koza.model.activations import SELU_ALPHA, SELU_SCALE, Activation
+from koza.model.network import Layer, Network
+
+
+def compose(linear: Layer, following: Layer) -> Layer:
+    """One layer that does what a linear layer and the one after it do."""
+    weights = following.weights
+    return replace(
+        following, weights=weights @ linear.weights, bias=weights @ linear.bias + following.bias
+    )
+
+
+def fold_linear_layers(network: Network) -> Network:
+    """Fold normalisations and lone activations into their neighbours and the input scaling."""
+    layers = list(network.layers)
+    shift, scale = network.shift, network.scale
+    while len(layers) > 1 and _is_scaling(layers[0]) and (scale != 0).all():
+        first = layers.pop(0)
+        scale = scale * np.diag(first.weights)
+        shift = shift - first.bias / scale
+    folded = layers[:1]
+    for layer in layers[1:]:
+        last = folded[-1]
+        # A linear bottleneck stays, since its product would be the larger.
+        is_smaller = layer.n_outputs * last.n_inputs <= layer.weights.size + last.weights.size
+        if last.activation is Activation.LINEAR and is_smaller:
+            folded[-1] = compose(last, layer)
+        else:
+            folded.append(layer)
+    return replace(network, layers=tuple(folded), shift=shift, scale=scale)
+
+
+def _is_scaling(layer: Layer) -> bool:
+    is_square = layer.n_inputs == layer.n_outputs
+    return (
+        layer.activation is Activation.LINEAR
+        and is_square
+        and np.array_equal(layer.weights != 0, np.eye(layer.n_inputs, dtype=bool))
+    )
+
+
+def with_activations(network: Network, allowed: Collection[Activation], consumer: str) -> Network:
+    """The same function with none but the allowed activations, or a refusal by name."""
+    layers: list[Layer] = []
+    readout: Layer | None = None
+    for index, layer in enumerate(network.layers):
+        if readout is not None:
+            layer, readout = compose(readout, layer), None
+        if (activation := layer.activation) not in allowed:
+            if activation in _STAND_INS:
+                layer, readout = _STAND_INS[activation](layer)
+            if layer.activation not in allowed:
+                raise KozaError(f"{consumer} cannot express the {activation} of layer {index}")
+        layers.append(layer)
+    return replace(network, layers=(*layers, readout) if readout else tuple(layers))
+
+
+def _tanh_as_sigmoid(layer: Layer) -> tuple[Layer, Layer]:
+    """tanh(z) = 2 sigmoid(2 z) - 1"""
+    stand_in = Layer(2 * layer.weights, 2 * layer.bias, Activation.SIGMOID)
+    return stand_in, Layer.elementwise(layer.n_outputs, 2.0, -1.0)
+
+
+def _selu_as_elu(layer: Layer) -> tuple[Layer, Layer]:
+    stand_in = replace(layer, activation=Activation.ELU, alpha=SELU_ALPHA)
+    return stand_in, Layer.elementwise(layer.n_outputs, SELU_SCALE)
+
+
+def _leaky_as_relu(layer: Layer) -> tuple[Layer, Layer]:
+    """leaky(z) = relu(z) - alpha relu(-z)"""
+    weights, bias = layer.weights, layer.bias
+    return _two_relus(Layer(weights, bias), Layer(-weights, -bias), -layer.alpha)
+
+
+def _hard_sigmoid_as_relu(layer: Layer) -> tuple[Layer, Layer]:
+    """clip(u, 0, 1) = relu(u) - relu(u - 1)"""
+    weights, bias = 0.2 * layer.weights, 0.2 * layer.bias + 0.5
+    return _two_relus(Layer(weights, bias), Layer(weights, bias - 1), -1.0)
+
+
+def _two_relus(first: Layer, second: Layer, factor: float) -> tuple[Layer, Layer]:
+    """relu(first) + factor relu(second)"""
+    weights = np.vstack([first.weights, second.weights])
+    stand_in = Layer(weights, np.concatenate([first.bias, second.bias]), Activation.RELU)
+    identity = np.eye(first.n_outputs)
+    return stand_in, Layer(np.hstack([identity, factor * identity]), np.zeros(first.n_outputs))
+
+
+# Each gives a layer with another activation, and the linear layer that restores its outputs.
+_STAND_INS: dict[Activation, Callable[[Layer], tuple[Layer, Layer]]] = {
+    Activation.TANH: _tanh_as_sigmoid,
+    Activation.SELU: _selu_as_elu,
+    Activation.LEAKY_RELU: _leaky_as_relu,
+    Activation.HARD_SIGMOID: _hard_sigmoid_as_relu,
+}

@@ -1,0 +1,1 @@
+"""One module a source. A framework's quirks end here."""

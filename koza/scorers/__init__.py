@@ -1,0 +1,1 @@
+"""The consumers' own code, run in a child process."""
