@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from koza.errors import KozaError
 
-PathLike = str | os.PathLike[str]
+AnyPath = str | os.PathLike[str]
 
 MAX_MODEL_BYTES = 1 << 30
 

@@ -1,7 +1,7 @@
 """From whatever a user calls a model to a neutral one, with the user's options applied."""
 
 import re
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from os import PathLike
@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from koza import formats
-from koza.errors import KozaError, naming, suggestion
+from koza.adjusting import apply_options
+from koza.errors import KozaError, naming
 from koza.files import reason
-from koza.model import Model, Options, Source
-from koza.model.options import apply_options
+from koza.model import Model, Source
+from koza.options import Options
 from koza.validation.check import with_reference
 
 # By the package that defines an object's class. Each module has `read(model, options)`.
@@ -45,23 +46,17 @@ _OPENING_BYTES = 4096
 def load(model: Any, **options: Any) -> Model:
     """The `Forest` or `Network` of a fitted object or a saved file.
 
-    `options` are those of `koza.model.Options`. A fitted object is asked for its own scores on a
+    `options` are those of `koza.options.Options`. A fitted object is asked for its own scores on a
     few events, and refused if koza's differ.
     """
-    source = read_source(model, parse_options(options))
+    source = read_source(model, Options.parse(options))
     return with_reference(source) if source.live else source.model
-
-
-def parse_options(given: dict[str, Any]) -> Options:
-    known = [field.name for field in fields(Options)]
-    for name in given.keys() - known:
-        raise KozaError(f"unknown option {name!r}; {suggestion(name, known)}")
-    return Options(**given)
 
 
 def read_source(model: Any, options: Options) -> Source:
     if not isinstance(model, str | PathLike):
-        return apply_options(read_object(model, options), options)
+        source = read_object(model, options)
+        return apply_options(source, options, is_fresh=not isinstance(model, Model))
     path = Path(model)
     with naming(path):
         return apply_options(_read_file(path, options), options)

@@ -6,7 +6,7 @@ from koza.model.description import Origin, Reference, Score, Variable
 from koza.model.forest import Forest
 from koza.model.missing import Missing
 from koza.model.network import Layer, Network
-from koza.model.source import Convention, Options, Scorer, Source
+from koza.model.source import Convention, Scorer, Source
 from koza.model.trees import Tree, Trees
 
 __all__ = [
@@ -17,7 +17,6 @@ __all__ = [
     "Missing",
     "Model",
     "Network",
-    "Options",
     "Origin",
     "Reference",
     "Score",

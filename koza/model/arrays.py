@@ -15,6 +15,8 @@ Events = Floats32
 Scores = Floats
 """(events, outputs)."""
 
+LARGEST = np.finfo(np.float32).max
+
 
 def freeze(owner: object, **dtypes: DTypeLike) -> None:
     """Turn fields of a frozen dataclass into read-only arrays that no one else can change."""

@@ -60,6 +60,11 @@ class Model(ABC):
             return list(self.output_names)
         return ["score"] if self.n_outputs == 1 else [f"score_{i}" for i in range(self.n_outputs)]
 
+    @property
+    def signal(self) -> str | None:
+        """The label of the class that a binary classifier scores high, if it is known."""
+        return self.classes[1] if self.classes and self.n_outputs == 1 else None
+
     def predict(self, X: Any) -> Scores:
         """Scores, (events, outputs), for an array in the model's order or for named columns."""
         events = as_matrix(X, self.variables, self.n_inputs)

@@ -15,21 +15,23 @@ class Missing:
     """Every evaluator applies two rules, in this order, before it looks at a tree or a layer.
 
     1. An event with NaN in an input that does not take NaN gets NaN for all of its scores.
-    2. A value that equals its input's sentinel becomes NaN. Forests route NaN; networks fill it.
+    2. A value from `sentinel` to `sentinel_end` becomes NaN. Forests route NaN; networks fill it.
     """
 
     takes_nan: Flags  # (inputs,)
     sentinel: Floats32  # (inputs,) NaN where an input has none
+    sentinel_end: Floats32  # (inputs,) mostly the same, but LightGBM's "zero" is a narrow range
     learned: bool = False  # the model shows that it was trained on missing values
     sentinel_unknown: bool = False  # and its source did not keep the number that stood for them
 
     def __post_init__(self) -> None:
-        freeze(self, takes_nan=np.bool_, sentinel=np.float32)
+        freeze(self, takes_nan=np.bool_, sentinel=np.float32, sentinel_end=np.float32)
 
     @classmethod
     def refused(cls, n_inputs: int) -> Self:
         """For a source that has no score for NaN."""
-        return cls(np.zeros(n_inputs, bool), np.full(n_inputs, np.nan, np.float32))
+        none = np.full(n_inputs, np.nan, np.float32)
+        return cls(np.zeros(n_inputs, bool), none, none)
 
     @classmethod
     def routed(
@@ -37,7 +39,7 @@ class Missing:
     ) -> Self:
         """For a source that takes NaN in every input."""
         sentinels = np.full(n_inputs, sentinel, np.float32)
-        return cls(np.ones(n_inputs, bool), sentinels, learned, unknown)
+        return cls(np.ones(n_inputs, bool), sentinels, sentinels, learned, unknown)
 
     @cached_property
     def has_sentinel(self) -> bool:
@@ -54,7 +56,8 @@ class Missing:
         """Rule 2."""
         if not self.has_sentinel:
             return events
-        return np.where(events == self.sentinel, np.float32(np.nan), events)
+        is_sentinel = (events >= self.sentinel) & (events <= self.sentinel_end)
+        return np.where(is_sentinel, np.float32(np.nan), events)
 
     def require_known_sentinel(self) -> None:
         """Refuse to go on to users' files with a model that may misread their missing values."""

@@ -28,7 +28,7 @@ class Layer:
         freeze(self, weights=np.float64, bias=np.float64)
         if self.weights.ndim != 2 or self.bias.shape != self.weights.shape[:1]:
             raise KozaError(
-                f"weights of shape {self.weights.shape} do not fit a bias of shape {self.bias.shape}"
+                f"weights of shape {self.weights.shape} do not fit a bias of {self.bias.shape}"
             )
         if not self.weights.size:
             raise KozaError("a layer has no units")

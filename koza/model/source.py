@@ -1,38 +1,10 @@
-"""What readers take and give, and the two sides of a comparison."""
+"""What readers give, and the two sides of a comparison."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from os import PathLike
-from typing import Any, Literal
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from koza.errors import KozaError
 from koza.model.arrays import Events, Scores
 from koza.model.base import Model
-
-
-def _option(meaning: str, default: Any = None) -> Any:
-    return field(default=default, metadata={"help": meaning})
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """The options of every call and command that takes a model."""
-
-    variables: Sequence[str | tuple[str, str]] | None = _option("The inputs' names, in order.")
-    outputs: Sequence[str] | None = _option("The outputs' names, in order.")
-    signal: object = _option("The class that counts as signal.")
-    missing: float | None = _option("The number that stands for a missing value; may be nan.")
-    dtype: Literal["float32", "float64"] | None = _option(
-        "The type in which your events enter a pipeline: float32 or float64."
-    )
-    weights_file: str | PathLike[str] | None = _option(
-        "The weights that go with a Keras architecture file."
-    )
-    allow_pickle: bool = _option("Load a pickle, which runs the code in it.", default=False)
-
-    def __post_init__(self) -> None:
-        if self.dtype not in (None, "float32", "float64"):
-            raise KozaError(f"dtype must be 'float32' or 'float64', not {self.dtype!r}")
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,8 @@ class Trees:
     child: Indices  # (nodes,) the left child, with the right one after it; -1 at a leaf
     nan_left: Flags  # (nodes,) false at a leaf
     value: Floats  # (nodes, leaf width) finite; 0 at a split
+    # Only for folding a scaler into the cuts: (nodes,) `cut` for a source that compares in double.
+    double_cut: Floats | None = None
 
     def __post_init__(self) -> None:
         freeze(self, start=np.int32, output=np.int32, feature=np.int32, child=np.int32)
@@ -50,7 +52,9 @@ class Trees:
         self._refuse((self.feature < 0) != self.is_leaf, "a cut on a negative variable index")
 
     @classmethod
-    def join(cls, trees: Sequence[Tree], *, left_if: Literal["<", "<="]) -> Self:
+    def join(
+        cls, trees: Sequence[Tree], *, left_if: Literal["<", "<="], in_double: bool = False
+    ) -> Self:
         """From a framework's trees, given its test of a float32 value against a threshold."""
         if not trees:
             raise KozaError("the model has no trees")
@@ -70,6 +74,7 @@ class Trees:
             raise KozaError(f"tree {tree} has a child that is not one of its nodes")
         left, right = np.where(is_split, left + root, -1), right + root
 
+        double_cut = None
         if left_if == "<":
             cut = to_float32(threshold)
         else:
@@ -78,7 +83,11 @@ class Trees:
             cut = np.where(mirror, np.float32(-np.inf), float32_above(threshold))
             left, right = np.where(mirror, right, left), np.where(mirror, left, right)
             nan_left ^= mirror
-        return cls.link(roots, np.array(output), feature, cut, left, right, nan_left, value)
+            if in_double:
+                double_cut = np.where(mirror, -np.inf, np.nextafter(threshold, np.inf))
+        return cls.link(
+            roots, np.array(output), feature, cut, left, right, nan_left, value, double_cut
+        )
 
     @classmethod
     def link(
@@ -91,6 +100,7 @@ class Trees:
         right: NDArray[Any],
         nan_left: Flags,
         value: NDArray[Any],
+        double_cut: Floats | None = None,
     ) -> Self:
         """From one pool of nodes that obey koza's rule. Nodes that no root reaches are dropped."""
         if not len(roots):
@@ -108,6 +118,7 @@ class Trees:
             child=np.where(is_split, position[np.maximum(left[order], 0)], -1),
             nan_left=is_split & nan_left[order],
             value=np.where(is_split[:, None], 0, value.reshape(len(left), -1)[order]),
+            double_cut=None if double_cut is None else double_cut[order],
         )
 
     def __len__(self) -> int:
@@ -154,7 +165,7 @@ class Trees:
             left = self.child[nodes][~self.is_leaf[nodes]]
             nodes = np.column_stack([left, left + 1]).ravel()
 
-    def _refuse(self, is_bad: Flags, what: str) -> None:
+    def _refuse(self, is_bad: Any, what: str) -> None:
         if is_bad.any():
             raise KozaError(f"tree {self.owner[is_bad.argmax()]} has {what}")
 

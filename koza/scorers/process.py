@@ -12,14 +12,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from koza.errors import KozaError, ScorerUnavailable
-from koza.files import PathLike, reason
+from koza.files import AnyPath, reason
 from koza.model.arrays import Events, Scores
 
 DEFAULT_TIME_LIMIT = 600.0
 _LINES_SHOWN = 8
 
 
-def run(command: Sequence[PathLike], who: str, env: Mapping[str, str] | None = None) -> str:
+def run(command: Sequence[AnyPath], who: str, env: Mapping[str, str] | None = None) -> str:
     """The output of a command, which is given `KOZA_TIME_LIMIT` seconds."""
     limit = _time_limit()
     try:
@@ -53,7 +53,7 @@ def run(command: Sequence[PathLike], who: str, env: Mapping[str, str] | None = N
 
 
 def score_with(
-    command: Sequence[PathLike], events: Events, who: str, env: Mapping[str, str] | None = None
+    command: Sequence[AnyPath], events: Events, who: str, env: Mapping[str, str] | None = None
 ) -> Scores:
     """Run a driver whose last two arguments are files of rows: float32 in, double out."""
     with TemporaryDirectory(prefix="koza-") as folder:

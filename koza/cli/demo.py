@@ -1,0 +1,5 @@
+"""`koza demo`."""
+
+
+def demo() -> None:
+    raise NotImplementedError

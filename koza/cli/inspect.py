@@ -1,0 +1,34 @@
+"""`koza inspect` and `koza formats`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument
+
+import koza
+from koza.cli.model_options import with_model_options
+from koza.text import labelled_lines
+
+
+@with_model_options
+def inspect(model: Annotated[Path, Argument(help="A saved model.")], **options: Any) -> None:
+    """Show a model's variables, size, score and origin, and the formats that can hold it."""
+    from koza.inspection import describe
+
+    print(describe(koza.load(model, **options)))
+
+
+def formats() -> None:
+    """List the formats that koza can write."""
+    from koza.formats import by_name, names
+
+    rows = []
+    for format in map(by_name, names()):
+        abilities = [
+            "write",
+            *(["read"] if format.read else []),
+            *(["score"] * bool(format.native)),
+        ]
+        suffixes = " ".join(format.suffixes)
+        rows.append((format.name, f"{suffixes:<12}{', '.join(abilities):<20}{format.description}"))
+    print(labelled_lines(rows))

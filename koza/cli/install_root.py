@@ -1,0 +1,5 @@
+"""`koza install_root`."""
+
+
+def install_root() -> None:
+    raise NotImplementedError

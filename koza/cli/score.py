@@ -1,0 +1,5 @@
+"""`koza score`."""
+
+
+def score() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`koza train`."""
+
+
+def train() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`koza validate`."""
+
+
+def validate() -> None:
+    raise NotImplementedError

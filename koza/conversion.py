@@ -1,0 +1,134 @@
+"""Read, write, check, rename."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from koza import formats
+from koza.errors import KozaError, naming
+from koza.files import AnyPath, staged
+from koza.folds import require_alike
+from koza.formats import Format
+from koza.loading import read_source
+from koza.model import Model, Source
+from koza.options import Options
+from koza.text import labelled_lines
+from koza.validation.check import Check, check_file, with_reference
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """What `convert` wrote, and what it checked."""
+
+    paths: tuple[Path, ...]
+    format: str
+    model: Model  # the first, if there are folds
+    convention: str
+    checks: tuple[Check, ...]  # one a fold; none with check=False
+    notes: tuple[str, ...]
+
+    @property
+    def path(self) -> Path:
+        return self.paths[0]
+
+    def __repr__(self) -> str:
+        checks = [str(check) for check in self.checks] or ["not made (check=False)"]
+        return labelled_lines(
+            [
+                *(("wrote", f"{path} ({self.format})") for path in self.paths),
+                ("source", str(self.model.origin)),
+                ("model", self.model.size),
+                ("variables", ", ".join(self.model.variables)),
+                *([("signal", f"class {signal}")] if (signal := self.model.signal) else []),
+                ("score", self.convention),
+                *(("check", check) for check in checks),
+                *(("note", note) for note in self.notes),
+            ]
+        )
+
+
+def convert(
+    model: Any,
+    path: AnyPath,
+    variables: Sequence[str | tuple[str, str]] | None = None,
+    *,
+    format: str | None = None,
+    check: bool = True,
+    fold_by: str | None = None,
+    **options: Any,
+) -> Summary:
+    """Write a model in the format that is named, or that the path's suffix stands for.
+
+    With `check`, the file must first give the source's scores on probe events. On any failure an
+    existing file stays as it was. With `fold_by`, `model` is a list of k models, of which model i
+    scores the events whose number modulo k is i. `options` are those of `koza.options.Options`.
+    """
+    path = Path(path)
+    target = formats.for_path(path, format)
+    settings = Options.parse({"variables": variables, **options})
+    folds = _as_folds(model, fold_by)
+    sources = [_source_to_write(fold, settings, target) for fold in folds]
+    models = [source.model for source in sources]
+    notes = [note for each in models for note in each.notes]
+    paths = [path]
+    if fold_by is not None:
+        require_alike(models)
+        notes.append(f"fold i scores the events with {fold_by} % {len(models)} == i")
+        if target.write_folds is None:
+            paths = [path.with_stem(f"{path.stem}_fold{index}") for index in range(len(models))]
+    _refuse_to_overwrite([*folds, settings.weights_file], paths)
+
+    with naming(path), ExitStack() as stack:
+        scratches = [stack.enter_context(staged(each)) for each in paths]
+        if fold_by is not None and target.write_folds is not None:
+            notes += target.write_folds(models, scratches[0], fold_by) or ()
+            scratches *= len(models)
+        else:
+            for each, scratch in zip(models, scratches, strict=True):
+                notes += target.write(each, scratch) or ()
+        pairs = zip(sources, scratches, strict=True)
+        checks = [check_file(source, target, scratch) for source, scratch in pairs if check]
+    convention = target.convention(models[0]).text
+    return Summary(
+        tuple(paths), target.name, models[0], convention, tuple(checks), tuple(dict.fromkeys(notes))
+    )
+
+
+def convert_bdt_sklearn_tmva(
+    sklearn_bdt_clf: Any,
+    input_var_list: Sequence[str | tuple[str, str]],
+    tmva_outfile_xml: AnyPath,
+    **options: Any,
+) -> Summary:
+    """skTMVA's call, with its arguments: a BDT, `[("var1", "F"), ...]` and the XML file."""
+    return convert(sklearn_bdt_clf, tmva_outfile_xml, input_var_list, format="tmva", **options)
+
+
+def _as_folds(model: Any, fold_by: str | None) -> list[Any]:
+    is_several = isinstance(model, list | tuple)
+    if fold_by is None and is_several:
+        raise KozaError("several models need fold_by=, the name of the event number (--fold-by)")
+    if fold_by is not None and not (is_several and len(model) > 1):
+        raise KozaError("fold_by= needs a list of two or more models, one for each fold")
+    return list(model) if is_several else [model]
+
+
+def _source_to_write(model: Any, options: Options, target: Format) -> Source:
+    source = read_source(model, options)
+    if not source.model.inputs:
+        raise KozaError(
+            f"the model does not know the names of its {source.model.n_inputs} inputs; "
+            "give them in order with variables= (--variables)"
+        )
+    source.model.missing.require_known_sentinel()
+    return replace(source, model=with_reference(source)) if target.embeds_reference else source
+
+
+def _refuse_to_overwrite(inputs: Sequence[Any], outputs: Sequence[Path]) -> None:
+    read = {Path(each).resolve() for each in inputs if isinstance(each, str | PathLike)}
+    for path in outputs:
+        if path.resolve() in read:
+            raise KozaError(f"{path}: is the source itself; write to another path")

@@ -1,0 +1,39 @@
+"""What a user can say about a model. Light to import, since `koza --help` lists it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, Self
+
+from koza.errors import KozaError, suggestion
+from koza.files import AnyPath
+
+
+def _option(meaning: str, default: Any = None) -> Any:
+    return field(default=default, metadata={"help": meaning})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The options of every call and command that takes a model."""
+
+    variables: Sequence[str | tuple[str, str]] | None = _option("The inputs' names, in order.")
+    outputs: Sequence[str] | None = _option("The outputs' names, in order.")
+    signal: object = _option("The class that counts as signal.")
+    missing: float | None = _option("The number that stands for a missing value; may be nan.")
+    dtype: Literal["float32", "float64"] | None = _option(
+        "The type in which your events enter a pipeline: float32 or float64."
+    )
+    weights_file: AnyPath | None = _option("The weights that go with a Keras architecture file.")
+    allow_pickle: bool = _option("Load a pickle, which runs the code in it.", default=False)
+
+    def __post_init__(self) -> None:
+        if self.dtype not in (None, "float32", "float64"):
+            raise KozaError(f"dtype must be 'float32' or 'float64', not {self.dtype!r}")
+
+    @classmethod
+    def parse(cls, given: dict[str, Any]) -> Self:
+        """From a call's keyword arguments."""
+        known = [each.name for each in fields(cls)]
+        for name in given.keys() - known:
+            raise KozaError(f"unknown option {name!r}; {suggestion(name, known)}")
+        return cls(**given)

@@ -1,0 +1,152 @@
+"""Events that reach a forest's cuts, one float32 step apart on their two sides."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from koza.model import Forest, Trees
+from koza.model.arrays import LARGEST, Events, Flags, Floats32, Indices, step_down
+
+_TRIES = 32
+
+
+@dataclass(frozen=True)
+class Coverage:
+    probed: int  # cuts with an event on each side
+    cuts: int  # all, less those that were found to have only one side that a number can reach
+
+    @property
+    def share(self) -> float:
+        return self.probed / self.cuts if self.cuts else 1.0
+
+    def __str__(self) -> str:
+        percent = np.floor(1000 * self.share) / 10  # never rounded up to 100
+        return f"{self.probed:,} of {self.cuts:,} cuts ({percent:g}%) probed from both sides"
+
+
+@dataclass(frozen=True, eq=False)
+class _Boxes:
+    """For each of some nodes, the values of each input that reach it; both ends are included."""
+
+    low: Floats32
+    high: Floats32
+    takes_missing: Flags
+
+    @classmethod
+    def of(cls, trees: Trees, nodes: NDArray[Any], n_inputs: int) -> Self:
+        shape = len(nodes), n_inputs
+        boxes = cls(np.full(shape, -LARGEST), np.full(shape, LARGEST), np.ones(shape, bool))
+        rows = np.arange(len(nodes))
+        while (has_parent := trees.parent[nodes] >= 0).any():
+            rows, children = rows[has_parent], nodes[has_parent]
+            nodes = trees.parent[children]
+            boxes.narrow(trees, rows, nodes, goes_right=children != trees.child[nodes])
+        return boxes
+
+    def narrow(self, trees: Trees, rows: NDArray[Any], nodes: Indices, goes_right: Flags) -> None:
+        cell, cut = (rows, trees.feature[nodes]), trees.cut[nodes]
+        self.low[cell] = np.maximum(self.low[cell], np.where(goes_right, cut, -LARGEST))
+        self.high[cell] = np.minimum(self.high[cell], np.where(goes_right, LARGEST, step_down(cut)))
+        self.takes_missing[cell] &= goes_right != trees.nan_left[nodes]
+
+    def __getitem__(self, rows: NDArray[Any]) -> "_Boxes":
+        return _Boxes(self.low[rows], self.high[rows], self.takes_missing[rows])
+
+
+def spread_over_cuts(forest: Forest, count: int, random: np.random.Generator) -> Events:
+    """Each input drawn as its cuts lie, which is roughly as the training events did."""
+    trees = forest.trees
+    splits = np.flatnonzero(~trees.is_leaf & (np.abs(trees.cut) < LARGEST / 4))
+    splits = splits[np.argsort(trees.feature[splits], kind="stable")]
+    first = np.searchsorted(trees.feature[splits], np.arange(forest.n_inputs + 1))
+    events = np.zeros((count, forest.n_inputs), np.float32)
+    for index in np.flatnonzero(np.diff(first)):
+        cuts = np.unique(trees.cut[splits[first[index] : first[index + 1]]]).astype(np.float64)
+        beyond = (cuts[-1] - cuts[0]) / len(cuts) or abs(cuts[0]) or 1.0
+        edges = np.concatenate([[cuts[0] - beyond], cuts, [cuts[-1] + beyond]])
+        places = random.uniform(0, len(edges) - 1, count)
+        events[:, index] = np.interp(places, np.arange(len(edges)), edges)
+    return events
+
+
+def cut_probes(
+    forest: Forest, background: Events, with_nan: bool, max_cuts: int, random: np.random.Generator
+) -> tuple[Events, Coverage]:
+    """For each cut, a background event moved onto its two sides and to a missing value."""
+    trees, missing = forest.trees, forest.missing
+    nodes = all_splits = np.flatnonzero(~trees.is_leaf)
+    if len(nodes) > max_cuts:
+        nodes = np.sort(random.choice(nodes, max_cuts, replace=False))
+    n_unsampled = len(all_splits) - len(nodes)
+
+    boxes = _Boxes.of(trees, nodes, forest.n_inputs)
+    _aim_at_unequal_leaves(trees, nodes, boxes, random)
+    has_token = ~np.isnan(missing.sentinel) | (missing.takes_nan & with_nan)
+    can_be_missing = boxes.takes_missing & has_token
+    has_numbers = boxes.low <= boxes.high
+    is_reached = (has_numbers | can_be_missing).all(axis=1)
+
+    base = background[random.integers(len(background), size=len(nodes))]
+    base = np.where(has_numbers, np.clip(base, boxes.low, boxes.high), missing.sentinel)
+    cell = np.arange(len(nodes)), trees.feature[nodes]
+    cut, low, high = trees.cut[nodes], boxes.low[cell], boxes.high[cell]
+    # An infinite cut only tells numbers from missing values, and any number will do.
+    below = np.where(np.isinf(cut), base[cell], np.minimum(step_down(cut), high))
+    above = np.where(np.isinf(cut), base[cell], np.maximum(cut, low))
+    has_below = is_reached & (low <= below) & (below < cut)
+    has_above = is_reached & (above <= high) & (above >= cut)
+
+    def moved(is_taken: Flags, values: Floats32) -> Events:
+        events = base[is_taken]
+        events[np.arange(len(events)), cell[1][is_taken]] = values[is_taken]
+        return events
+
+    parts = [
+        moved(has_below, below),
+        moved(has_above, above),
+        moved(is_reached & can_be_missing[cell], missing.sentinel[cell[1]]),
+    ]
+    n_probed = int((has_below & has_above).sum())
+    return np.concatenate(parts), Coverage(n_probed, n_probed + n_unsampled)
+
+
+def _aim_at_unequal_leaves(
+    trees: Trees, nodes: NDArray[Any], boxes: _Boxes, random: np.random.Generator
+) -> None:
+    """Narrow each box to where its cut matters: between equal leaves, a moved cut is not seen."""
+    child = trees.child[nodes]
+    rows = np.flatnonzero(~(trees.is_leaf[child] & trees.is_leaf[child + 1]))
+    for _ in range(_TRIES):
+        trial, splits = boxes[rows], nodes[rows]
+        cut = trees.cut[splits]
+        left = _descend(trees, trees.child[splits], splits, step_down(cut), trial, random)
+        right = _descend(trees, trees.child[splits] + 1, splits, cut, trial, random)
+        is_hit = (trees.value[left] != trees.value[right]).any(axis=1)
+        boxes.low[rows[is_hit]], boxes.high[rows[is_hit]] = trial.low[is_hit], trial.high[is_hit]
+        if not len(rows := rows[~is_hit]):
+            return
+
+
+def _descend(
+    trees: Trees,
+    nodes: Indices,
+    probed: NDArray[Any],
+    value: Floats32,
+    boxes: _Boxes,
+    random: np.random.Generator,
+) -> Indices:
+    """Take random open paths down to leaves, with the probed cut's input held at `value`."""
+    nodes = nodes.copy()
+    while len(rows := np.flatnonzero(~trees.is_leaf[nodes])):
+        at = nodes[rows]
+        feature, cut = trees.feature[at], trees.cut[at]
+        low, high = boxes.low[rows, feature], boxes.high[rows, feature]
+        goes_right = (low >= cut) | ((high >= cut) & (random.random(len(rows)) < 0.5))
+        is_held = feature == trees.feature[probed[rows]]
+        goes_right = np.where(is_held, value[rows] >= cut, goes_right)
+        goes_right = np.where(~is_held & (low > high), ~trees.nan_left[at], goes_right)
+        boxes.narrow(trees, rows[~is_held], at[~is_held], goes_right[~is_held])
+        nodes[rows] = trees.child[at] + goes_right
+    return nodes

@@ -1,0 +1,78 @@
+"""Events made from a model itself, to meet it where a conversion goes wrong."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from koza.model import Forest, Model, Network
+from koza.model.arrays import Events, step_down, step_up, to_float32
+from koza.validation.cut_probes import Coverage, cut_probes, spread_over_cuts
+
+MAX_CUTS = 100_000
+_MAX_VALUES = 1 << 22  # cuts times inputs, which bounds the memory
+
+
+@dataclass(frozen=True, eq=False)
+class Probes:
+    events: Events
+    coverage: Coverage | None = None  # for a forest
+
+
+def make_probes(
+    model: Model, *, with_nan: bool = True, max_cuts: int = MAX_CUTS, n_spread: int = 1000
+) -> Probes:
+    """Events spread over the working range, some with missing values, and a pair at each cut.
+
+    They are the same at every call. A forest with more than `max_cuts` cuts gets a sample of them.
+    """
+    random = np.random.default_rng(0)
+    if isinstance(model, Network):
+        spread = _spread_over_inputs(model, n_spread, random)
+        return Probes(np.concatenate([spread, _with_missing(model, spread, with_nan, random)]))
+    assert isinstance(model, Forest)
+    spread = spread_over_cuts(model, n_spread, random)
+    max_cuts = min(max_cuts, max(_MAX_VALUES // model.n_inputs, 1))
+    at_cuts, coverage = cut_probes(model, _unsaturated(model, spread), with_nan, max_cuts, random)
+    missing = _with_missing(model, spread, with_nan, random)
+    return Probes(np.concatenate([at_cuts, spread, missing]), coverage)
+
+
+def _spread_over_inputs(network: Network, count: int, random: np.random.Generator) -> Events:
+    """Where the first layer's sums are of order 1, which finds the range of unscaled inputs too."""
+    first = network.layers[0]
+    reach = np.sqrt(np.mean(first.weights**2, axis=0) * network.n_inputs)
+    width = 1 / np.where(reach > 1e-20, reach, 1.0)
+    unit = first.weights * width
+    centre = np.linalg.solve(unit.T @ unit + 0.1 * np.eye(network.n_inputs), -unit.T @ first.bias)
+    radius = random.choice([0.3, 1.0, 2.0], size=(count, 1))
+    scaled = (centre + radius * random.standard_normal((count, network.n_inputs))) * width
+    return to_float32(network.shift + scaled / np.where(network.scale == 0, 1.0, network.scale))
+
+
+def _unsaturated(forest: Forest, events: Events) -> Events:
+    """The quarter of the events where the link flattens a wrong leaf least."""
+    margins = forest.margin(events)
+    nudged = margins + 1e-3 * np.eye(forest.n_outputs)[margins.argmax(axis=1)]
+    with np.errstate(invalid="ignore"):
+        slope = np.abs(forest.link.apply(nudged) - forest.link.apply(margins)).max(axis=1)
+    return events[np.argsort(-slope.round(9), kind="stable")[: len(events) // 4 + 1]]
+
+
+def _with_missing(
+    model: Model, spread: Events, with_nan: bool, random: np.random.Generator
+) -> Events:
+    """NaN, and each sentinel and its float32 neighbours, in about two inputs an event."""
+    tokens = [np.full(model.n_inputs, np.nan, np.float32)] if with_nan else []
+    base = spread[: len(spread) // 8 + 1]
+    parts = [
+        np.where(random.random(base.shape) < 2 / (model.n_inputs + 2), token, base)
+        for token in tokens
+    ]
+    if model.missing.has_sentinel:
+        sentinel, end = model.missing.sentinel, model.missing.sentinel_end
+        # Beside a sentinel, a network is far outside its working range.
+        beside = [step_down(sentinel), step_up(end)] if isinstance(model, Forest) else []
+        for token in (sentinel, *beside):
+            is_hit = (random.random(base.shape) < 2 / (model.n_inputs + 2)) & ~np.isnan(token)
+            parts.append(np.where(is_hit, token, base))
+    return np.concatenate([spread[:0], *parts])
