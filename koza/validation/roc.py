@@ -1,0 +1,85 @@
+"""The ROC curve, with ties and with weights of either sign."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from koza.errors import KozaError, listing
+from koza.model.arrays import Flags, Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Roc:
+    """Point i keeps the events with `score >= thresholds[i]`, from none of them to all.
+
+    Negative weights can make an efficiency fall back, or leave the range from 0 to 1.
+    """
+
+    thresholds: Floats  # infinity, then each distinct score, falling
+    signal_efficiency: Floats
+    background_efficiency: Floats
+
+    @property
+    def auc(self) -> float:
+        """The weighted share of signal-background pairs in the right order; a tie counts half."""
+        heights = self.signal_efficiency[1:] + self.signal_efficiency[:-1]
+        return float((np.diff(self.background_efficiency) * heights).sum() / 2)
+
+    def index_at(self, signal_efficiency: float) -> int:
+        """The point of the tightest cut that keeps at least this share of the signal."""
+        if not 0 < signal_efficiency <= 1:
+            raise KozaError(f"an efficiency lies above 0 and up to 1, not at {signal_efficiency}")
+        # Sums of weights round: ten times 0.1 falls short of 1.
+        return int(np.argmax(self.signal_efficiency >= signal_efficiency * (1 - 1e-12)))
+
+    def __repr__(self) -> str:
+        return f"<Roc: AUC {self.auc:.6f}, {len(self.thresholds):,} points>"
+
+
+def roc_curve(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) -> Roc:
+    """The ROC curve of one score an event. `labels` are true or 1 for signal."""
+    is_signal = _is_signal(labels)
+    values = one_number_each(scores, "scores", len(is_signal))
+    order = np.argsort(values)[::-1]
+    values, is_signal = values[order], is_signal[order]
+    weight = 1.0 if weights is None else one_number_each(weights, "weights", len(order))[order]
+    ends_tie = np.append(values[1:] != values[:-1], True)
+
+    def efficiency(name: str, is_member: Flags) -> Floats:
+        if not is_member.any():
+            raise KozaError(f"a ROC curve needs both classes, but no event is {name}")
+        kept = np.cumsum(is_member * weight)[ends_tie]
+        if kept[-1] <= 0:
+            raise KozaError(f"the weights of the {name} add up to {kept[-1]:g}, not to above 0")
+        return np.append(0.0, kept / kept[-1])
+
+    signal, background = efficiency("signal", is_signal), efficiency("background", ~is_signal)
+    return Roc(np.append(np.inf, values[ends_tie]), signal, background)
+
+
+def one_number_each(values: Any, what: str, n_events: int) -> Floats:
+    """A finite number for each event, from a flat array or from one column."""
+    try:
+        numbers = np.asarray(values, np.float64)
+    except (TypeError, ValueError) as error:
+        raise KozaError(f"{what} must be numbers: {error}") from error
+    if numbers.shape not in ((n_events,), (n_events, 1)):
+        raise KozaError(f"there are {n_events:,} events, but {what} of shape {numbers.shape}")
+    if not (is_finite := np.isfinite(numbers := numbers.ravel())).all():
+        event = is_finite.argmin()
+        raise KozaError(f"{what} must be finite, but event {event} has {numbers[event]}")
+    return numbers
+
+
+def _is_signal(labels: ArrayLike) -> Flags:
+    values = one_number_each(labels, "labels", len(np.atleast_1d(labels)))
+    is_signal = values == 1
+    background = values[~is_signal]
+    if (background != background[:1]).any():
+        raise KozaError(
+            "labels must be true or 1 for signal and one other value for background, "
+            f"not {listing(np.unique(values).tolist())}"
+        )
+    return is_signal
