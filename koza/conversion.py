@@ -10,7 +10,7 @@ from typing import Any
 from koza import formats
 from koza.errors import KozaError, naming
 from koza.files import AnyPath, staged
-from koza.folds import require_alike
+from koza.folds import fold_paths, require_alike
 from koza.formats import Format
 from koza.loading import read_source
 from koza.model import Model, Source
@@ -78,7 +78,7 @@ def convert(
         require_alike(models)
         notes.append(f"fold i scores the events with {fold_by} % {len(models)} == i")
         if target.write_folds is None:
-            paths = [path.with_stem(f"{path.stem}_fold{index}") for index in range(len(models))]
+            paths = fold_paths(path, len(models))
     _refuse_to_overwrite([*folds, settings.weights_file], paths)
 
     with naming(path), ExitStack() as stack:

@@ -1,9 +1,15 @@
 """k-fold models: model i scores the events whose number modulo k is i."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from koza.errors import KozaError
 from koza.model import Model
+
+
+def fold_paths(path: Path, n_folds: int) -> list[Path]:
+    """The files of a format that holds one model a file: bdt_fold0.xml, bdt_fold1.xml, ..."""
+    return [path.with_stem(f"{path.stem}_fold{index}") for index in range(n_folds)]
 
 
 def require_alike(models: Sequence[Model]) -> None:
