@@ -1,5 +1,9 @@
-"""`koza install_root`."""
+"""`koza install-root`."""
 
 
 def install_root() -> None:
-    raise NotImplementedError
+    """Install ROOT into your cache, so that the real TMVA::Reader checks TMVA files."""
+    from koza.scorers import root
+
+    program = root.install_root()
+    print(f"koza uses ROOT {root.root_version(root.root_environment())}: {program}")
