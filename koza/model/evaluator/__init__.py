@@ -1,0 +1,48 @@
+"""The evaluator of forests, which is koza's only compiled code.
+
+Its two kernels add the same leaves in the same order, so an event's score does not depend on the
+kernel, the threads or the other events.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+
+import numba
+import numpy as np
+
+from koza.model.arrays import Events, Scores
+from koza.model.evaluator import sweep, walk
+from koza.model.trees import Trees
+
+_MIN_EVENTS_TO_SWEEP = 128
+_MIN_WORK_FOR_A_THREAD = 1 << 20  # events times trees
+
+
+class Evaluator:
+    def __init__(self, trees: Trees, n_outputs: int) -> None:
+        self._trees, self._n_outputs = trees, n_outputs
+        self._can_sweep = bool(np.diff(trees.start).max() <= sweep.MAX_NODES)
+
+    def sum_leaves(self, events: Events) -> Scores:
+        """On as many threads as pay, up to `NUMBA_NUM_THREADS`."""
+        sums = np.zeros((len(events), self._n_outputs))
+        sweeps = self._can_sweep and len(events) >= _MIN_EVENTS_TO_SWEEP
+        add_leaves = (self._sweep if sweeps else self._walk).add_leaves
+        work = len(events) * len(self._trees)
+        n_threads = min(numba.config.NUMBA_NUM_THREADS, work // _MIN_WORK_FOR_A_THREAD)
+        if n_threads < 2:
+            add_leaves(events, sums)
+            return sums
+        # Plain threads, since numba's own pools are not safe under fork or in Dask's workers.
+        with ThreadPoolExecutor(n_threads) as pool:
+            shares = np.array_split(events, n_threads), np.array_split(sums, n_threads)
+            list(pool.map(add_leaves, *shares))
+        return sums
+
+    @cached_property
+    def _sweep(self) -> sweep.Sweep:
+        return sweep.Sweep(self._trees)
+
+    @cached_property
+    def _walk(self) -> walk.Walk:
+        return walk.Walk(self._trees)
