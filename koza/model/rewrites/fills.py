@@ -1,0 +1,84 @@
+"""Filling in missing values with layers, for consumers that have no step for it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from koza.errors import KozaError, listing
+from koza.model.activations import Activation
+from koza.model.arrays import Floats, Floats32, step_down, step_up
+from koza.model.missing import Missing
+from koza.model.network import Layer, Network
+from koza.model.rewrites.layers import compose
+
+
+def fill_with_layers(network: Network, consumer: str) -> Network:
+    """The same scores for all numbers, from a network that knows nothing of missing values.
+
+    Three relu layers in front swap each sentinel for its fill, exactly if the consumer computes in
+    double. No layer can do that for NaN.
+    """
+    missing = network.missing
+    has_sentinel = ~np.isnan(missing.sentinel)
+    if missing.learned and (is_lost := missing.takes_nan & ~has_sentinel).any():
+        names = listing(np.compress(is_lost, network.variables).tolist())
+        raise KozaError(
+            f"the model learned from missing values, but {consumer} cannot take NaN in {names}; "
+            "give the number that will stand for them, as in missing=-999 (--missing)"
+        )
+    plain = replace(network, missing=Missing.refused(network.n_inputs), fill=None)
+    if not missing.has_sentinel:
+        return plain
+    if network.fill is None:
+        raise KozaError(f"{consumer} cannot leave the events with a missing value unscored")
+
+    # These inputs come in raw, since scaling could round a sentinel and its neighbour together.
+    shift = np.where(has_sentinel, network.shift, 0.0)
+    scale = np.where(has_sentinel, network.scale, 1.0)
+    pick = np.eye(network.n_inputs)[has_sentinel]
+    finders = _finders(pick, missing.sentinel[has_sentinel], missing.sentinel_end[has_sentinel])
+    scaling = np.diag(scale)
+    filled = Layer(
+        np.hstack([scaling, -scaling, pick.T * (network.fill * scale)[:, None]]), -shift * scale
+    )
+    first, *others = network.layers
+    return replace(
+        plain,
+        layers=(*finders, compose(filled, first), *others),
+        shift=network.shift - shift,
+        scale=np.where(has_sentinel, 1.0, network.scale),
+    )
+
+
+def _finders(pick: Floats, lowest: Floats32, highest: Floats32) -> list[Layer]:
+    """Layers from x to relu(x), relu(-x) and a flag for each picked input.
+
+    At a sentinel the flag is 1 and both parts of x are 0; elsewhere the flag is 0.
+    """
+    n_picked, n_inputs = pick.shape
+    # A double that rounds to the sentinel counts as one too.
+    below, above = _half_gap(lowest, step_down(lowest)), _half_gap(highest, step_up(highest))
+    identity = np.eye(n_inputs)
+    distances = Layer(
+        np.vstack([identity, -identity, -pick, pick]),
+        np.concatenate([np.zeros(2 * n_inputs), lowest - below, -(highest + above)]),
+        Activation.RELU,
+    )
+
+    parts, flags = slice(2 * n_inputs), slice(2 * n_inputs, None)
+    width = 2 * n_inputs + n_picked
+    # The flag is relu(1 - distance / half gap), and every other float32 is a half gap away or more.
+    weights, bias = np.eye(width, width + n_picked), np.zeros(width)
+    weights[flags, flags] = -np.hstack([np.diag(1 / below), np.diag(1 / above)])
+    bias[flags] = 1
+    flagged = Layer(weights, bias, Activation.RELU)
+
+    # Adding fill - sentinel instead would lose the fill beside a huge sentinel.
+    weights = np.eye(width)
+    weights[parts, flags] = -2 * np.vstack([pick.T, pick.T]) * np.maximum(-lowest, highest)
+    return [distances, flagged, Layer(weights, np.zeros(width), Activation.RELU)]
+
+
+def _half_gap(values: Floats32, neighbours: Floats32) -> Floats:
+    gap = np.abs(neighbours.astype(np.float64) - values)
+    return np.minimum(gap, 2.0**104) / 2  # the largest float32 has infinity for a neighbour

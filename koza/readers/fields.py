@@ -1,0 +1,93 @@
+"""A parsed YAML or JSON file whose scalars are all still text, read with errors that say where."""
+
+import math
+import re
+import reprlib
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import numpy as np
+
+from koza.errors import KozaError
+from koza.model.arrays import Floats
+
+MAX_BYTES = 128 << 20
+
+# Python also reads nan, 1_000 and other scripts' digits as numbers. C++ does not.
+_NOT_IN_A_NUMBER = re.compile(r"[^-+.0-9eE \t]")
+
+
+@dataclass(frozen=True)
+class Field:
+    value: Any
+    place: str = ""  # such as "layers[2].bias"
+
+    def refuse(self, problem: str) -> NoReturn:
+        raise KozaError(f"{self.place or 'the file'} {problem}")
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._as(dict, "a mapping")
+
+    def __getitem__(self, key: str) -> "Field":
+        if key not in self:
+            self.refuse(f"has no {key!r}")
+        return Field(self.value[key], f"{self.place}.{key}" if self.place else key)
+
+    def entries(self) -> dict[str, "Field"]:
+        return {key: self[key] for key in self._as(dict, "a mapping")}
+
+    def block(self, key: str) -> dict[str, "Field"]:
+        """The entries of a mapping that may be absent or empty."""
+        return self[key].entries() if key in self and self[key].value else {}
+
+    def texts(self, key: str) -> dict[str, str]:
+        """Those entries of such a mapping that are plain text."""
+        values = {name: field.value for name, field in self.block(key).items()}
+        return {name: value for name, value in values.items() if isinstance(value, str)}
+
+    def items(self, most: int = 100_000) -> list["Field"]:
+        if len(values := self._as(list, "a list")) > most:
+            self.refuse(f"has more than koza's limit of {most:,} entries")
+        return [Field(value, f"{self.place}[{index}]") for index, value in enumerate(values)]
+
+    def text(self) -> str:
+        return self._as(str, "text")
+
+    def names(self) -> tuple[str, ...]:
+        return tuple(item.text() for item in self.items())
+
+    def count(self) -> int:
+        if not (isinstance(self.value, str) and re.fullmatch("[0-9]{1,9}", self.value)):
+            self._refuse_as("a whole number")
+        return int(self.value)
+
+    def number(self) -> float:
+        if not _is_number(self.value):
+            self._refuse_as("a finite number")
+        return float(self.value)
+
+    def numbers(self) -> Floats:
+        values = self._as(list, "a list")
+        with suppress(TypeError, ValueError):
+            if not _NOT_IN_A_NUMBER.search("".join(values)):
+                numbers = np.fromiter(map(float, values), np.float64, len(values))
+                if np.isfinite(numbers).all():
+                    return numbers
+        index = next(index for index, value in enumerate(values) if not _is_number(value))
+        Field(values[index], f"{self.place}[{index}]")._refuse_as("a finite number")
+
+    def _as(self, kind: type, description: str) -> Any:
+        if not isinstance(self.value, kind):
+            self._refuse_as(description)
+        return self.value
+
+    def _refuse_as(self, description: str) -> NoReturn:
+        self.refuse(f"must be {description}, not {reprlib.repr(self.value)}")
+
+
+def _is_number(value: Any) -> bool:
+    try:
+        return not _NOT_IN_A_NUMBER.search(value) and math.isfinite(float(value))
+    except (TypeError, ValueError):
+        return False

@@ -1,0 +1,30 @@
+"""What a file says about where it came from, as keys and texts that its consumer ignores."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from koza.model import Model, Network, Origin, Score
+from koza.version import VERSION
+
+
+def record(model: Model) -> dict[str, str]:
+    return {
+        "koza_version": VERSION,
+        "framework": model.origin.framework,
+        "framework_version": model.origin.version,
+        "model_class": model.origin.kind,
+        "score": model.score.text,
+        "score_kind": model.score.value,
+        **({"signal": model.signal} if model.signal else {}),
+    }
+
+
+def restore(network: Network, recorded: Mapping[str, str]) -> Network:
+    """The network with the origin and the meaning that koza recorded, if koza wrote its file."""
+    if "koza_version" not in recorded:
+        return network
+    origin = [recorded.get(key, "") for key in ("framework", "framework_version", "model_class")]
+    score = next((kind for kind in Score if kind.value == recorded.get("score_kind")), None)
+    if score is None or (score.is_binary and network.n_outputs > 1):
+        score = network.score
+    return replace(network, origin=Origin(*origin), score=score)
