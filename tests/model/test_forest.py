@@ -1,0 +1,69 @@
+import numba
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from koza.model import Missing
+from koza.validation.probes import make_probes
+from tests.support import random_forest
+
+
+def by_definition(forest, events):
+    trees, sums = forest.trees, np.zeros((len(events), forest.n_outputs))
+    for root, output in zip(trees.roots, trees.output, strict=True):
+        nodes = np.full(len(events), root)
+        while (trees.child[nodes] >= 0).any():
+            x = events[np.arange(len(events)), trees.feature[nodes]]
+            goes_left = np.where(np.isnan(x), trees.nan_left[nodes], x < trees.cut[nodes])
+            nodes = np.where(trees.child[nodes] < 0, nodes, trees.child[nodes] + ~goes_left)
+        sums[:, output : output + trees.leaf_width] += trees.value[nodes]
+    return sums + forest.offset
+
+
+@given(
+    seed=st.integers(0, 1000),
+    depth=st.integers(0, 11),
+    n_trees=st.integers(1, 40),
+    n_inputs=st.integers(1, 6),
+    shape=st.sampled_from([(1, 1), (3, 1), (3, 3)]),
+)
+def test_both_kernels_give_the_defined_sum_to_the_last_bit(seed, depth, n_trees, n_inputs, shape):
+    missing = Missing.routed(n_inputs, learned=True)
+    forest = random_forest(seed, n_trees, depth, n_inputs, *shape, missing=missing)
+    infinite = np.full((2, n_inputs), [[np.inf], [-np.inf]], np.float32)
+    events = np.concatenate([infinite, make_probes(forest, max_cuts=1000).events])
+    expected = by_definition(forest, events)
+    np.testing.assert_array_equal(forest.margin(events), expected)
+    np.testing.assert_array_equal(forest.margin(events[:9]), expected[:9])
+
+
+@pytest.mark.parametrize("n_trees", [254, 255, 256, 510, 511])
+def test_ranks_stay_exact_where_an_input_has_more_cuts_than_a_byte_counts(n_trees):
+    forest = random_forest(
+        0, n_trees, 1, 1, split_chance=1, missing=Missing.routed(1, learned=True)
+    )
+    events = make_probes(forest).events
+    np.testing.assert_array_equal(forest.margin(events), by_definition(forest, events))
+
+
+def test_threads_change_no_score(monkeypatch):
+    forest = random_forest(n_trees=200)
+    events = np.random.default_rng(0).normal(size=(20_001, 4)).astype(np.float32)
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
+    np.testing.assert_array_equal(forest.margin(events), by_definition(forest, events))
+
+
+def test_nan_has_no_score_where_the_source_refuses_it():
+    scores = random_forest().predict([[0, 0, 0, 0], [0, 0, 0, np.nan]])
+    assert np.isnan(scores[:, 0]).tolist() == [False, True]
+
+
+def test_a_sentinel_takes_the_route_of_nan():
+    forest = random_forest(missing=Missing.routed(4, learned=True, sentinel=-999))
+    sentinel, nan, beside = forest.predict([[-999] * 4, [np.nan] * 4, [-999.0001] * 4])
+    assert sentinel == nan != beside
+
+
+def test_no_events_give_no_scores():
+    assert random_forest(n_outputs=3).predict(np.empty((0, 4))).shape == (0, 3)
