@@ -49,7 +49,7 @@ class Field:
     def items(self, most: int = 100_000) -> list["Field"]:
         if len(values := self._as(list, "a list")) > most:
             self.refuse(f"has more than koza's limit of {most:,} entries")
-        return [Field(value, f"{self.place}[{index}]") for index, value in enumerate(values)]
+        return [self._item(index) for index in range(len(values))]
 
     def text(self) -> str:
         return self._as(str, "text")
@@ -63,9 +63,13 @@ class Field:
         return int(self.value)
 
     def number(self) -> float:
-        if not _is_number(self.value):
+        try:
+            number = math.nan if _NOT_IN_A_NUMBER.search(self.value) else float(self.value)
+        except (TypeError, ValueError):
+            number = math.nan
+        if not math.isfinite(number):
             self._refuse_as("a finite number")
-        return float(self.value)
+        return number
 
     def numbers(self) -> Floats:
         values = self._as(list, "a list")
@@ -74,8 +78,11 @@ class Field:
                 numbers = np.fromiter(map(float, values), np.float64, len(values))
                 if np.isfinite(numbers).all():
                     return numbers
-        index = next(index for index, value in enumerate(values) if not _is_number(value))
-        Field(values[index], f"{self.place}[{index}]")._refuse_as("a finite number")
+        # One by one is slower, but names the entry that is wrong.
+        return np.array([self._item(index).number() for index in range(len(values))])
+
+    def _item(self, index: int) -> "Field":
+        return Field(self.value[index], f"{self.place}[{index}]")
 
     def _as(self, kind: type, description: str) -> Any:
         if not isinstance(self.value, kind):
@@ -84,10 +91,3 @@ class Field:
 
     def _refuse_as(self, description: str) -> NoReturn:
         self.refuse(f"must be {description}, not {reprlib.repr(self.value)}")
-
-
-def _is_number(value: Any) -> bool:
-    try:
-        return not _NOT_IN_A_NUMBER.search(value) and math.isfinite(float(value))
-    except (TypeError, ValueError):
-        return False

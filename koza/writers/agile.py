@@ -11,7 +11,8 @@ from koza.model import Layer, Model, Network
 from koza.model.arrays import Floats
 from koza.spec import provenance
 from koza.spec.agile import ACTIVATIONS, BRANCH_TYPES, PROVENANCE_KEY, softmax_notes
-from koza.writers.dense import nan_notes, plain_network
+from koza.writers.cpp_text import literal, score_function
+from koza.writers.dense import cpp_inputs_by_name, cpp_outputs_in_order, nan_notes, plain_network
 
 _CONSUMER = "AGILEPack"
 _MAX_KEY_BYTES = 1000  # YAML allows 1024 in front of a colon
@@ -23,6 +24,17 @@ def write(model: Model, path: Path) -> tuple[str, ...]:
     network = _without_zero_scales(plain_network(model, ACTIVATIONS, _CONSUMER))
     path.write_bytes("".join(f"{line}\n" for line in _lines(network)).encode())
     return nan_notes(model, _CONSUMER) + softmax_notes(network)
+
+
+def usage(model: Model, path: Path) -> str:
+    body = f"""
+        // One for each thread, since predict_map changes the object.
+        thread_local agile::neural_net network;
+        if (network.get_inputs().empty()) network.from_yaml({literal(path)});
+        const auto outputs = network.predict_map({cpp_inputs_by_name(model)});
+        return {cpp_outputs_in_order(model)};
+    """
+    return score_function(model, ['"include/neural_net.hh"'], body)
 
 
 def _without_zero_scales(network: Network) -> Network:

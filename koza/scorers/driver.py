@@ -1,0 +1,90 @@
+"""Scoring through a small program of koza's, which is linked against the user's own library."""
+
+import hashlib
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from koza.conda import cache_folder
+from koza.errors import KozaError, ScorerUnavailable
+from koza.files import AnyPath, reason, staged
+from koza.model import Scorer
+from koza.model.arrays import Events, Scores
+from koza.scorers.process import compiler, run, score_with
+
+_HERE = Path(__file__).parent
+_EIGEN = ("/usr/include/eigen3", "/usr/local/include/eigen3", "/opt/homebrew/include/eigen3")
+
+
+@dataclass(frozen=True)
+class Library:
+    """A C++ library that its users build themselves. Paths are relative to a build's folder."""
+
+    name: str
+    home: str  # where to get it
+    variable: str  # of the environment; it names the folder
+    include: str
+    header: str  # in `include`
+    binaries: tuple[str, ...]  # any one will do
+    driver: str  # the source file beside this module
+
+    def scorer(self, path: Path) -> Scorer:
+        return driver_scorer([self._compiled_driver(), path], self.name)
+
+    def flags(self) -> list[str]:
+        """What follows the source files in a command that compiles against the user's build."""
+        folder, binary = self._build()
+        includes = [f"-I{each}" for each in (folder / self.include, *_EIGEN)]
+        own = shlex.split(os.environ.get("CXXFLAGS", ""))
+        rpath = ["-Xlinker", "-rpath", "-Xlinker", str(binary.parent)]
+        return ["-std=c++14", "-O1", "-w", *own, *includes, str(binary), *rpath]
+
+    def _build(self) -> tuple[Path, Path]:
+        wanted = f"{Path(self.include, self.header)} and {self.binaries[0]}"
+        if not (setting := os.environ.get(self.variable)):
+            raise ScorerUnavailable(
+                f"to score with {self.name} itself, build it ({self.home}) and set "
+                f"{self.variable} to the folder that holds {wanted}"
+            )
+        folder = Path(setting).absolute()
+        binaries = [folder / name for name in self.binaries if (folder / name).is_file()]
+        if not binaries or not (folder / self.include / self.header).is_file():
+            # Not `ScorerUnavailable`: whoever named a build does not want a weaker check instead.
+            raise KozaError(f"{self.variable} names {folder}, which does not hold {wanted}")
+        return folder, binaries[0]
+
+    def _compiled_driver(self) -> Path:
+        """From the cache, unless the driver, the command or the library has changed."""
+        source, binary = _HERE / self.driver, self._build()[1].stat()
+        command = [*compiler(), str(source), *self.flags()]
+        sources = source.read_bytes(), (_HERE / "driver.hpp").read_bytes()
+        key = repr((command, sources, binary.st_size, binary.st_mtime_ns))
+        digest = hashlib.sha256(key.encode()).hexdigest()[:16]
+        program = cache_folder() / "drivers" / f"{source.stem}-{digest}"
+        if not program.exists():
+            try:
+                program.parent.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise KozaError(
+                    f"{program.parent}: cannot be made (KOZA_CACHE names another place): "
+                    f"{reason(error)}"
+                ) from error
+            with staged(program) as scratch:
+                run([*command, "-o", scratch], f"compiling against {self.variable}")
+        return program
+
+
+def driver_scorer(command: Sequence[AnyPath], name: str) -> Scorer:
+    """For a command that ends in a model's path, and goes on as `driver.hpp` describes."""
+    lines = run(command, name).splitlines()
+    names = [line.removeprefix("input ") for line in lines if line.startswith("input ")]
+    variables = tuple(bytes.fromhex(each).decode(errors="replace") for each in names)
+
+    def score(events: Events) -> Scores:
+        if events.shape[1] != len(variables):
+            raise KozaError(f"{name} wants {len(variables)} inputs, but gets {events.shape[1]}")
+        return score_with(command, events, name)
+
+    return Scorer(name, score, variables=variables, takes_infinity=True)
