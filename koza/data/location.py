@@ -1,0 +1,66 @@
+"""Paths to events: the format that they name, and the tree in a ROOT file."""
+
+import os
+import re
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from koza.errors import KozaError, listing
+from koza.files import AnyPath, reason
+
+# A format's module is imported on first use, so that ROOT files do not wait for DuckDB.
+_MODULES = {
+    ".root": "root",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".csv": "csv",
+    ".csv.gz": "csv",
+    ".tsv": "csv",
+    ".txt": "csv",
+}
+# Grid tools number their copies, as in ntuple.root.1.
+_ROOT_PATH = re.compile(r"(?P<file>.*(?P<suffix>\.root(\.\d+)?))(:(?P<tree>[^:]*))?", re.I | re.S)
+
+
+class Location(NamedTuple):
+    path: Path
+    suffix: str  # as the path spells it
+    tree: str | None = None
+
+    @classmethod
+    def find(cls, path: AnyPath) -> Self | None:
+        """None if the path does not end as that of a file of events."""
+        text = os.fspath(path)
+        for suffix in _MODULES:
+            if text.lower().endswith(suffix):
+                return cls(Path(text), text[-len(suffix) :])
+        if match := _ROOT_PATH.fullmatch(text):
+            return cls(Path(match["file"]), match["suffix"], match["tree"] or None)
+        return None
+
+    @classmethod
+    def parse(cls, path: AnyPath) -> Self:
+        if re.match(r"\w+://", os.fspath(path)):
+            raise KozaError(f"{path}: koza opens local files only; copy or mount this one")
+        if (location := cls.find(path)) is None:
+            raise KozaError(f"{path}: unknown suffix; files of events end in {listing(_MODULES)}")
+        return location
+
+    @property
+    def format(self) -> Any:
+        return import_module("koza.data.tables." + _MODULES.get(self.suffix.lower(), "root"))
+
+    def stamp(self) -> tuple[str, int, int, int]:
+        """What changes when the file does."""
+        try:
+            with self.path.open("rb") as file:
+                status = os.fstat(file.fileno())
+        except OSError as error:
+            raise KozaError(f"{self.path}: cannot be read: {reason(error)}") from error
+        if not status.st_size:
+            raise KozaError(f"{self.path}: the file is empty")
+        return str(self.path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.tree}" if self.tree else str(self.path)

@@ -1,0 +1,144 @@
+"""Reading events, whole or in chunks. Several sources follow one another in the order given."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from koza.data.selection import Selection
+from koza.data.sources import open_tables
+from koza.data.tables.base import TEXT, Columns, Table, Types, cast
+from koza.errors import KozaError, naming
+
+CHUNK_SIZE = 100_000
+
+
+def column_types(data: Any) -> Types:
+    """The columns that every source has, in order: object for text, None for a jagged one."""
+    tables = open_tables(data)
+    shared = [name for name in tables[0].types if all(name in table.types for table in tables)]
+    found = {name: [table.types[name] for table in tables] for name in shared}
+    return {
+        name: None if any(each is None for each in types) else np.result_type(*types)
+        for name, types in found.items()
+    }
+
+
+def count_events(data: Any) -> int:
+    return sum(table.count for table in open_tables(data))
+
+
+def iter_events(
+    data: Any,
+    columns: Sequence[str] | None = None,
+    *,
+    text: Collection[str] = (),
+    first: int = 0,
+    count: int | None = None,
+    chunk_size: int = CHUNK_SIZE,
+) -> Iterator[Columns]:
+    """`read_events` in chunks of at most `chunk_size` events, all with the same types."""
+    if chunk_size < 1:
+        raise KozaError(f"chunk_size must be at least 1, not {chunk_size}")
+    return (chunk for _, chunk in _Reading(data, columns, text, first, count).chunks(chunk_size))
+
+
+def read_events(
+    data: Any,
+    columns: Sequence[str] | None = None,
+    *,
+    text: Collection[str] = (),
+    first: int = 0,
+    count: int | None = None,
+) -> Columns:
+    """Columns in their own types, for at most `count` events from number `first` on.
+
+    Only those in `text` may hold text. A name that is no column may be an `Expression`.
+    """
+    reading = _Reading(data, columns, text, first, count)
+    events = {name: np.empty(reading.count, dtype) for name, dtype in reading.types.items()}
+    for rows, chunk in reading.chunks(CHUNK_SIZE):
+        for name, values in chunk.items():
+            events[name][rows] = values
+    return events
+
+
+def read_matrix(
+    data: Any,
+    columns: Sequence[str],
+    *,
+    dtype: DTypeLike = np.float32,
+    first: int = 0,
+    count: int | None = None,
+) -> NDArray[Any]:
+    """(events, columns), filled chunk by chunk, so that no second copy is ever held."""
+    reading = _Reading(data, columns, (), first, count)
+    matrix = np.empty((reading.count, len(columns)), dtype)
+    for rows, chunk in reading.chunks(CHUNK_SIZE):
+        fill_matrix(matrix[rows], [chunk[name] for name in columns])
+    return matrix
+
+
+def fill_matrix(matrix: NDArray[Any], columns: Sequence[NDArray[Any]]) -> None:
+    block = 4096  # rows that stay in the cache while one column after another is written
+    with np.errstate(over="ignore"):
+        for start in range(0, len(matrix), block):
+            rows = slice(start, start + block)
+            for index, column in enumerate(columns):
+                matrix[rows, index] = column[rows]
+
+
+class _Reading:
+    """Which events of which tables to read, and the one type that each column gets."""
+
+    def __init__(
+        self,
+        data: Any,
+        names: Sequence[str] | None,
+        text: Collection[str],
+        first: int,
+        count: int | None,
+    ) -> None:
+        tables = open_tables(data)
+        names = list(column_types(tables)) if names is None else names
+        if isinstance(names, str) or not len(names):
+            raise KozaError(f"columns must be a list of at least one name, not {names!r}")
+        selections = [Selection(table, names, text) for table in tables]
+        self._parts = list(zip(selections, _ranges(tables, first, count), strict=True))
+        self.count = sum(len(events) for _, events in self._parts)
+        self.types = {name: _common_type(name, selections) for name in names}
+
+    def chunks(self, size: int) -> Iterator[tuple[slice, Columns]]:
+        """Each chunk with its rows in the whole."""
+        start = 0
+        for selection, events in self._parts:
+            for chunk in selection.chunks(events, size) if events else ():
+                with naming(selection.table.name):
+                    typed = {name: cast(name, chunk[name], t) for name, t in self.types.items()}
+                stop = start + len(next(iter(typed.values())))
+                yield slice(start, stop), typed
+                start = stop
+
+
+def _ranges(tables: Sequence[Table], first: int, count: int | None) -> Iterator[range]:
+    total = sum(table.count for table in tables)
+    if not 0 <= first <= total:
+        raise KozaError(f"the first event is given as {first}, but there are {total} events")
+    if count is not None and count < 0:
+        raise KozaError(f"the count of events cannot be {count}")
+    stop = total if count is None else first + count
+    for table in tables:
+        yield range(table.count)[max(first, 0) : max(stop, 0)]
+        first, stop = first - table.count, stop - table.count
+
+
+def _common_type(name: str, selections: Sequence[Selection]) -> np.dtype[Any]:
+    # A table without events has no say: its types are a guess.
+    voters = [each for each in selections if each.table.count] or selections
+    by_is_text = {each.types[name] == TEXT: each.table.name for each in voters}
+    if len(by_is_text) > 1:
+        raise KozaError(
+            f"column {name!r} holds text in {by_is_text[True]} and numbers in {by_is_text[False]}"
+        )
+    return np.result_type(*(each.types[name] for each in voters))

@@ -1,0 +1,82 @@
+"""From the names that a caller asks for to a table's own columns, or expressions over them."""
+
+import unicodedata
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from koza.data.expression import Expression
+from koza.data.tables.base import FLOAT, Columns, Table
+from koza.errors import KozaError, listing, naming, suggestion
+
+
+class Selection:
+    """Named columns of one table, checked before anything is read."""
+
+    def __init__(self, table: Table, names: Sequence[str], text: Collection[str] = ()) -> None:
+        self.table = table
+        self.types: dict[str, np.dtype[Any]] = {}
+        self._own: dict[str, str] = {}  # the table's spelling of each column that is read
+        self._computed: dict[str, Expression] = {}
+        with naming(table.name):
+            for name in names:
+                if self._find(name):
+                    self.types[name] = self._take(name, may_be_text=name in text)
+                else:
+                    self._computed[name] = self._expression(name)
+                    self.types[name] = FLOAT
+
+    def chunks(self, events: range, size: int) -> Iterator[Columns]:
+        with naming(self.table.name):
+            for chunk in self.table.chunks(list(self._own.values()), events, size):
+                columns = {name: chunk[own] for name, own in self._own.items()}
+                computed = {name: each.evaluate(columns) for name, each in self._computed.items()}
+                yield columns | computed
+
+    def _find(self, name: str) -> str | None:
+        if name in self.table.types:
+            return name
+        matches = [own for own in self.table.types if _folded(own) == _folded(name)]
+        if len(matches) > 1:
+            raise KozaError(f"there is no column {name!r}, and it could mean {listing(matches)}")
+        return matches[0] if matches else None
+
+    def _take(self, name: str, *, may_be_text: bool = False) -> np.dtype[Any]:
+        if (own := self._find(name)) is None:
+            raise KozaError(f"there is no column {name!r}; {suggestion(name, self.table.types)}")
+        for other, others_own in self._own.items():
+            if others_own == own and other != name:
+                raise KozaError(
+                    f"{other!r} and {name!r} are both needed, but there is only {own!r}"
+                )
+        if (dtype := self.table.types[own]) is None:
+            plain = [each for each, kind in self.table.types.items() if kind is not None]
+            raise KozaError(
+                f"column {own!r} is jagged or nested, not one number an event; "
+                + suggestion(own, plain)
+            )
+        if not may_be_text:
+            self.table.require_numbers(own)
+        self._own[name] = own
+        return dtype
+
+    def _expression(self, name: str) -> Expression:
+        hint = suggestion(name, self.table.types)
+        try:
+            expression = Expression(name)
+            if not expression.is_name:
+                for column in expression.columns:
+                    self._take(column)
+        except KozaError as error:
+            raise KozaError(
+                f"there is no column {name!r}; {hint} (as an expression it fails too: {error})"
+            ) from None
+        if expression.is_name or not expression.columns:
+            raise KozaError(f"there is no column {name!r}; {hint}")
+        return expression
+
+
+def _folded(name: str) -> str:
+    # macOS writes an accent as a character of its own.
+    return unicodedata.normalize("NFC", name).strip().casefold()

@@ -1,0 +1,62 @@
+"""What every source of events offers."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from koza.errors import KozaError
+
+Column = NDArray[Any]
+Columns = dict[str, Column]
+Types = dict[str, np.dtype[Any] | None]  # None: not one plain value an event
+
+TEXT = np.dtype(object)
+FLOAT = np.dtype(np.float64)
+
+
+class Table(ABC):
+    """One tree, file or table in memory. It keeps no file open between calls."""
+
+    name: str  # for messages
+    types: Types
+    count: int
+    can_seek = True  # whether late events are as quick to reach as early ones
+
+    @abstractmethod
+    def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
+        """The named columns in consecutive pieces of at most `size` events."""
+
+    def require_numbers(self, name: str) -> None:
+        if self.types[name] == TEXT:
+            raise KozaError(f"column {name!r} holds text, not numbers")
+
+
+def pieces(events: range, size: int) -> Iterator[range]:
+    return (events[start : start + size] for start in range(0, len(events), size))
+
+
+def require_distinct(names: Sequence[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise KozaError(f"{count} columns have the name {name!r}")
+
+
+def cast(name: str, values: Column, dtype: np.dtype[Any]) -> Column:
+    """The values in a wider type, with NaN or no text for masked ones. No integer is rounded."""
+    if dtype.kind == "f" and values.dtype.kind in "iu" and values.itemsize == 8:
+        present = np.ma.compressed(values)
+        if len(present) and max(-int(present.min()), int(present.max())) > 2**53:
+            raise KozaError(
+                f"column {name!r} has integers too large for a float, beside empty cells or "
+                "numbers of another type"
+            )
+    widened = values.astype(dtype, copy=False)
+    if isinstance(widened, np.ma.MaskedArray):
+        return (
+            widened.filled("" if dtype == TEXT else np.nan) if widened.mask.any() else widened.data
+        )
+    return widened

@@ -1,0 +1,86 @@
+"""Events in a DataFrame, a mapping of arrays, a structured array or the like."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from koza.data.tables.base import (
+    FLOAT,
+    TEXT,
+    Column,
+    Columns,
+    Table,
+    cast,
+    pieces,
+    require_distinct,
+)
+from koza.errors import KozaError
+from koza.model.columns import column_names
+
+
+class MemoryTable(Table):
+    name = "the events"
+
+    def __init__(self, table: Any) -> None:
+        keys = column_names(table)
+        if not keys:
+            raise KozaError(
+                "events are a path, a table with named columns (a DataFrame, a dict of arrays, a "
+                f"structured array) or a list of these; this {type(table).__name__} has no names"
+            )
+        require_distinct([str(key) for key in keys])
+        self._columns = {str(key): _as_column(str(key), table[key]) for key in keys}
+        self.types = {name: _type(values) for name, values in self._columns.items()}
+        self.count = len(self._columns[str(keys[0])])
+        for name, values in self._columns.items():
+            if len(values) != self.count:
+                raise KozaError(
+                    f"column {name!r} has {len(values)} events, but {keys[0]!r} has {self.count}"
+                )
+
+    def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
+        for piece in pieces(events, size):
+            yield {name: self._columns[name][piece.start : piece.stop] for name in names}
+
+
+def _as_column(name: str, values: Any) -> Column:
+    if isinstance(values, np.ma.MaskedArray) and values.dtype.kind in "biuf":
+        has_gaps = np.ma.is_masked(values) and values.dtype.kind != "f"
+        return cast(name, values, FLOAT if has_gaps else values.dtype)
+    try:
+        column = np.atleast_1d(values)
+    except ValueError:  # lists of several lengths
+        return np.empty((len(values), 0))
+    if column.dtype.kind in "SUT":
+        return (
+            column.astype(TEXT) if column.dtype.kind != "S" else np.char.decode(column).astype(TEXT)
+        )
+    # numpy makes floats of Python integers on both sides of 2**63.
+    if isinstance(values, list | tuple) and column.ndim == 1 and column.dtype == FLOAT:
+        column = np.array(values, TEXT)
+    return _unboxed(name, column) if column.dtype == TEXT and column.ndim == 1 else column
+
+
+def _unboxed(name: str, cells: Column) -> Column:
+    """Python objects as numbers or as text, with None, NaN and pandas' NA as empty cells."""
+    if any(np.ndim(cell) for cell in cells if not isinstance(cell, str | int | float)):
+        return np.empty((len(cells), 0))
+    is_empty = [
+        not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>") for cell in cells
+    ]
+    present = cells[np.logical_not(is_empty)].tolist() if len(cells) else []
+    numbers = np.array(present)
+    if numbers.dtype == FLOAT and present and all(type(n) is int and n >= 0 for n in present):
+        numbers = np.array(present, np.uint64)
+    if numbers.dtype.kind not in "biuf":
+        texts = ["" if empty else str(cell) for cell, empty in zip(cells, is_empty, strict=True)]
+        return np.array(texts, TEXT)
+    column = np.ma.masked_all(len(cells), numbers.dtype)
+    column[~np.array(is_empty, bool)] = numbers
+    return _as_column(name, column)
+
+
+def _type(column: Column) -> np.dtype[Any] | None:
+    is_plain = column.ndim == 1 and column.dtype.kind in "biufO"
+    return column.dtype.newbyteorder("=") if is_plain else None

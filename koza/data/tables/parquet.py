@@ -1,0 +1,75 @@
+"""Parquet files, through DuckDB."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from koza.data.location import Location
+from koza.data.tables.base import FLOAT, TEXT, Columns, Table, pieces, require_distinct
+from koza.data.tables.database import NUMBER_TYPES, SQL_TYPES, collect, connected, literal_path
+
+# Without the option, a folder named run=7 would add a column, or replace one.
+_FILE = "read_parquet($path, hive_partitioning = false)"
+
+
+def read(location: Location) -> Table:
+    return _Parquet(location)
+
+
+def write(
+    location: Location, types: Mapping[str, np.dtype[Any]], chunks: Iterable[Columns], title: str
+) -> None:
+    with connected() as database:
+        collect(database, types, chunks).create_view("named")
+        database.execute(
+            "COPY named TO $path (FORMAT parquet, KV_METADATA {koza: $title})",
+            {"path": str(location.path.resolve()), "title": title},
+        )
+
+
+class _Parquet(Table):
+    def __init__(self, location: Location) -> None:
+        self.name = str(location)
+        self._parameters = {"path": literal_path(location.path)}
+        with connected() as database:
+            schema = "SELECT name, num_children FROM parquet_schema($path)"
+            names = _top_names(database.execute(schema, self._parameters).fetchall())
+            require_distinct(names)
+            found = database.execute(f"FROM {_FILE} LIMIT 0", self._parameters).description
+            self.types = {name: _type(str(c[1])) for name, c in zip(names, found, strict=True)}
+            self._cells = {name: f"#{position}" for position, name in enumerate(names, 1)}
+            whole = [n for n, t in self.types.items() if t is not None and t.kind in "biu"]
+            counts = ", ".join(["count(*)", *(f"count({self._cells[name]})" for name in whole)])
+            query = f"SELECT {counts} FROM {_FILE}"
+            self.count, *filled = database.execute(query, self._parameters).fetchone()
+        self._stored = dict(self.types)
+        # Only a float has a value for an empty cell.
+        self.types |= {name: FLOAT for name, n in zip(whole, filled, strict=True) if n < self.count}
+
+    def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
+        cells = ", ".join(f"{self._cells[n]}::{SQL_TYPES[self._stored[n]]}" for n in names)
+        query = f"SELECT {cells} FROM {_FILE} LIMIT $count OFFSET $first"
+        with connected() as database:
+            for piece in pieces(events, size):
+                parameters = {**self._parameters, "count": len(piece), "first": piece.start}
+                arrays = database.execute(query, parameters).fetchnumpy().values()
+                yield dict(zip(names, arrays, strict=True))
+
+
+def _top_names(schema: Sequence[tuple[str, int | None]]) -> list[str]:
+    """From the file's own schema, since DuckDB renames one of two such columns as m and M."""
+    names, nested = [], 0
+    for name, children in schema[1:]:
+        if nested:
+            nested -= 1
+        else:
+            names.append(name)
+        nested += children or 0
+    return names
+
+
+def _type(declared: str) -> np.dtype[Any] | None:
+    if declared.endswith("]") or declared.startswith(("STRUCT", "MAP", "UNION")):
+        return None
+    return FLOAT if declared.startswith("DECIMAL") else NUMBER_TYPES.get(declared, TEXT)
