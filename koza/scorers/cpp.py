@@ -1,0 +1,67 @@
+"""A written header, compiled and run."""
+
+import shutil
+import weakref
+from functools import lru_cache
+from pathlib import Path
+from tempfile import mkdtemp
+
+import numpy as np
+
+from koza.errors import KozaError, naming
+from koza.files import read_bytes
+from koza.model import Scorer
+from koza.model.arrays import Events, Scores
+from koza.model.description import DOUBLE_TOLERANCE
+from koza.scorers.process import compiler, run, score_with
+from koza.spec.cpp import Interface, read_interface
+
+_DRIVER = Path(__file__).with_name("cpp_driver.cpp")
+_WHO = "the compiled header"
+
+
+class _Program:
+    """The driver, built around one header in a folder that lives as long as this object."""
+
+    def __init__(self, header: bytes, interface: Interface, command: tuple[str, ...]) -> None:
+        folder = Path(mkdtemp(prefix="koza-"))
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        self.path = folder / "driver"
+        (copy := folder / "header.h").write_bytes(header)
+        macros = f"-DKOZA_MODEL={interface.namespace}", f"-DKOZA_FOLDS={interface.has_folds:d}"
+        flags = "-std=c++17", "-O2", *macros, "-include", copy
+        run([*command, *flags, _DRIVER, "-o", self.path], "the C++ compiler")
+        n_folds, self.kernel, *names = run([self.path], _WHO).split()
+        self.n_folds = int(n_folds)
+        self.variables = tuple(bytes.fromhex(name).decode(errors="replace") for name in names)
+
+
+# The folds of a header share one program.
+_program = lru_cache(maxsize=1)(_Program)
+
+
+def native(path: Path) -> Scorer:
+    if read_interface(path).has_folds:
+        raise KozaError(f"{path}: holds k folds; give the list of their models, and fold_by=")
+    return native_fold(path, 0)
+
+
+def native_fold(path: Path, index: int) -> Scorer:
+    command = tuple(compiler())
+    with naming(path):
+        program = _program(read_bytes(path), read_interface(path), command)
+        if not 0 <= index < program.n_folds:
+            raise KozaError(f"has no fold {index}: the number of its models is {program.n_folds}")
+
+    def score(events: Events) -> Scores:
+        with naming(path):
+            if events.shape[1] != len(program.variables):
+                raise KozaError(f"takes {len(program.variables)} inputs, not {events.shape[1]}")
+            both = score_with([program.path, str(index)], events, _WHO)
+            alone, together = both.reshape(2, len(events), -1)
+            if not np.allclose(alone, together, DOUBLE_TOLERANCE, DOUBLE_TOLERANCE, equal_nan=True):
+                raise KozaError("gives an event one score alone, and another in a batch")
+            return alone
+
+    name = f"{_WHO} ({Path(command[0]).name} -O2, {program.kernel} kernel)"
+    return Scorer(name, score, variables=program.variables, takes_infinity=True)

@@ -1,0 +1,58 @@
+"""A forest's tables for kernels/walk.hpp."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from koza.errors import KozaError
+from koza.model import Trees
+from koza.model.arrays import Indices
+from koza.writers.cpp.source import INFINITY_KEY, constant, keys_of, records, table
+
+MAX_NODES = 8_000_000  # a leaf's number must fit between the key of infinity and 2^31
+_WALKED_TOGETHER = 8
+_FIRST_LEAF_KEY = INFINITY_KEY + 2
+
+
+class Slots(NamedTuple):
+    """The pairs of an input and a way for its missing values that some cut uses."""
+
+    input: Indices
+    missing_key: Indices
+    of_node: Indices  # 0 at a leaf
+
+
+def find_slots(trees: Trees) -> Slots:
+    pair = 2 * trees.feature + trees.nan_left
+    # A forest without any cut still gets a slot, since C++ has no empty arrays.
+    pairs = np.unique(pair[~trees.is_leaf] if not trees.is_leaf.all() else 0)
+    missing_key = np.where(pairs % 2, -INFINITY_KEY - 1, INFINITY_KEY + 1)
+    return Slots(pairs // 2, missing_key, np.searchsorted(pairs, pair).astype(np.int32))
+
+
+def walk_members(trees: Trees, slots: Slots, leaf: Indices) -> list[str]:
+    """`leaf` gives each leaf's row in the table of leaves, whose row 0 holds zeros."""
+    n_nodes = len(trees.child)
+    slot_bits = int(len(slots.input) - 1).bit_length()
+    to_left = np.where(trees.is_leaf, 0, trees.child - np.arange(n_nodes))
+    if to_left.max() >> (32 - slot_bits):
+        raise KozaError(
+            f"tree {trees.owner[to_left.argmax()]} is too wide for a C++ header: with this many "
+            f"inputs, a level may have {1 << (31 - slot_bits):,} nodes"
+        )
+    cut = np.where(trees.is_leaf, _FIRST_LEAF_KEY + leaf, keys_of(trees.cut)).astype(np.int64)
+    nodes = cut << 32 | to_left << slot_bits | slots.of_node
+    # One more tree, a leaf of zeros, fills up the last grove.
+    nodes = np.append(nodes, _FIRST_LEAF_KEY << 32)
+    depths = np.append(trees.depth[trees.start[1:] - 1], 0)
+    order = np.argsort(-depths[:-1], kind="stable")
+    order = np.append(order, np.full(-len(trees) % _WALKED_TOGETHER, len(trees)))
+    groves = order.reshape(-1, _WALKED_TOGETHER)
+    outputs = np.append(trees.output, 0)
+    return [
+        constant("unsigned", "slot_bits", slot_bits),
+        constant("bool", "is_lopsided", n_nodes < (2.0**depths).sum() / 4),
+        records("Slot", "slots", slots.input, slots.missing_key),
+        records("Grove", "groves", depths[groves[:, 0]], trees.start[groves], outputs[groves]),
+        table("Node", "nodes", nodes.view(np.uint64)),
+    ]
