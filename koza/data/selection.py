@@ -50,16 +50,8 @@ class Selection:
                 raise KozaError(
                     f"{other!r} and {name!r} are both needed, but there is only {own!r}"
                 )
-        if (dtype := self.table.types[own]) is None:
-            plain = [each for each, kind in self.table.types.items() if kind is not None]
-            raise KozaError(
-                f"column {own!r} is jagged or nested, not one number an event; "
-                + suggestion(own, plain)
-            )
-        if not may_be_text:
-            self.table.require_numbers(own)
         self._own[name] = own
-        return dtype
+        return self.table.checked_type(own, may_be_text=may_be_text)
 
     def _expression(self, name: str) -> Expression:
         hint = suggestion(name, self.table.types)

@@ -71,6 +71,6 @@ class _WithLabel(Table):
         for chunk in self._table.chunks(own, events, size):
             yield {**chunk, self._label: np.full(len(chunk[own[0]]), self._value, np.int32)}
 
-    def require_numbers(self, name: str) -> None:
-        if name != self._label:
-            self._table.require_numbers(name)
+    def checked_type(self, name: str, *, may_be_text: bool) -> np.dtype[Any]:
+        owner = super() if name == self._label else self._table
+        return owner.checked_type(name, may_be_text=may_be_text)

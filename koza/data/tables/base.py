@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from koza.errors import KozaError
+from koza.errors import KozaError, suggestion
 
 Column = NDArray[Any]
 Columns = dict[str, Column]
@@ -30,9 +30,17 @@ class Table(ABC):
     def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
         """The named columns in consecutive pieces of at most `size` events."""
 
-    def require_numbers(self, name: str) -> None:
-        if self.types[name] == TEXT:
+    def checked_type(self, name: str, *, may_be_text: bool) -> np.dtype[Any]:
+        """The type of a column that is about to be read."""
+        if (dtype := self.types[name]) is None:
+            plain = [other for other, kind in self.types.items() if kind is not None]
+            raise KozaError(
+                f"column {name!r} is jagged or nested, not one number an event; "
+                + suggestion(name, plain)
+            )
+        if dtype == TEXT and not may_be_text:
             raise KozaError(f"column {name!r} holds text, not numbers")
+        return dtype
 
 
 def pieces(events: range, size: int) -> Iterator[range]:

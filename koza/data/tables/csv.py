@@ -1,13 +1,19 @@
-"""CSV files. DuckDB finds the layout; each column's type comes from all of its cells."""
+"""CSV files, through DuckDB. A column's type comes from all of its cells, never from a sample."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from koza.data.location import Location
 from koza.data.tables.base import FLOAT, TEXT, Columns, Table, pieces, require_distinct
-from koza.data.tables.database import collect, connected, literal_path
+from koza.data.tables.csv_layout import DIALECT, compression, find_layout
+from koza.data.tables.database import SQL_TYPES, connected, export, literal_path
+from koza.errors import KozaError
+
+_INTEGER = r"\s*[-+]?\d+\s*"
+_GROUPED = r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*"  # as 1,234: a decimal comma, or one for thousands
+_WITH_COMMA = r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*"
 
 
 def read(location: Location) -> Table:
@@ -17,9 +23,45 @@ def read(location: Location) -> Table:
 def write(
     location: Location, types: Mapping[str, np.dtype[Any]], chunks: Iterable[Columns], title: str
 ) -> None:
-    with connected() as database:
-        collect(database, types, chunks).create_view("named")
-        database.execute("COPY named TO ? (FORMAT csv)", [str(location.path.resolve())])
+    """The title is left out, since most readers expect the names in the first line."""
+    options = {
+        "delimiter": "\t" if location.suffix.lower() == ".tsv" else ",",
+        "compression": compression(location.path),
+    }
+    export(
+        location.path, types, chunks, "csv, DELIMITER $delimiter, COMPRESSION $compression", options
+    )
+
+
+class _Census(NamedTuple):
+    """How many cells of a column are of each kind."""
+
+    numbers: int
+    texts: int
+    flags: int  # those of the texts that are true or false
+    integers: int
+    least: int | None  # of the integers
+    greatest: int | None
+
+    @staticmethod
+    def query(cell: str, number: str) -> str:
+        integer = f"CASE WHEN NOT contains({cell}, '.') AND regexp_full_match({cell}, '{_INTEGER}') THEN TRY_CAST({cell} AS HUGEINT) END"
+        flag = f"CASE WHEN {number} IS NULL THEN lower(trim({cell})) IN ('true', 'false') END"
+        return f"count({number}), count_if({_is_text(cell, number)}), count_if({flag}), count({integer}), min({integer}), max({integer})"
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        if self.texts:
+            return np.dtype(bool) if self.flags == self.texts and not self.numbers else TEXT
+        if self.integers == self.numbers and self.least is not None and self.greatest is not None:
+            for limits in map(np.iinfo, (np.int64, np.uint64)):
+                if limits.min <= self.least and self.greatest <= limits.max:
+                    return limits.dtype
+        return FLOAT
+
+
+def _is_text(cell: str, number: str) -> str:
+    return f"CASE WHEN {number} IS NULL THEN trim({cell}) NOT IN ('', 'NA') END"
 
 
 class _Csv(Table):
@@ -27,23 +69,106 @@ class _Csv(Table):
 
     def __init__(self, location: Location) -> None:
         self.name = str(location)
-        self._path = literal_path(location.path)
-        self._file = "read_csv(?, sample_size=-1, auto_type_candidates=['BIGINT','DOUBLE'])"
         with connected() as database:
-            found = database.execute(f"FROM {self._file} LIMIT 0", [self._path]).description
-            kinds = {"BIGINT": np.dtype(np.int64), "DOUBLE": FLOAT}
-            self.types = {c[0]: kinds.get(str(c[1]), TEXT) for c in found}
-            self.count = database.execute(
-                f"SELECT count(*) FROM {self._file}", [self._path]
-            ).fetchone()[0]
+            layout = find_layout(database, location.path)
+        require_distinct(layout.names)
+        self._cells = {name: f"c{index}" for index, name in enumerate(layout.names)}
+        declared = ", ".join(f"{cell}: 'VARCHAR'" for cell in self._cells.values())
+        self._file = (
+            f"read_csv($path, {DIALECT}, delim = $separator, skip = $skip, header = true, "
+            f"auto_detect = false, hive_partitioning = false, columns = {{{declared}}})"
+        )
+        self._parameters = {
+            "path": literal_path(location.path),
+            "compression": compression(location.path),
+            "separator": layout.separator,
+            "skip": layout.title_lines,
+        }
+        self._has_decimal_commas = layout.separator != "," and self._find_decimal_commas()
+        self._survey()
 
     def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
-        cells = ", ".join(f"#{list(self.types).index(n) + 1}" for n in names)
-        with connected() as database:
+        # Parsed once into a table, as nothing tells where in the file a later chunk begins.
+        values = ", ".join(f"{self._value(name)} AS {self._cells[name]}" for name in names)
+        with connected(len(self._cells)) as database:
             database.execute(
-                f"CREATE TABLE events AS SELECT {cells} FROM {self._file}", [self._path]
+                f"CREATE TABLE events AS SELECT {values} FROM {self._file}", self._parameters
             )
             for piece in pieces(events, size):
                 query = "FROM events WHERE rowid >= ? AND rowid < ?"
                 arrays = database.execute(query, [piece.start, piece.stop]).fetchnumpy().values()
                 yield dict(zip(names, arrays, strict=True))
+
+    def checked_type(self, name: str, *, may_be_text: bool) -> np.dtype[Any]:
+        if self._stored[name] != TEXT:
+            return super().checked_type(name, may_be_text=may_be_text)
+        if may_be_text:
+            return TEXT
+        cell = self._cells[name]
+        row, text = self._first(_is_text(cell, self._number(cell)), cell)
+        hint = ""
+        if sum(map(str.isdigit, text)) > len(text) / 2:
+            mark = "comma, as this file has elsewhere," if self._has_decimal_commas else "point"
+            hint = (
+                f"; write numbers with a decimal {mark} and without thousands separators or units"
+            )
+        raise KozaError(
+            f"column {name!r} holds text, not numbers: row {row} below the header has "
+            f"{text[:60]!r}{hint}"
+        )
+
+    def _find_decimal_commas(self) -> bool:
+        """The one thing about numbers that DuckDB has to be told."""
+        cells = f"(SELECT unnest([{', '.join(self._cells.values())}]) AS cell FROM {self._file})"
+        example, is_ambiguous = self._row(
+            f"SELECT min(cell), bool_and(regexp_full_match(cell, '{_GROUPED}')) FROM {cells} "
+            f"WHERE contains(cell, ',') AND regexp_full_match(cell, '{_WITH_COMMA}')"
+        )
+        # Where nothing shows which it is, such cells stay text, and are refused if they are read.
+        return example is not None and not is_ambiguous
+
+    def _survey(self) -> None:
+        cells = self._cells.values()
+        is_blank = f"coalesce({', '.join(cells)}) IS NULL"
+        counts = ", ".join(_Census.query(cell, self._number(cell)) for cell in cells)
+        self.count, blanks, *found = self._row(
+            f"SELECT count(*), count_if({is_blank}), {counts} FROM {self._file}"
+        )
+        if blanks:
+            raise KozaError(
+                f"row {self._first(is_blank, 'NULL')[0]} below the header has only empty cells; "
+                "delete it, or write nan in its cells if it is an event"
+            )
+        self.types, self._stored = {}, {}
+        width = len(_Census._fields)
+        for index, name in enumerate(self._cells):
+            census = _Census(*found[index * width : (index + 1) * width])
+            self._stored[name] = census.dtype
+            if census.dtype == TEXT:
+                # A stray word among numbers is a fault to report, not a column to pass over.
+                self.types[name] = FLOAT if census.numbers >= census.texts else TEXT
+            else:
+                has_gaps = census.numbers + (census.texts or 0) < self.count
+                self.types[name] = FLOAT if has_gaps else census.dtype
+
+    def _number(self, cell: str) -> str:
+        if self._has_decimal_commas:  # a point can then only set off thousands, so it makes text
+            cell = f"translate({cell}, ',.', '.,')"
+        return f"TRY_CAST({cell} AS DOUBLE)"
+
+    def _value(self, name: str) -> str:
+        cell, dtype = self._cells[name], self._stored[name]
+        return (
+            self._number(cell)
+            if dtype == FLOAT
+            else f"TRY_CAST(trim({cell}) AS {SQL_TYPES[dtype]})"
+        )
+
+    def _first(self, condition: str, cell: str) -> tuple[int, str]:
+        """The number of the first row that meets a condition, and one of its cells."""
+        numbered = f"(SELECT *, row_number() OVER () AS number FROM {self._file})"
+        return self._row(f"SELECT number, {cell} FROM {numbered} WHERE {condition} LIMIT 1")
+
+    def _row(self, query: str) -> Any:
+        with connected(len(self._cells)) as database:
+            return database.execute(query, self._parameters).fetchone()

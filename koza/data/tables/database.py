@@ -33,14 +33,14 @@ SQL_TYPES = {dtype: name for name, dtype in NUMBER_TYPES.items()} | {TEXT: "VARC
 
 
 @contextmanager
-def connected() -> Iterator[Any]:
+def connected(n_columns: int = 0) -> Iterator[Any]:
     """A database in memory, which moves to temporary files what it cannot hold there."""
     with TemporaryDirectory(prefix="koza-") as folder:
         settings: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "temp_directory": folder,
-            "memory_limit": "512MB",
+            "memory_limit": f"{192 + 3 * n_columns}MB",
             "threads": 2,
         }
         try:
@@ -56,24 +56,37 @@ def literal_path(path: Path) -> str:
     return glob.escape(str(path.resolve()))
 
 
-def collect(database: Any, types: Mapping[str, np.dtype[Any]], chunks: Iterable[Columns]) -> Any:
-    """A relation of all chunks, under their own names."""
-    declared = [SQL_TYPES[dtype] for dtype in types.values()]
-    database.execute(
-        f"CREATE TABLE events ({', '.join(f'c{i} {kind}' for i, kind in enumerate(declared))})"
-    )
-    # DuckDB takes numpy's NaN for NULL, which ROOT would not read back.
-    cells = ", ".join(
-        f"coalesce(c{i}, 'nan')" if dtype.kind == "f" else f"c{i}"
-        for i, dtype in enumerate(types.values())
-    )
-    for chunk in chunks:
-        database.register(
-            "chunk", {f"c{i}": np.ascontiguousarray(chunk[name]) for i, name in enumerate(types)}
+def export(
+    path: Path,
+    types: Mapping[str, np.dtype[Any]],
+    chunks: Iterable[Columns],
+    format: str,
+    parameters: Mapping[str, str],
+) -> None:
+    """Write all chunks to one file. `format` is SQL, and may refer to the parameters."""
+    folded = {name.lower(): name for name in types}
+    for name in types.keys() - folded.values():
+        raise KozaError(
+            f"{name!r} and {folded[name.lower()]!r} differ only in letter case, which koza can "
+            "keep apart in a ROOT file but not in this one"
         )
-        database.execute(f"INSERT INTO events SELECT {cells} FROM chunk")
-    named = [duckdb.ColumnExpression(f"c{i}").alias(name) for i, name in enumerate(types)]
-    return database.table("events").select(*named)
+    cells = {name: f"c{index}" for index, name in enumerate(types)}
+    declared = ", ".join(f"{cells[name]} {SQL_TYPES[dtype]}" for name, dtype in types.items())
+    # DuckDB takes numpy's NaN for NULL, which would come out as an empty cell.
+    values = ", ".join(
+        f"coalesce({cells[name]}, 'nan')" if dtype.kind == "f" else cells[name]
+        for name, dtype in types.items()
+    )
+    with connected(len(types)) as database:
+        database.execute(f"CREATE TABLE events ({declared})")
+        for chunk in chunks:
+            database.register("chunk", {cells[n]: np.ascontiguousarray(chunk[n]) for n in types})
+            database.execute(f"INSERT INTO events SELECT {values} FROM chunk")
+        named = [duckdb.ColumnExpression(cell).alias(name) for name, cell in cells.items()]
+        database.table("events").select(*named).create_view("named")
+        database.execute(
+            f"COPY named TO $path (FORMAT {format})", {"path": str(path.resolve()), **parameters}
+        )
 
 
 def _cause(error: Exception) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from koza.data.location import Location
 from koza.data.tables.base import FLOAT, TEXT, Columns, Table, pieces, require_distinct
-from koza.data.tables.database import NUMBER_TYPES, SQL_TYPES, collect, connected, literal_path
+from koza.data.tables.database import NUMBER_TYPES, SQL_TYPES, connected, export, literal_path
 
 # Without the option, a folder named run=7 would add a column, or replace one.
 _FILE = "read_parquet($path, hive_partitioning = false)"
@@ -20,12 +20,7 @@ def read(location: Location) -> Table:
 def write(
     location: Location, types: Mapping[str, np.dtype[Any]], chunks: Iterable[Columns], title: str
 ) -> None:
-    with connected() as database:
-        collect(database, types, chunks).create_view("named")
-        database.execute(
-            "COPY named TO $path (FORMAT parquet, KV_METADATA {koza: $title})",
-            {"path": str(location.path.resolve()), "title": title},
-        )
+    export(location.path, types, chunks, "parquet, KV_METADATA {koza: $title}", {"title": title})
 
 
 class _Parquet(Table):
@@ -50,7 +45,7 @@ class _Parquet(Table):
     def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
         cells = ", ".join(f"{self._cells[n]}::{SQL_TYPES[self._stored[n]]}" for n in names)
         query = f"SELECT {cells} FROM {_FILE} LIMIT $count OFFSET $first"
-        with connected() as database:
+        with connected(len(names)) as database:
             for piece in pieces(events, size):
                 parameters = {**self._parameters, "count": len(piece), "first": piece.start}
                 arrays = database.execute(query, parameters).fetchnumpy().values()

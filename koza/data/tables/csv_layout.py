@@ -1,0 +1,100 @@
+"""Where a CSV file's header is and what separates its cells.
+
+DuckDB finds both. Left alone it also takes events for a title, `#N/A` for a comment and an
+apostrophe for a quote, so its choices are narrowed and its answer is checked.
+"""
+
+import csv
+import gzip
+import re
+import zlib
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import duckdb
+
+from koza.data.tables.database import literal_path
+from koza.errors import KozaError
+
+MAX_TITLE_LINES = 1000
+MAX_LINE_LENGTH = 2_000_000  # DuckDB's own
+
+DIALECT = """quote = '"', escape = '"', comment = '', compression = $compression"""
+_SNIFF = (
+    f"SELECT Delimiter, SkipRows, HasHeader FROM sniff_csv($path, {DIALECT}, sample_size = 2000"
+)
+_SEPARATOR = re.compile(r"[\t,;|]")
+_NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+
+
+class Layout(NamedTuple):
+    separator: str
+    title_lines: int
+    names: list[str]
+
+
+def compression(path: Path) -> str:
+    return "gzip" if path.suffix.lower() == ".gz" else "none"
+
+
+def find_layout(database: Any, path: Path) -> Layout:
+    lines = _first_lines(path)
+    file = {"path": literal_path(path), "compression": compression(path)}
+    start = _title_lines(database, file, lines)
+    filled = [number for number in range(start, len(lines)) if _words(lines[number])]
+    for number, below in zip_longest(filled, filled[1:]):
+        if _is_event(lines[number]):
+            raise KozaError(f"line {number + 1} holds numbers, but no line above names the columns")
+        separator = _separator(database, file, number)
+        rest = (line + "\n" for line in lines[number:])
+        try:
+            names = [name.strip() for name in next(csv.reader(rest, delimiter=separator))]
+        except csv.Error as error:
+            raise KozaError(f"line {number + 1} is no header: {error}") from error
+        is_padded = not any(names[len(names) // 2 :])  # as a spreadsheet saves a title
+        if not is_padded or below is None or _is_event(lines[below]):
+            return Layout(separator, number, [n or f"column{i}" for i, n in enumerate(names)])
+    raise KozaError(f"none of its first {MAX_TITLE_LINES:,} lines names the columns")
+
+
+def _title_lines(database: Any, file: dict[str, str], lines: list[str]) -> int:
+    try:
+        _, skipped, has_header = database.execute(f"{_SNIFF})", file).fetchone()
+    except duckdb.InvalidInputException:  # ragged rows, which reading will name
+        return 0
+    if not has_header:  # decimal commas, taken for separators, make the header seem too short
+        skipped = max(skipped - 1, 0)
+    return 0 if any(map(_is_event, lines[: skipped + 1])) else skipped
+
+
+def _separator(database: Any, file: dict[str, str], header: int) -> str:
+    # Told to pass over bad rows, DuckDB takes the separator that fits the header.
+    query = f"{_SNIFF}, skip = $skip, ignore_errors = true)"
+    try:
+        return database.execute(query, {**file, "skip": header}).fetchone()[0]
+    except duckdb.InvalidInputException as error:
+        raise KozaError(
+            "is no regular CSV file; look for line ends of mixed kinds (LF and CRLF), a quote "
+            "that is not closed, or text that is not UTF-8"
+        ) from error
+
+
+def _first_lines(path: Path) -> list[str]:
+    opener: Any = gzip.open if compression(path) == "gzip" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            return file.read(MAX_LINE_LENGTH).split("\n", MAX_TITLE_LINES)[:MAX_TITLE_LINES]
+    except UnicodeDecodeError as error:
+        raise KozaError("is not UTF-8 text; save it with that encoding") from error
+    except (OSError, EOFError, zlib.error) as error:
+        raise KozaError(f"cannot be read: {error}") from error
+
+
+def _words(line: str) -> list[str]:
+    return [word for cell in _SEPARATOR.split(line) if (word := cell.strip(' "'))]
+
+
+def _is_event(line: str) -> bool:
+    words = _words(line)
+    return 2 * sum(bool(_NUMBER.fullmatch(word)) for word in words) >= max(len(words), 1)
