@@ -6,7 +6,7 @@ from typing import Any
 from koza.errors import KozaError, naming
 from koza.model import Model, Source
 from koza.options import Options
-from koza.readers.sklearn import averaging, boosting, perceptron
+from koza.readers.sklearn import averaging, boosting, perceptron, pipelines
 from koza.readers.sklearn.estimators import kind_of, original, require_fitted, unwrapped
 
 _READERS: dict[str, Callable[[Any], Model]] = {
@@ -34,6 +34,8 @@ def read(model: Any, options: Options, read_inner: Callable[[Any, Options], Sour
     if (inner := unwrapped(model)) is not model:
         return read_inner(inner, options)
     with naming(type(model).__name__):
+        if kind_of(model, ["Pipeline"]):
+            return pipelines.read(model, options, read_inner)
         if (kind := kind_of(model, _READERS)) is None:
             raise KozaError(
                 "koza does not support this estimator; of scikit-learn's, it takes boosted, "

@@ -4,10 +4,13 @@ import inspect
 import warnings
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 import sklearn
+from numpy.typing import NDArray
 from sklearn.base import is_classifier
 from sklearn.utils.fixes import parse_version
 
@@ -103,6 +106,24 @@ def calling_sklearn() -> Iterator[None]:
             yield
         except ValueError as error:
             raise KozaError(f"scikit-learn refuses the events: {error}") from error
+
+
+def transformed(step: Any, values: NDArray[Any]) -> NDArray[Any]:
+    """A step's own `transform`, from array to array."""
+    table: Any = values.copy()  # a step with copy=False works in place
+    if hasattr(step, "transformers_") and (inputs := inputs_of(step)):
+        table = _named_table(table, [variable.name for variable in inputs])
+    with calling_sklearn():
+        return np.asarray(step.transform(table))
+
+
+def _named_table(values: NDArray[Any], names: list[str]) -> Any:
+    for library in ("pandas", "polars"):
+        if find_spec(library):
+            return import_module(library).DataFrame(dict(zip(names, values.T, strict=True)))
+    raise KozaError(
+        "a ColumnTransformer that was fitted on named columns needs: pip install pandas"
+    )
 
 
 def original(estimator: Any, model: Model, options: Options) -> Scorer:

@@ -26,8 +26,8 @@ def refuse_categories(estimator: Any) -> None:
     if is_categorical is not None and is_categorical.any():
         names = getattr(estimator, "feature_names_in_", np.arange(len(is_categorical)))
         raise KozaError(
-            f"categorical splits are not supported (inputs {listing(names[is_categorical].tolist())}); "
-            "encode the categories as numbers, and train with categorical_features=None"
+            f"categorical splits, here on {listing(names[is_categorical].tolist())}, are not "
+            "supported; encode the categories as numbers, and train with categorical_features=None"
         )
 
 
