@@ -34,6 +34,19 @@ class Roc:
         # Sums of weights round: ten times 0.1 falls short of 1.
         return int(np.argmax(self.signal_efficiency >= signal_efficiency * (1 - 1e-12)))
 
+    def background_at(self, signal_efficiency: ArrayLike) -> Floats:
+        """The background efficiency where the curve first reaches these signal efficiencies."""
+        return _first_crossing(
+            self.signal_efficiency, self.background_efficiency, signal_efficiency
+        )
+
+    def signal_at(self, background_efficiency: ArrayLike) -> Floats:
+        """The signal efficiency where the curve last has these background efficiencies."""
+        lost = 1 - np.asarray(background_efficiency)
+        return _first_crossing(
+            1 - self.background_efficiency[::-1], self.signal_efficiency[::-1], lost
+        )
+
     def __repr__(self) -> str:
         return f"<Roc: AUC {self.auc:.6f}, {len(self.thresholds):,} points>"
 
@@ -83,3 +96,12 @@ def _is_signal(labels: ArrayLike) -> Flags:
             f"not {listing(np.unique(values).tolist())}"
         )
     return is_signal
+
+
+def _first_crossing(x: Floats, y: Floats, wanted: ArrayLike) -> Floats:
+    """`np.interp` for an `x` that may stand still or fall back."""
+    at = np.asarray(wanted, np.float64)
+    after = np.searchsorted(np.maximum.accumulate(x), at).clip(1, len(x) - 1)
+    step = x[after] - x[after - 1]
+    part = ((at - x[after - 1]) / np.where(step > 0, step, np.inf)).clip(0, 1)
+    return y[after - 1] + part * (y[after] - y[after - 1])

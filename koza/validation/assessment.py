@@ -1,0 +1,95 @@
+"""What the labels add to a validation: the performance of each output."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from koza.errors import KozaError
+from koza.model import Model
+from koza.model.arrays import Flags, Floats, Scores
+from koza.validation.performance import Output, Residuals, Separation, residuals, separation
+from koza.validation.sample import Sample
+from koza.validation.sides import Sides
+from koza.validation.trial import Trial, by_fold
+
+
+@dataclass(frozen=True)
+class Assessment:
+    separations: tuple[Separation, ...] = ()
+    residuals: tuple[Residuals, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def assess(
+    folds: Sequence[Sides],
+    trial: Trial,
+    sample: Sample | None,
+    training: Sample | None,
+    efficiencies: Sequence[float],
+) -> Assessment:
+    if sample is None or sample.truth is None:
+        return Assessment()
+    model, found, rows = folds[0].model, trial.events, trial.rows
+    is_regression = sample.truth.dtype != bool
+    if is_regression and (training or sample.selected is not None):
+        raise KozaError("cuts and training events are for classifiers; this is a regression")
+    names = _output_names(model, is_regression)
+    scores = trial.own, found.expected, found.actual
+    outputs = _outputs(names, *scores, sample.truth[rows], sample.weights[rows])
+    if is_regression:
+        return Assessment(residuals=tuple(map(residuals, outputs)))
+
+    trained = _of_training(folds, training, names) if training else [None] * len(names)
+    selected = None if sample.selected is None else sample.selected[rows][_is_scored(trial.own)]
+    separations, notes = [], []
+    for index, output in enumerate(outputs):
+        rescale = partial(_on_file_scale, folds[0], index)
+        try:
+            separations.append(separation(output, rescale, efficiencies, selected, trained[index]))
+        except KozaError as error:  # such as a class without events, which the verdict can spare
+            notes.append(f"no ROC curve for {output.name}: {error}")
+    return Assessment(tuple(separations), notes=tuple(notes))
+
+
+def _output_names(model: Model, is_regression: bool) -> list[str]:
+    if is_regression:
+        return model.outputs
+    if model.n_outputs == 1:
+        return ["signal"]
+    return [f"class {name}" for name in model.classes] or model.outputs
+
+
+def _is_scored(scores: Scores) -> Flags:
+    return ~np.isnan(scores).any(axis=1)
+
+
+def _outputs(
+    names: Sequence[str],
+    own: Scores,
+    expected: Scores,
+    actual: Scores,
+    truth: Flags | Floats,
+    weights: Floats,
+) -> list[Output]:
+    rows = _is_scored(own)
+    columns = [each[rows].T for each in (own, expected, actual, truth)]
+    return [Output(*parts, weights[rows]) for parts in zip(names, *columns, strict=True)]
+
+
+def _of_training(folds: Sequence[Sides], training: Sample, names: Sequence[str]) -> list[Output]:
+    assert training.truth is not None
+    own, expected = np.empty((2, len(training.events), len(names)))
+    # Fold i never saw the events that it scores, so each goes to the next fold, which did.
+    for index, (_, rows) in enumerate(by_fold(folds, training)):
+        if len(rows):
+            sides = folds[(index + 1) % len(folds)]
+            own[rows], expected[rows] = sides.source_scores(training.events[rows])
+    return _outputs(names, own, expected, expected, training.truth, training.weights)
+
+
+def _on_file_scale(sides: Sides, output: int, score: float) -> float:
+    with np.errstate(divide="ignore"):
+        scores = sides.convention.from_score(np.full((1, sides.model.n_outputs), score))
+    return float(scores[0, output])

@@ -1,0 +1,146 @@
+"""The two sides of a validation: who scores the source, and who scores the file."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from koza.errors import KozaError, ScorerUnavailable, listing, naming
+from koza.formats import Format
+from koza.model import Convention, Forest, Model, Scorer, Source, Variable
+from koza.model.arrays import Events, Scores
+from koza.validation.comparison import Comparison, own_scorer, scores_in
+from koza.validation.cut_probes import Coverage
+from koza.validation.probes import make_probes
+
+SCORERS = ("auto", "native", "builtin")
+
+
+@dataclass(frozen=True, eq=False)
+class Sides:
+    """One model and its file. Every method takes events in the order of `model`."""
+
+    model: Model
+    source: Scorer
+    file: Scorer
+    format: Format
+    read_back: Model | None
+    notes: tuple[str, ...]
+
+    @property
+    def convention(self) -> Convention:
+        return self.format.convention(self.model)
+
+    @property
+    def file_order(self) -> list[int]:
+        """For each input of the file, the model's input of the same name."""
+        position = {name: index for index, name in enumerate(self.model.variables)}
+        return [position[name] for name in self.file.variables] or list(range(self.model.n_inputs))
+
+    def probes(self) -> tuple[Events, Coverage | None]:
+        """The source's probe events, and those of the file, whose cuts may lie elsewhere."""
+        probes = make_probes(self.model, with_nan=self.format.keeps_nan)
+        events = probes.events
+        if isinstance(self.read_back, Forest):
+            of_file = make_probes(self.read_back, with_nan=False).events
+            events = _distinct(np.concatenate([events, of_file[:, np.argsort(self.file_order)]]))
+        return events, probes.coverage
+
+    def source_scores(self, events: Events) -> tuple[Scores, Scores]:
+        """As the source gives them, and as the file should."""
+        own = self.source.score(events)
+        return own, scores_in(self.convention, replace(self.source, score=lambda _: own), events)
+
+    def file_scores(self, events: Events) -> Scores:
+        order = self.file_order
+        return self.file.score(events if order == sorted(order) else events.take(order, axis=1))
+
+    def comparison(self, events: Events, expected: Scores, actual: Scores) -> Comparison:
+        return Comparison(
+            events, expected, actual, self.source.name, self.file.name, self.model.tolerance
+        )
+
+
+def find_sides(
+    source: Source, format: Format, path: Path, scorer: str, fold: int | None = None
+) -> Sides:
+    """`fold` is given for a file that holds all folds."""
+    notes: list[str] = []
+    if fold is None:
+        native, read = format.native and partial(format.native, path), format.read
+    else:
+        native = format.native_fold and partial(format.native_fold, path, fold)
+        read = None
+    with naming(path):
+        file, why_not = _native(native, format, scorer)
+        read_back = None
+        try:
+            read_back = read(path) if read else None
+        except KozaError as error:
+            if file is None:
+                raise
+            notes.append(f"the file's own cuts were not probed, as koza cannot read it: {error}")
+        if file is None:
+            if read_back is None:
+                raise ScorerUnavailable(f"koza cannot read this {format.name} file, and {why_not}")
+            file = own_scorer(read_back, "koza's read-back of the file")
+            notes.append(f"koza's own code scored the file, which is the weaker check: {why_not}")
+        model = _named_as(source.model, file.variables, notes)
+        if read_back is not None and read_back.n_inputs != model.n_inputs:
+            raise KozaError(f"takes {read_back.n_inputs} inputs, but the model {model.n_inputs}")
+    return Sides(model, _original(source, notes), file, format, read_back, tuple(notes))
+
+
+def _native(
+    make: Callable[[], Scorer] | None, format: Format, scorer: str
+) -> tuple[Scorer | None, str]:
+    """The consumer's own code, or else why it does not run."""
+    if scorer == "builtin":
+        return None, 'scorer="builtin" (--scorer) keeps the native scorer from running'
+    try:
+        if make is None:
+            raise ScorerUnavailable(f"the format {format.name} has no native scorer")
+        return make(), ""
+    except ScorerUnavailable as error:
+        if scorer == "native":
+            raise
+        return None, str(error)
+
+
+def _original(source: Source, notes: list[str]) -> Scorer:
+    try:
+        if source.original:
+            return source.original()
+    except ScorerUnavailable as error:
+        notes.append(f"koza's own code scored the source, which is the weaker check: {error}")
+    return own_scorer(source.model, "koza's evaluation of the source")
+
+
+def _named_as(model: Model, names: Sequence[str], notes: list[str]) -> Model:
+    """The model with the names that the file asks for."""
+    if not names:
+        return model
+    if len(names) != model.n_inputs:
+        raise KozaError(f"takes {len(names)} inputs, but the model {model.n_inputs}")
+    if not model.inputs:
+        notes.append(
+            "the model has no names of its own, so those in the file were not checked; "
+            "give them with variables= (--variables)"
+        )
+        return replace(model, inputs=tuple(map(Variable, names)))
+    if set(names) != set(model.variables):
+        raise KozaError(
+            f"takes the variables {listing(names)}, but the model {listing(model.variables)}; "
+            "if the model's were renamed, give the new names with variables= (--variables)"
+        )
+    if list(names) != model.variables:
+        notes.append(f"the file lists its variables in another order: {', '.join(names)}")
+    return model
+
+
+def _distinct(events: Events) -> Events:
+    events = np.ascontiguousarray(events)
+    rows = events.view(np.dtype((np.void, events.shape[1] * events.itemsize))).ravel()
+    return events[np.sort(np.unique(rows, return_index=True)[1])]
