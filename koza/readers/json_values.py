@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -23,12 +22,14 @@ def parse(content: bytes | str) -> Field:
 
 def numbers(field: Field, *, whole: bool = False) -> NDArray[Any]:
     """A number, or lists of numbers, as an array of 64-bit values."""
-    with suppress(ValueError):  # lists of unequal length
+    try:
         values = np.asarray(field.value)
-        if not values.size or values.dtype.kind in ("biu" if whole else "biuf"):
-            with np.errstate(invalid="ignore"):  # a signalling NaN
-                return values.astype(np.int64 if whole else np.float64)
-    field.refuse(f"must hold only {'whole ' * whole}numbers")
+    except ValueError:
+        field.refuse("holds lists of unequal length")
+    if values.size and values.dtype.kind not in ("biu" if whole else "biuf"):
+        field.refuse(f"must hold only {'whole ' * whole}numbers")
+    with np.errstate(invalid="ignore"):  # a signalling NaN
+        return values.astype(np.int64 if whole else np.float64)
 
 
 def vector(field: Field, *, whole: bool = False) -> NDArray[Any]:

@@ -37,9 +37,9 @@ class _Decoder:
             return self._text()
         if marker == b"[":
             return self._array(depth + 1)
-        if marker == b"{":
-            return self._object(depth + 1)
-        self._refuse(f"unknown marker {marker!r}")
+        if marker != b"{":
+            self._refuse(f"unknown marker {marker!r}")
+        return self._object(depth + 1)
 
     def _array(self, depth: int) -> Any:
         if self._skip(b"$"):

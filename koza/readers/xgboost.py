@@ -1,7 +1,6 @@
 """XGBoost's boosters, scikit-learn wrappers and saved files, all read from the saved form."""
 
 import re
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -34,6 +33,8 @@ _LINKS = {
         Activation.LINEAR,
     ),
 }
+
+_SMALLEST_BASE = np.float32(1e-6)  # recent releases keep a probability this far from 0 and 1
 
 _LEARNER_ENTRIES = {
     *("attributes", "feature_names", "feature_types"),
@@ -167,7 +168,7 @@ def _forest(
     names = learner["feature_names"].names() if "feature_names" in learner else ()
     return Forest(
         trees=trees,
-        offset=_offset(parameters["base_score"], link, n_outputs),
+        offset=_offset(parameters["base_score"], link, n_outputs, version),
         link=link,
         score=score,
         origin=Origin("XGBoost", ".".join(map(str, version)), kind),
@@ -199,18 +200,20 @@ def _meaning(objective: str, n_outputs: int, version: list[int]) -> tuple[Activa
     return link, boosters.score_after(link, n_outputs)
 
 
-def _offset(base_score: Field, link: Activation, n_outputs: int) -> Floats:
+def _offset(base_score: Field, link: Activation, n_outputs: int, version: list[int]) -> Floats:
     """From "5E-1" or "[5E-1,...]", which is a score but for softmax, where it is a margin."""
-    with suppress(ValueError), np.errstate(all="ignore"):
-        base = to_float32([float(part) for part in base_score.text().strip("[]").split(",")])
-        # In float32, as XGBoost has it: near 1 that shows.
+    base = to_float32(Field(base_score.text().strip("[]").split(","), base_score.place).numbers())
+    # In float32, as XGBoost has it: near 1 that shows.
+    with np.errstate(all="ignore"):
         if link is Activation.SIGMOID:
+            if version >= [3, 2]:
+                base = base.clip(_SMALLEST_BASE, 1 - _SMALLEST_BASE)
             base = -np.log(1 / base - 1)
         elif link is Activation.EXP:
             base = np.log(base)
-        if np.isfinite(base).all():
-            return np.broadcast_to(base, n_outputs).astype(np.float64)
-    base_score.refuse(f"is {base_score.value!r}, which does not fit the objective and its outputs")
+    if len(base) not in (1, n_outputs) or not np.isfinite(base).all():
+        base_score.refuse(f"is {base_score.value!r:.80}, which does not fit the objective")
+    return np.broadcast_to(base, n_outputs).astype(np.float64)
 
 
 def _trees(
@@ -220,7 +223,7 @@ def _trees(
     if (name := booster["name"].text()) not in ("gbtree", "dart"):
         raise KozaError(f"koza converts XGBoost's trees, not the booster {name!r}")
     require_known(booster, {"name", "model", "gbtree", "weight_drop"})
-    ensemble = (booster["gbtree"] if "gbtree" in booster else booster)["model"]
+    ensemble = (booster["gbtree"] if name == "dart" else booster)["model"]
     require_known(ensemble, _ENSEMBLE_ENTRIES)
 
     trees = ensemble["trees"].items(most=1_000_000)
@@ -260,12 +263,11 @@ def _n_trees_up_to(iteration: int, ensemble: Field, learner: Field, n_outputs: i
     if "iteration_indptr" in ensemble:
         ends = vector(ensemble["iteration_indptr"], whole=True)[1:]
     else:
-        n_parallel = 1
+        n_parallel, limit = 1, learner.block("attributes").get("best_ntree_limit")
         if "num_parallel_tree" in parameters:
             n_parallel = parameters["num_parallel_tree"].count()
-        elif limit := learner.block("attributes").get("best_ntree_limit"):
-            if limit.count() != iteration + 1:
-                limit.refuse("leaves open how many trees an iteration has, before XGBoost 1.6")
+        elif limit and limit.count() != iteration + 1:
+            limit.refuse("leaves open how many trees an iteration has, before XGBoost 1.6")
         step = max(n_parallel, 1) * n_outputs
         ends = np.arange(step, n_trees + 1, step)
     if iteration >= len(ends) or not 0 < ends[iteration] <= n_trees:
