@@ -1,5 +1,149 @@
 """`koza train`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Annotated, Any
 
-def train() -> None:
-    raise NotImplementedError
+from typer import Argument, Option
+
+import koza
+from koza.errors import KozaError
+from koza.files import staged
+
+Data = list[str] | None
+
+
+def train(
+    formula: Annotated[str, Option(help="Targets ~ inputs | weight, as in 'bottom ~ * - eta'.")],
+    layers: Annotated[str, Option(metavar="A,B,...", help="The hidden layers' widths.")],
+    out: Annotated[Path, Option("--out", "-o", help="The file to write.")],
+    data: Annotated[Data, Argument(help="Events: x.csv, x.parquet or x.root:tree.")] = None,
+    signal_events: Annotated[
+        Data, Option(metavar="DATA...", help="In place of DATA; the target is 1 for these.")
+    ] = None,
+    background_events: Annotated[Data, Option(metavar="DATA...", help="And 0 for these.")] = None,
+    format: Annotated[str | None, Option(help="The format, if not that of the suffix.")] = None,
+    first: Annotated[int | None, Option(help="The first event to read, from 0.")] = None,
+    count: Annotated[int | None, Option(help="The most events to read.")] = None,
+    signal: Annotated[str | None, Option(help="The class that counts as signal.")] = None,
+    task: Annotated[str | None, Option(help="classification or regression.")] = None,
+    scaling: Annotated[str | None, Option(help="standard or minmax.")] = None,
+    undefined: Annotated[
+        list[float] | None, Option(help="A number that marks an undefined input, like -999.")
+    ] = None,
+    activation: Annotated[str | None, Option(help="tanh, sigmoid, relu or leaky-relu.")] = None,
+    noise: Annotated[float | None, Option(help="What the autoencoders learn to remove.")] = None,
+    dropout: Annotated[float | None, Option(help="The share of units dropped.")] = None,
+    l2: Annotated[float | None, Option(help="The hidden layers' L2 penalty.")] = None,
+    optimiser: Annotated[str, Option(help="adam, sgd or lbfgs.")] = "adam",
+    learning_rate: Annotated[float | None, Option(help="In the first epoch.")] = None,
+    learning_rate_decay: Annotated[float | None, Option(help="Its fall in each epoch.")] = None,
+    weight_decay: Annotated[float | None, Option(help="The pull of weights towards 0.")] = None,
+    momentum: Annotated[float | None, Option(help="Of sgd.")] = None,
+    batch_size: Annotated[int | None, Option(help="Events in each step.")] = None,
+    pretrain_epochs: Annotated[int | None, Option(help="For each autoencoder.")] = None,
+    epochs: Annotated[int | None, Option(help="The most epochs of fine-tuning.")] = None,
+    held_out: Annotated[float | None, Option(help="The share that picks the best epoch.")] = None,
+    patience: Annotated[int | None, Option(help="Epochs to wait for a better one.")] = None,
+    seed: Annotated[int, Option(help="The same seed gives the same network.")] = 0,
+    checkpoint: Annotated[
+        Path | None, Option(help="Save each epoch here, and resume from here.")
+    ] = None,
+    learning_curve: Annotated[Path | None, Option(help="Plot to this PNG, PDF or SVG.")] = None,
+) -> None:
+    """Train a stacked autoencoder, and write it in a format that C++ can apply."""
+    from koza import formats
+    from koza.training import Trainer
+    from koza.training.history import plot_path
+    from koza.training.optimisers import optimiser_of
+
+    formats.for_path(out, format)
+    outputs = [
+        path for path in (out, checkpoint, learning_curve and plot_path(learning_curve)) if path
+    ]
+    _require_writable(outputs, [*(data or ()), *(signal_events or ()), *(background_events or ())])
+    descent = _given(
+        learning_rate=learning_rate,
+        learning_rate_decay=learning_rate_decay,
+        weight_decay=weight_decay,
+        momentum=momentum,
+    )
+    settings = _given(
+        first=first,
+        count=count,
+        signal=signal,
+        task=task,
+        scaling=scaling,
+        undefined=undefined or None,
+        activation=activation,
+        noise=noise,
+        dropout=dropout,
+        l2=l2,
+        optimiser=optimiser_of(optimiser, **descent),
+        batch_size=batch_size,
+        pretrain_epochs=pretrain_epochs,
+        epochs=epochs,
+        held_out=held_out,
+        patience=patience,
+        seed=seed,
+        checkpoint=checkpoint,
+    )
+    events = _events(data, signal_events, background_events, formula)
+    trainer = Trainer(events, formula, _widths(layers), **settings)
+    with _rehearsal(out) as scratch:
+        koza.convert(trainer.network(), scratch, format=format, check=False)
+    network = trainer.run()
+    print(koza.convert(network, out, format=format))
+    if learning_curve:
+        network.history.plot(learning_curve)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    """The defaults have their one home in the library."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _widths(text: str) -> list[int]:
+    try:
+        return [int(width) for width in text.split(",")]
+    except ValueError:
+        raise KozaError(f"--layers takes widths such as 17,12,5,3, not {text!r}") from None
+
+
+def _events(data: Data, signal: Data, background: Data, formula: str) -> Any:
+    from koza.data import Labelled
+    from koza.training.formula import Formula, unquoted
+
+    if data and not (signal or background):
+        return data
+    if data or not (signal and background):
+        raise KozaError("give either DATA, or both --signal-events and --background-events")
+    if len(targets := Formula.parse(formula).targets) != 1:
+        raise KozaError("with --signal-events, the formula names one new target, as in 'y ~ *'")
+    return Labelled(signal, background, label=unquoted(targets[0]))
+
+
+def _require_writable(outputs: list[Path], inputs: list[str]) -> None:
+    taken = [Path(name).resolve() for name in inputs]
+    for path in outputs:
+        if path.resolve() in taken:
+            raise KozaError(f"{path}: is named for two purposes; write to another path")
+        taken.append(path.resolve())
+        with _rehearsal(path):
+            pass
+
+
+class _Rehearsed(Exception):
+    pass
+
+
+@contextmanager
+def _rehearsal(path: Path) -> Iterator[Path]:
+    """A scratch path beside `path`. What goes wrong there would go wrong after training."""
+    with suppress(_Rehearsed), staged(path) as scratch:
+        try:
+            yield scratch
+        except KozaError as error:
+            raise KozaError(str(error).replace(str(scratch), str(path))) from error
+        raise _Rehearsed

@@ -1,0 +1,72 @@
+"""Layers with their weights, which all lie in one flat vector.
+
+Throughout training, values are (units, events) with a last row of ones, and a layer's matrix has
+its bias as a last column. So one matrix product is a whole layer, and another its whole gradient.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from koza.errors import naming
+from koza.model import Activation, Layer
+from koza.training.functions import FUNCTIONS, LEAK, Array, run
+from koza.training.layers import Dense
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    n_inputs: int
+    layers: tuple[Dense, ...]
+    parameters: Array
+
+    @classmethod
+    def initial(cls, n_inputs: int, layers: Sequence[Dense], random: np.random.Generator) -> Self:
+        matrices, width = [], n_inputs
+        for number, layer in enumerate(layers, 1):
+            with naming(f"layer {number}"):
+                weights = layer.initial_weights(width, random)
+            matrices.append(np.column_stack([weights, np.zeros(layer.units)]))
+            width = layer.units
+        return cls(n_inputs, tuple(layers), np.concatenate(matrices, axis=None, dtype=np.float32))
+
+    @property
+    def widths(self) -> list[int]:
+        return [self.n_inputs, *(layer.units for layer in self.layers)]
+
+    @property
+    def matrices(self) -> list[Array]:
+        return self.split(self.parameters)
+
+    def split(self, vector: Array) -> list[Array]:
+        """Views of a vector like `parameters`: (units, inputs + 1) for each layer."""
+        matrices, start = [], 0
+        for layer, n_inputs in zip(self.layers, self.widths, strict=False):
+            end = start + layer.units * (n_inputs + 1)
+            matrices.append(vector[start:end].reshape(layer.units, -1))
+            start = end
+        return matrices
+
+    def on_weights(self, factors: Sequence[float]) -> Array:
+        """A vector like `parameters`, with a layer's factor at its weights and 0 at its biases."""
+        vector = np.zeros_like(self.parameters)
+        for matrix, factor in zip(self.split(vector), factors, strict=True):
+            matrix[:, :-1] = factor
+        return vector
+
+    def forward(self, values: Array, depth: int | None = None) -> Array:
+        """The outputs of the last layer, or of the first `depth`; neither has the row of ones."""
+        for layer, matrix in list(zip(self.layers, self.matrices, strict=True))[:depth]:
+            values = matrix[:, :-1] @ values
+            values += matrix[:, -1:]
+            run(FUNCTIONS[layer.function].apply(values))
+        return values
+
+    def model_layers(self) -> list[Layer]:
+        alphas = {Activation.LEAKY_RELU: LEAK}
+        return [
+            Layer(matrix[:, :-1], matrix[:, -1], layer.function, alphas.get(layer.function, 1.0))
+            for layer, matrix in zip(self.layers, self.matrices, strict=True)
+        ]

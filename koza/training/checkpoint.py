@@ -1,0 +1,93 @@
+"""The state of a run, in a file from which it resumes.
+
+Format 1 is an `.npz` file without pickles. `header` is JSON with `format`, `koza` and `run`, which
+describes the events and the settings. Each stage that has begun has the arrays `N/parameters`,
+`N/moments`, `N/best` and `N/epochs`. Every later release must go on reading this.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, is_dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from koza.errors import KozaError, naming
+from koza.files import reason, staged
+from koza.training.stage import Stage
+from koza.version import VERSION
+
+FORMAT = 1
+
+
+class Checkpoint:
+    def __init__(self, path: Path, run: Mapping[str, object]) -> None:
+        """Take up the file if there is one, and make sure that it can be written."""
+        self._path = path
+        self._run = dict(pair for name, value in run.items() for pair in _flatten(name, value))
+        self._arrays: dict[str, Any] = {}
+        if path.exists():
+            with naming(path):
+                self._read()
+        self._write()
+
+    @property
+    def epochs_done(self) -> int:
+        return sum(len(array) for name, array in self._arrays.items() if name.endswith("/epochs"))
+
+    def restore(self, number: int, stage: Stage) -> None:
+        if f"{number}/epochs" in self._arrays:
+            try:
+                stage.restore({name: self._arrays[f"{number}/{name}"] for name in stage.state()})
+            except (KeyError, TypeError, ValueError) as error:
+                raise KozaError(f"{self._path}: the checkpoint is damaged: {error}") from error
+
+    def save(self, number: int, stage: Stage) -> None:
+        self._arrays |= {f"{number}/{name}": array for name, array in stage.state().items()}
+        self._write()
+
+    def _write(self) -> None:
+        header = json.dumps({"format": FORMAT, "koza": VERSION, "run": self._run})
+        with staged(self._path) as scratch, scratch.open("wb") as file:
+            np.savez(file, header=header, **self._arrays)
+
+    def _read(self) -> None:
+        try:
+            with self._path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+                header = json.loads(archive["header"].item())
+                if header["format"] > FORMAT:
+                    raise KozaError(
+                        f"the checkpoint has format {header['format']}, from koza "
+                        f"{header['koza']}; this koza reads up to format {FORMAT}"
+                    )
+                saved = dict(header["run"])
+                self._arrays = {name: archive[name] for name in archive if name != "header"}
+        except (OSError, BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+            raise KozaError(
+                f"is not a checkpoint of koza, or is damaged ({reason(error)}); name another file"
+            ) from error
+        # What a later release adds to the description is not held against an earlier file.
+        for name, value in saved.items():
+            if (current := self._run.get(name)) != value:
+                raise KozaError(
+                    f"the checkpoint is from another run: {name} was {value!r} and is now "
+                    f"{current!r}; to start anew, delete it or name another file"
+                )
+
+
+def _flatten(name: str, value: object) -> Iterator[tuple[str, object]]:
+    """Plain JSON values under dotted names."""
+    if is_dataclass(value):
+        yield name, type(value).__name__
+        for each in fields(value):
+            yield from _flatten(f"{name}.{each.name}", getattr(value, each.name))
+    else:
+        yield name, json.loads(json.dumps(value, default=_plain))
+
+
+def _plain(value: Any) -> object:
+    array = np.asarray(value)
+    return sha256(array.astype("<f8").tobytes()).hexdigest() if array.ndim else array.item()

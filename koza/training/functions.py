@@ -1,0 +1,95 @@
+"""The activations that can be trained, as numpy calls that work in place.
+
+They are those that every format can express. Each one's slope follows from its output alone.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from koza.errors import KozaError, listing
+from koza.model import Activation
+
+Array = NDArray[Any]
+Program = list[Callable[[], object]]
+"""Calls that are bound to their buffers once and then run at every step. On a small network the
+cost of a step is the number of its calls, so none of them allocates, slices or converts."""
+
+LEAK = 0.1
+
+
+def run(program: Program) -> None:
+    for call in program:
+        call()
+
+
+def in_place(function: np.ufunc, array: Array, operand: Array | float) -> Callable[[], object]:
+    """`array = function(array, operand)`. A Python number would be converted at each call."""
+    return partial(function, array, np.asarray(operand, array.dtype), array)
+
+
+def at_least(array: Array, least: Array | float) -> Callable[[], object]:
+    """`maximum` wants `out` by name, and is vectorised only for two whole arrays."""
+    bound = least if isinstance(least, np.ndarray) else np.full_like(array, least)
+    return partial(np.maximum, array, bound, out=array)
+
+
+def product(left: Array, right: Array, out: Array) -> Callable[[], object]:
+    """`out = left @ right`. `dot` is the quicker to call, but clears its output first."""
+    if out.size < 4096:
+        return partial(left.dot, right, out)
+    return partial(np.matmul, left, right, out)
+
+
+class Function(NamedTuple):
+    apply: Callable[[Array], Program]
+    slope: Callable[[Array, Array], Program]  # (outputs, where to write)
+
+
+def _sigmoid(z: Array) -> Program:
+    # Through tanh, which neither overflows nor leaves denormal numbers behind.
+    halve = in_place(np.multiply, z, 0.5)
+    return [halve, partial(np.tanh, z, z), halve, in_place(np.add, z, 0.5)]
+
+
+def _sigmoid_slope(y: Array, slope: Array) -> Program:
+    return [partial(np.square, y, slope), partial(np.subtract, y, slope, slope)]
+
+
+def _tanh_slope(y: Array, slope: Array) -> Program:
+    return [partial(np.square, y, slope), partial(np.subtract, np.ones((), y.dtype), slope, slope)]
+
+
+def _relu_slope(y: Array, slope: Array) -> Program:
+    return [partial(np.greater, y, np.zeros((), y.dtype), slope)]
+
+
+def _leaky_relu(z: Array) -> Program:
+    leaked = np.empty_like(z)
+    leak = np.asarray(LEAK, z.dtype)
+    return [partial(np.multiply, z, leak, leaked), at_least(z, leaked)]
+
+
+def _leaky_relu_slope(y: Array, slope: Array) -> Program:
+    return [*_relu_slope(y, slope), at_least(slope, LEAK)]
+
+
+FUNCTIONS = {
+    Activation.TANH: Function(lambda z: [partial(np.tanh, z, z)], _tanh_slope),
+    Activation.SIGMOID: Function(_sigmoid, _sigmoid_slope),
+    Activation.RELU: Function(lambda z: [at_least(z, 0)], _relu_slope),
+    Activation.LEAKY_RELU: Function(_leaky_relu, _leaky_relu_slope),
+    Activation.LINEAR: Function(lambda z: [], lambda y, slope: []),
+}
+
+
+def trainable(name: str) -> Activation:
+    """The activation of this name."""
+    spelling = str(name).lower().replace("_", " ").replace("-", " ")
+    if spelling not in FUNCTIONS:
+        known = listing(map(str, FUNCTIONS))
+        raise KozaError(f"koza cannot train the activation {name!r}; it has {known}")
+    return Activation(spelling)

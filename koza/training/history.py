@@ -1,0 +1,102 @@
+"""The losses of each epoch, and their plot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from koza.errors import KozaError, listing
+from koza.files import AnyPath, staged
+from koza.model.arrays import Floats
+
+PLOT_SUFFIXES = (".png", ".pdf", ".svg")
+
+
+class Epoch(NamedTuple):
+    """NaN stands for what cannot be had, such as the AUC of a regression."""
+
+    loss: float
+    held_out_loss: float
+    auc: float
+
+    def __str__(self) -> str:
+        labels = ("loss", "held-out loss", "held-out AUC")
+        pairs = zip(labels, self, strict=True)
+        return ", ".join(f"{label} {value:.4g}" for label, value in pairs if not np.isnan(value))
+
+
+def best_epoch(epochs: Sequence[Epoch]) -> int:
+    """From 1: the first with the least held-out loss, or the last if no events are held out."""
+    losses = np.array([epoch.held_out_loss for epoch in epochs])
+    return len(epochs) if np.isnan(losses).all() else int(losses.argmin()) + 1
+
+
+@dataclass(frozen=True, repr=False)
+class History:
+    """Fine-tuning, an epoch at a time. For a classifier the loss is the log-loss."""
+
+    epochs: tuple[Epoch, ...]
+    pretraining: tuple[tuple[Epoch, ...], ...]  # for each autoencoder
+    is_classifier: bool
+
+    @property
+    def loss(self) -> Floats:
+        return np.array([epoch.loss for epoch in self.epochs])
+
+    @property
+    def held_out_loss(self) -> Floats:
+        return np.array([epoch.held_out_loss for epoch in self.epochs])
+
+    @property
+    def auc(self) -> Floats:
+        return np.array([epoch.auc for epoch in self.epochs])
+
+    @property
+    def best_epoch(self) -> int:
+        """The one that the network is from, counted from 1."""
+        return best_epoch(self.epochs)
+
+    def plot(self, path: AnyPath) -> None:
+        """Write the learning curves as PNG, PDF or SVG."""
+        from matplotlib.figure import Figure  # slow to import
+
+        path = plot_path(path)
+        losses = {"training": self.loss, "held out": self.held_out_loss}
+        pretraining = {
+            f"layer {number}": np.array([epoch.loss for epoch in epochs])
+            for number, epochs in enumerate(self.pretraining, 1)
+        }
+        panels = {
+            "reconstruction loss in pretraining": pretraining,
+            "log-loss" if self.is_classifier else "half the squared error, scaled": losses,
+            "AUC": {"held out": self.auc},
+        }
+        known = {title: _known(curves) for title, curves in panels.items() if _known(curves)}
+        figure = Figure((4.5 * max(len(known), 1), 3.6), layout="constrained")
+        for place, (title, curves) in enumerate(known.items(), 1):
+            axes = figure.add_subplot(1, len(known), place, xlabel="epoch", ylabel=title)
+            for label, values in curves.items():
+                axes.plot(range(1, len(values) + 1), values, ".-", label=label)
+            if not curves.keys() & pretraining.keys():
+                axes.axvline(self.best_epoch, color="grey", linestyle=":", label="kept")
+            axes.locator_params("x", integer=True)
+            axes.legend()
+        with staged(path) as scratch:
+            figure.savefig(scratch, dpi=150)
+
+    def __repr__(self) -> str:
+        if not self.epochs:
+            return "no epochs of fine-tuning"
+        return f"epoch {self.best_epoch} of {len(self.epochs)}: {self.epochs[self.best_epoch - 1]}"
+
+
+def plot_path(path: AnyPath) -> Path:
+    if Path(path).suffix.lower() not in PLOT_SUFFIXES:
+        raise KozaError(f"{path}: a learning curve's file ends in {listing(PLOT_SUFFIXES)}")
+    return Path(path)
+
+
+def _known(curves: dict[str, Floats]) -> dict[str, Floats]:
+    return {label: values for label, values in curves.items() if np.isfinite(values).any()}

@@ -1,0 +1,55 @@
+"""The losses, as functions of the last layer's sums z and the targets y, both (outputs, events).
+
+Each has the activation with which its derivative by z is `activation(z) - y`.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from koza.model import Activation
+from koza.training.functions import FUNCTIONS, Array, Program, at_least, in_place
+
+
+class Loss(NamedTuple):
+    activation: Activation
+    apply: Callable[[Array], Program]  # the activation, in place
+    of_events: Callable[[Array, Array], Array]
+    best_constant: Callable[[Array], Array]  # z, from the targets' means
+
+
+def _softmax(z: Array) -> Program:
+    row = np.empty(z.shape[1], z.dtype)
+    return [
+        partial(np.maximum.reduce, z, 0, None, row),
+        in_place(np.subtract, z, row),
+        at_least(z, -40),  # below lie the slow denormal numbers
+        partial(np.exp, z, z),
+        partial(np.add.reduce, z, 0, None, row),
+        in_place(np.divide, z, row),
+    ]
+
+
+def _binary_entropy(z: Array, y: Array) -> Array:
+    return (np.maximum(z, 0) - y * z + np.log1p(np.exp(-np.abs(z)))).sum(axis=0)
+
+
+def _cross_entropy(z: Array, y: Array) -> Array:
+    z = z - z.max(axis=0)
+    return np.log(np.exp(z).sum(axis=0)) - (y * z).sum(axis=0)
+
+
+def _half_squared_error(z: Array, y: Array) -> Array:
+    return np.square(z - y).sum(axis=0) / 2
+
+
+BINARY_ENTROPY = Loss(
+    Activation.SIGMOID,
+    FUNCTIONS[Activation.SIGMOID].apply,
+    _binary_entropy,
+    lambda mean: np.log(mean / (1 - mean)),
+)
+CROSS_ENTROPY = Loss(Activation.SOFTMAX, _softmax, _cross_entropy, np.log)
+SQUARED_ERROR = Loss(Activation.LINEAR, lambda z: [], _half_squared_error, lambda mean: mean)

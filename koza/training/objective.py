@@ -1,0 +1,78 @@
+"""What one stage of training minimises, and the events on their way to it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from koza.training.chain import Chain
+from koza.training.functions import Array
+from koza.training.losses import Loss
+from koza.training.sample import Sample
+
+# Events are gathered a block at a time, so that no copy of them all is ever made.
+_VALUES_PER_BLOCK = 1 << 17
+
+
+class Evaluation(NamedTuple):
+    loss: float  # the weighted mean
+    sums: Array  # (outputs, events) of the last layer, if they were asked for
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """The mean loss of a chain on the sample, plus its layers' L2 penalties."""
+
+    chain: Chain
+    loss: Loss
+    sample: Sample
+    reconstructs: bool = False  # the targets are the inputs
+    noise: float = 0.0
+    below: Chain | None = None  # its first `depth` layers make the inputs, and do not learn
+    depth: int = 0
+
+    def penalty_factors(self) -> Array:
+        return self.chain.on_weights([layer.l2 for layer in self.chain.layers])
+
+    def batches(self, events: Array, size: int, factor: float) -> Iterator[Array]:
+        """Batches as `Backprop` takes them, with the weights multiplied by `factor`.
+
+        The last batch is filled up with events of weight 0.
+        """
+        n_inputs = self.chain.n_inputs
+        n_rows = n_inputs + self.chain.widths[-1] + 2
+        step = size * max(_VALUES_PER_BLOCK // (n_rows * size), 1)
+        for first in range(0, len(events), step):
+            chosen = events[first : first + step]
+            n_real, n_batches = len(chosen), -(-len(chosen) // size)
+            inputs, targets, weights = self._gather(np.resize(chosen, n_batches * size))
+            weights[n_real:] = 0
+            block = np.empty((n_batches, n_rows, size), np.float32)
+            rows = block.transpose(1, 0, 2)
+            rows[:n_inputs] = inputs.reshape(-1, n_batches, size)
+            rows[n_inputs] = 1
+            rows[n_inputs + 1 : -1] = targets.reshape(-1, n_batches, size)
+            rows[-1] = factor * weights.reshape(n_batches, size)
+            yield from block
+
+    def evaluate(self, events: Array, *, keep_sums: bool = False) -> Evaluation:
+        """Without noise, dropout or penalty."""
+        step = max(_VALUES_PER_BLOCK // max(self.chain.widths), 1)
+        sums = np.empty((self.chain.widths[-1], len(events) * keep_sums), np.float32)
+        total = total_weight = 0.0
+        for first in range(0, len(events), step):
+            inputs, targets, weights = self._gather(events[first : first + step])
+            z = self.chain.forward(inputs)
+            total += np.sum(self.loss.of_events(z, targets) * weights, dtype=np.float64)
+            total_weight += weights.sum(dtype=np.float64)
+            if keep_sums:
+                sums[:, first : first + step] = z
+        return Evaluation(float(np.divide(total, total_weight)), sums)
+
+    def _gather(self, events: Array) -> tuple[Array, Array, Array]:
+        inputs = self.sample.inputs.take(events, axis=0).T
+        if self.below is not None:
+            inputs = self.below.forward(inputs, self.depth)
+        targets = inputs if self.reconstructs else self.sample.targets.of(events)
+        return inputs, targets, self.sample.weights_of(events)

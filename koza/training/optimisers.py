@@ -1,0 +1,230 @@
+"""The ways to go through one epoch.
+
+All that an optimiser carries from epoch to epoch is `moments`, which a checkpoint can hold.
+"""
+
+from abc import ABC, abstractmethod
+from copy import deepcopy
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
+from itertools import count
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from koza.errors import KozaError, listing
+from koza.training.backprop import Backprop
+from koza.training.functions import Array, Program, in_place, run
+from koza.training.limits import require_count, require_number
+from koza.training.objective import Objective
+
+_NEGLIGIBLE = 1e-20
+_STEPS_BETWEEN_FLUSHES = 128
+_LBFGS_BATCH = 1024
+
+
+class Turn(NamedTuple):
+    """One epoch, as an optimiser is given it."""
+
+    objective: Objective
+    moments: Array  # (n_moments, parameters)
+    epoch: int  # from 0
+    batch_size: int
+    random: np.random.Generator
+
+
+@dataclass(frozen=True)
+class Optimiser(ABC):
+    n_moments: ClassVar[int]
+
+    @abstractmethod
+    def run(self, turn: Turn) -> None:
+        """Improve the parameters of the objective's chain, in place."""
+
+
+@dataclass(frozen=True)
+class _Stochastic(Optimiser):
+    """One step a batch, from the gradient of the batch's mean loss."""
+
+    learning_rate: float
+    _: KW_ONLY
+    learning_rate_decay: float = 0.0  # the share by which the rate falls after each epoch
+    weight_decay: float = 0.0  # pulls each weight w, but no bias, by rate * weight_decay * w
+
+    def __post_init__(self) -> None:
+        require_number("learning_rate", self.learning_rate, positive=True)
+        require_number("learning_rate_decay", self.learning_rate_decay, below=1)
+        require_number("weight_decay", self.weight_decay)
+
+    def rate_at(self, epoch: int) -> float:
+        return self.learning_rate * (1 - self.learning_rate_decay) ** epoch
+
+    def run(self, turn: Turn) -> None:
+        objective, size = turn.objective, turn.batch_size
+        backprop = Backprop(objective.chain, objective.loss, size, objective.noise, turn.random)
+        factor, update = self._update(turn, backprop.gradient)
+        buffer, program = backprop.batch, backprop.program + update
+        order = turn.random.permutation(objective.sample.training)
+        for step, batch in enumerate(objective.batches(order, size, factor / size), 1):
+            buffer[...] = batch
+            for call in program:
+                call()
+            if not step % _STEPS_BETWEEN_FLUSHES:
+                # What a dead unit leaves to decay would turn denormal, and slow every step down.
+                for vector in (objective.chain.parameters, turn.moments):
+                    vector[np.abs(vector) < _NEGLIGIBLE] = 0
+
+    @abstractmethod
+    def _update(self, turn: Turn, gradient: Array) -> tuple[float, Program]:
+        """The factor by which it wants the gradient multiplied, and the calls that follow it."""
+
+    def _decay_factors(self, objective: Objective) -> Array:
+        return objective.chain.on_weights([self.weight_decay] * len(objective.chain.layers))
+
+
+@dataclass(frozen=True)
+class SGD(_Stochastic):
+    """`v = momentum v + rate (gradient + weight_decay w)`, then `w -= v`."""
+
+    n_moments = 1
+
+    learning_rate: float = 0.05
+    _: KW_ONLY
+    momentum: float = 0.9
+    final_momentum: float | None = None  # where a straight ramp from `momentum` ends
+    ramp_epochs: int = 10  # and after how many epochs
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_number("momentum", self.momentum, below=1)
+        require_number("final_momentum", self.final_momentum or 0, below=1)
+        require_count("ramp_epochs", self.ramp_epochs)
+
+    def momentum_at(self, epoch: int) -> float:
+        final = self.momentum if self.final_momentum is None else self.final_momentum
+        return self.momentum + (final - self.momentum) * min(epoch / self.ramp_epochs, 1)
+
+    def _update(self, turn: Turn, gradient: Array) -> tuple[float, Program]:
+        objective, (velocity,) = turn.objective, turn.moments
+        parameters, rate = objective.chain.parameters, self.rate_at(turn.epoch)
+        pull = rate * (objective.penalty_factors() + self._decay_factors(objective))
+        # The rate comes in with the events' weights, which saves a pass over the gradient.
+        return rate, [
+            in_place(np.multiply, velocity, self.momentum_at(turn.epoch)),
+            in_place(np.add, velocity, gradient),
+            *_add_product(velocity, pull, parameters, scratch=gradient),
+            in_place(np.subtract, parameters, velocity),
+        ]
+
+
+@dataclass(frozen=True)
+class Adam(_Stochastic):
+    """Kingma and Ba's. Its weight decay goes round the moments, as in AdamW."""
+
+    n_moments = 2
+
+    learning_rate: float = 0.001
+    _: KW_ONLY
+    beta1: float = 0.9
+    beta2: float = 0.999
+    epsilon: float = 1e-7
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_number("beta1", self.beta1, below=1)
+        require_number("beta2", self.beta2, below=1)
+        require_number("epsilon", self.epsilon, positive=True)
+
+    def _update(self, turn: Turn, gradient: Array) -> tuple[float, Program]:
+        # The moments lack their factors 1 - beta, which go into the step's one factor instead.
+        objective, (first, second) = turn.objective, turn.moments
+        parameters, rate = objective.chain.parameters, self.rate_at(turn.epoch)
+        beta1, beta2 = self.beta1, self.beta2
+        steps = count(1 + turn.epoch * -(-len(objective.sample.training) // turn.batch_size))
+        step, factor = np.empty_like(gradient), np.zeros((), gradient.dtype)
+        final_factor = rate * (1 - beta1) / (1 - beta2) ** 0.5
+
+        def correct_bias() -> None:
+            number = next(steps)
+            factor[()] = final_factor * (1 - beta2**number) ** 0.5 / (1 - beta1**number)
+
+        return 1.0, [
+            *_add_product(gradient, objective.penalty_factors(), parameters, scratch=step),
+            in_place(np.multiply, first, beta1),
+            in_place(np.add, first, gradient),
+            partial(np.square, gradient, gradient),
+            in_place(np.multiply, second, beta2),
+            in_place(np.add, second, gradient),
+            partial(np.sqrt, second, step),
+            in_place(np.add, step, self.epsilon / (1 - beta2) ** 0.5),
+            partial(np.divide, first, step, step),
+            correct_bias,
+            in_place(np.multiply, step, factor),
+            *_add_product(step, rate * self._decay_factors(objective), parameters, gradient),
+            in_place(np.subtract, parameters, step),
+        ]
+
+
+@dataclass(frozen=True)
+class LBFGS(Optimiser):
+    """SciPy's, in double and on all training events at once. It starts afresh at each epoch."""
+
+    n_moments = 0
+
+    iterations: int = 20  # in each epoch
+
+    def __post_init__(self) -> None:
+        require_count("iterations", self.iterations)
+
+    def run(self, turn: Turn) -> None:
+        from scipy.optimize import minimize  # slow to import
+
+        parameters = turn.objective.chain.parameters
+        parameters[:] = minimize(
+            value_and_gradient,
+            parameters.astype(np.float64),
+            (turn.objective, turn.random),
+            method="L-BFGS-B",
+            jac=True,
+            options={"maxiter": self.iterations},
+        ).x
+
+
+def value_and_gradient(
+    parameters: Array, objective: Objective, random: np.random.Generator
+) -> tuple[float, Array]:
+    """Of the whole objective. Each call draws the same noise and dropout, as line searches need."""
+    events = objective.sample.training
+    chain, size = replace(objective.chain, parameters=parameters), min(len(events), _LBFGS_BATCH)
+    backprop = Backprop(chain, objective.loss, size, objective.noise, deepcopy(random))
+    gradient = objective.penalty_factors() * parameters
+    value = gradient @ parameters / 2
+    for batch in objective.batches(events, size, 1 / len(events)):
+        backprop.batch[...] = batch
+        run(backprop.program)
+        value += backprop.value()
+        gradient += backprop.gradient
+    return value, gradient
+
+
+def _add_product(total: Array, factors: Array, parameters: Array, scratch: Array) -> Program:
+    if not factors.any():
+        return []
+    return [partial(np.multiply, factors, parameters, scratch), in_place(np.add, total, scratch)]
+
+
+_BY_NAME = {
+    "adam": Adam(0.005, learning_rate_decay=0.03, weight_decay=0.05),
+    "sgd": SGD(),
+    "lbfgs": LBFGS(),
+}
+
+
+def optimiser_of(given: str | Optimiser, **changes: float) -> Optimiser:
+    """The optimiser, or the one that a name stands for, with some of its settings changed."""
+    optimiser = _BY_NAME.get(given.lower().replace("-", "")) if isinstance(given, str) else given
+    if not isinstance(optimiser, Optimiser):
+        raise KozaError(f"unknown optimiser {given!r}; there are {listing(_BY_NAME)}")
+    for name in changes.keys() - vars(optimiser).keys():
+        raise KozaError(f"{type(optimiser).__name__} has no {name.replace('_', ' ')}")
+    return replace(optimiser, **changes)

@@ -1,0 +1,75 @@
+"""What a user can say about a training run."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self
+
+from koza.errors import KozaError, suggestion
+from koza.files import AnyPath
+from koza.training.layers import Autoencoder
+from koza.training.limits import require_count, require_number
+from koza.training.optimisers import Optimiser, optimiser_of
+
+NINES = tuple(sign * (10**digits - 1) for digits in range(2, 7) for sign in (-1, 1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    seed: int = 0
+
+    # The events
+    first: int = 0
+    count: int | None = None
+    held_out: float = 0.1  # the share on which the best epoch is chosen
+    task: Literal["classification", "regression"] | None = None  # else from the targets' values
+    signal: object = None
+    scaling: str | Mapping[str, str] = "standard"  # or "minmax"; for all inputs, or by name
+    undefined: Collection[float] = NINES
+
+    # The layers that are given as numbers
+    activation: str = "tanh"
+    noise: float = 0.1
+    dropout: float = 0.0
+    l2: float = 0.0
+
+    # The descent
+    optimiser: str | Optimiser = "adam"
+    pretrain_optimiser: str | Optimiser | None = None  # else the same
+    batch_size: int | None = None  # else from the number of events
+    pretrain_epochs: int = 2  # for each autoencoder
+    epochs: int = 200
+    patience: int | None = 20  # epochs without a better held-out loss; None never stops early
+
+    checkpoint: AnyPath | None = None
+    verbose: bool = True
+
+    def __post_init__(self) -> None:
+        for name in ("seed", "first", "pretrain_epochs", "epochs"):
+            require_count(name, getattr(self, name), least=0)
+        for name in ("count", "batch_size", "patience"):
+            if getattr(self, name) is not None:
+                require_count(name, getattr(self, name))
+        require_number("held_out", self.held_out, below=1)
+        if self.task not in (None, "classification", "regression"):
+            raise KozaError(f"task must be 'classification' or 'regression', not {self.task!r}")
+
+    @classmethod
+    def parse(cls, given: dict[str, Any]) -> Self:
+        """From a call's keyword arguments."""
+        known = [each.name for each in fields(cls)]
+        for name in given.keys() - known:
+            raise KozaError(f"unknown setting {name!r}; {suggestion(name, known)}")
+        return cls(**given)
+
+    @property
+    def numbered_layer(self) -> Autoencoder:
+        return Autoencoder(1, self.activation, noise=self.noise, dropout=self.dropout, l2=self.l2)
+
+    @property
+    def optimisers(self) -> tuple[Optimiser, Optimiser]:
+        """Those of pretraining and of fine-tuning."""
+        return optimiser_of(self.pretrain_optimiser or self.optimiser), optimiser_of(self.optimiser)
+
+    def batch_size_for(self, n_events: int) -> int:
+        """By default about 100 steps an epoch, so that few events still make many steps."""
+        return min(self.batch_size or min(max(n_events // 100, 8), 256), n_events)

@@ -1,0 +1,93 @@
+"""The pretraining of one layer, or the fine-tuning of all: epochs, until the best one is known."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from koza.errors import KozaError
+from koza.model import Score
+from koza.training.functions import Array
+from koza.training.history import Epoch, best_epoch
+from koza.training.objective import Objective
+from koza.training.optimisers import Optimiser, Turn
+from koza.validation.roc import roc_curve
+
+_WATCHED_EVENTS = 4096  # of the training events, for the loss in the history
+
+
+@dataclass(eq=False)
+class Stage:
+    name: str
+    objective: Objective
+    optimiser: Optimiser
+    batch_size: int
+    most_epochs: int
+    patience: int | None
+    seed: tuple[int, ...]
+    epochs: list[Epoch] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._parameters = self.objective.chain.parameters
+        self._moments = np.zeros((self.optimiser.n_moments, len(self._parameters)), np.float32)
+        self._best = self._parameters.copy()
+        training = self.objective.sample.training
+        size = min(len(training), _WATCHED_EVENTS)
+        self.watched = np.random.default_rng(self.seed).choice(training, size, replace=False)
+
+    @property
+    def is_done(self) -> bool:
+        waited = len(self.epochs) - best_epoch(self.epochs)
+        return len(self.epochs) >= self.most_epochs or waited == self.patience
+
+    def run_epoch(self) -> None:
+        done = len(self.epochs)
+        # Each epoch has a generator of its own, so that a checkpoint need not hold one.
+        random = np.random.default_rng([*self.seed, done + 1])
+        self.optimiser.run(Turn(self.objective, self._moments, done, self.batch_size, random))
+        loss = self.objective.evaluate(self.watched).loss
+        if not (np.isfinite(loss) and np.isfinite(self._parameters).all()):
+            raise KozaError(
+                f"training diverged in epoch {done + 1} of {self.name}: the loss is {loss}; "
+                "lower the learning rate or the momentum"
+            )
+        self.epochs.append(Epoch(loss, *self._on_held_out_events()))
+        if best_epoch(self.epochs) == len(self.epochs):
+            self._best[:] = self._parameters
+
+    def keep_best(self) -> None:
+        if self.epochs:
+            self._parameters[:] = self._best
+
+    def state(self) -> dict[str, Array]:
+        return {
+            "parameters": self._parameters.copy(),
+            "moments": self._moments,
+            "best": self._best,
+            "epochs": np.reshape(self.epochs, (-1, len(Epoch._fields))),
+        }
+
+    def restore(self, state: Mapping[str, Array]) -> None:
+        self._parameters[:] = state["parameters"]
+        self._moments[:] = state["moments"]
+        self._best[:] = state["best"]
+        self.epochs = [Epoch(*row) for row in state["epochs"].tolist()]
+
+    def _on_held_out_events(self) -> tuple[float, float]:
+        """The loss, and the AUC: with several outputs, the mean of each one's against the rest."""
+        sample = self.objective.sample
+        events = sample.held_out
+        if not len(events):
+            return np.nan, np.nan
+        wants_auc = not self.objective.reconstructs and sample.targets.score is not Score.REGRESSION
+        loss, sums = self.objective.evaluate(events, keep_sums=wants_auc)
+        if not wants_auc:
+            return loss, np.nan
+        if sample.targets.score is Score.MULTICLASS:
+            sums -= np.logaddexp.reduce(sums)
+        weights = None if sample.weights is None else sample.weights[events]
+        pairs = zip(sample.targets.of(events), sums, strict=True)
+        try:
+            return loss, float(np.mean([roc_curve(y, z, weights).auc for y, z in pairs]))
+        except KozaError:  # a class has no held-out events, or no weight in them
+            return loss, np.nan
