@@ -1,0 +1,33 @@
+"""TMVA weight files, understood as `TMVA::Reader` understands them."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from koza.errors import KozaError, naming
+from koza.model import Model
+from koza.readers.tmva.document import Document
+from koza.readers.tmva.forest import read_forest
+from koza.readers.tmva.network import read_dl, read_mlp
+from koza.spec.tmva import Interface
+
+_METHODS: dict[str, Callable[[Document], Model]] = {
+    "BDT": read_forest,
+    "MLP": read_mlp,
+    "DL": read_dl,
+}
+
+
+def read(path: Path) -> Model:
+    with naming(path):
+        document = Document.open(path)
+        if (method := document.method) not in _METHODS:
+            raise KozaError(
+                f"the TMVA method {method} is not supported; koza reads {', '.join(_METHODS)}"
+            )
+        return _METHODS[method](document)
+
+
+def read_interface(path: Path) -> Interface:
+    """What it takes to call the file, whatever its method."""
+    with naming(path):
+        return Document.open(path).interface

@@ -1,0 +1,98 @@
+"""TMVA's BDT method."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from koza.errors import KozaError
+from koza.model import Activation, Forest, Missing, Trees
+from koza.model.arrays import Flags, Floats32
+from koza.model.description import DOUBLE_TOLERANCE
+from koza.model.rewrites.cuts import recut
+from koza.readers.tmva.description import describe
+from koza.readers.tmva.document import Document, child, integer, place
+from koza.readers.tmva.nodes import LeafAttribute, read_trees
+from koza.readers.tmva.transforms import Normalize, Transformations
+from koza.spec.tmva import Task
+
+_BOOST_TYPES = ("adaboost", "realadaboost", "adacost", "bagging", "adaboostr2", "grad")
+
+
+def read_forest(document: Document) -> Forest:
+    task, transformations = document.interface.task, Transformations(document)
+    normalizations = transformations.before_trees()
+    is_summed = _boost_type(document) == "grad" or task is Task.MULTICLASS
+    n_outputs = len(document.output_names) if task is Task.MULTICLASS else 1
+    if not n_outputs or len(document.output_names) > n_outputs:
+        raise KozaError("a BDT needs one regression target, or at least one class")
+
+    child(document.weights, "BinaryTree")
+    if not document.trees:
+        raise KozaError("the model has no trees")
+    trees, weights = read_trees(document, _leaf_attribute(document, is_summed))
+    if (stated := integer(document.weights, "NTrees")) != len(trees):
+        raise KozaError(f"{place(document.weights)} has NTrees={stated}, but holds {len(trees)}")
+
+    value, offset, link = trees.value, np.zeros(n_outputs), Activation.LINEAR
+    if not is_summed:
+        if weights.sum() <= np.finfo(np.float64).eps:
+            raise KozaError("the boost weights add up to 0 or less, so TMVA scores every event 0")
+        value = value * (weights / weights.sum())[trees.owner, None]
+    elif task is Task.REGRESSION:
+        offset[0] = weights[0]
+    else:
+        link = Activation.SOFTMAX if task is Task.MULTICLASS else Activation.TANH
+    if task is Task.REGRESSION:
+        factor, shift = transformations.after_outputs(1)
+        value, offset = value * factor, offset * factor + shift
+
+    n_inputs = len(document.interface.variables) or max(int(trees.feature.max()) + 1, 1)
+    is_classifier = task is Task.CLASSIFICATION  # which gives -999 for NaN, and no score
+    forest = Forest(
+        trees=replace(trees, value=value, output=np.arange(len(trees), dtype=np.int32) % n_outputs),
+        offset=offset,
+        link=link,
+        missing=Missing.refused(n_inputs)
+        if is_classifier
+        else Missing.routed(n_inputs, learned=False),
+        tolerance=DOUBLE_TOLERANCE,
+        **describe(document),
+    )
+    return (
+        replace(forest, trees=_unnormalized(forest.trees, normalizations))
+        if normalizations
+        else forest
+    )
+
+
+def _boost_type(document: Document) -> str:
+    boost_type = document.option("BoostType", "AdaBoost")
+    if boost_type not in _BOOST_TYPES:
+        raise KozaError(f"unknown BoostType {boost_type!r}")
+    if boost_type == "adaboostr2" and document.interface.task is Task.REGRESSION:
+        raise KozaError("BoostType AdaBoostR2 is not supported: it takes a median of its trees")
+    if document.flag("DoPreselection", default=False):
+        raise KozaError("preselection cuts (DoPreselection) are not supported")
+    return boost_type
+
+
+def _leaf_attribute(document: Document, is_summed: bool) -> LeafAttribute:
+    weights = document.weights
+    if integer(weights, "TreeType" if "TreeType" in weights.attrib else "AnalysisType") == 1:
+        return "res"
+    can_vote = document.interface.task is Task.CLASSIFICATION and not is_summed
+    return "nType" if can_vote and document.flag("UseYesNoLeaf", default=True) else "purity"
+
+
+def _unnormalized(trees: Trees, normalizations: list[Normalize]) -> Trees:
+    """The trees with their cuts on the raw inputs."""
+    is_split = ~trees.is_leaf
+    steps = [step[trees.feature[is_split]] for step in normalizations]
+    cut = trees.cut[is_split]
+
+    def goes_right(values: Floats32) -> Flags:
+        for step in steps:
+            values = step.apply(values)
+        return values >= cut
+
+    return recut(trees, goes_right)

@@ -1,0 +1,28 @@
+"""TMVA weight files: forests as BDTs, and networks as MLP or DL."""
+
+from pathlib import Path
+
+from koza.errors import KozaError
+from koza.model import Convention, Forest, Model, Network
+from koza.writers.tmva.forest import forest_convention, forest_method
+from koza.writers.tmva.frame import write_file
+from koza.writers.tmva.network import network_method
+
+
+def write(model: Model, path: Path) -> list[str]:
+    if path.suffix != ".xml":
+        raise KozaError("TMVA::Reader hangs on a file whose name does not end in .xml")
+    if isinstance(model, Network):
+        method = network_method(model)
+    else:
+        assert isinstance(model, Forest)
+        method = forest_method(model)
+    write_file(model, method, convention(model).text, path)
+    notes = list(method.notes)
+    if model.missing.takes_nan.any():
+        notes.append("TMVA does not treat NaN as the source does; give it numbers only")
+    return notes
+
+
+def convention(model: Model) -> Convention:
+    return forest_convention(model) if isinstance(model, Forest) else Convention(model.score.text)
