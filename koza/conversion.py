@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from koza import formats
 from koza.errors import KozaError, naming
-from koza.files import AnyPath, staged
-from koza.folds import fold_paths, require_alike
+from koza.files import AnyPath, refuse_to_overwrite, staged
+from koza.folds import as_folds, fold_paths, require_alike
 from koza.formats import Format
 from koza.loading import read_source
 from koza.model import Model, Source
@@ -69,7 +68,7 @@ def convert(
     path = Path(path)
     target = formats.for_path(path, format)
     settings = Options.parse({"variables": variables, **options})
-    folds = _as_folds(model, fold_by)
+    folds = as_folds(model, fold_by)
     sources = [_source_to_write(fold, settings, target) for fold in folds]
     models = [source.model for source in sources]
     notes = [note for each in models for note in each.notes]
@@ -79,7 +78,7 @@ def convert(
         notes.append(f"fold i scores the events with {fold_by} % {len(models)} == i")
         if target.write_folds is None:
             paths = fold_paths(path, len(models))
-    _refuse_to_overwrite([*folds, settings.weights_file], paths)
+    refuse_to_overwrite([*folds, settings.weights_file], paths)
 
     with naming(path), ExitStack() as stack:
         scratches = [stack.enter_context(staged(each)) for each in paths]
@@ -107,15 +106,6 @@ def convert_bdt_sklearn_tmva(
     return convert(sklearn_bdt_clf, tmva_outfile_xml, input_var_list, format="tmva", **options)
 
 
-def _as_folds(model: Any, fold_by: str | None) -> list[Any]:
-    is_several = isinstance(model, list | tuple)
-    if fold_by is None and is_several:
-        raise KozaError("several models need fold_by=, the name of the event number (--fold-by)")
-    if fold_by is not None and not (is_several and len(model) > 1):
-        raise KozaError("fold_by= needs a list of two or more models, one for each fold")
-    return list(model) if is_several else [model]
-
-
 def _source_to_write(model: Any, options: Options, target: Format) -> Source:
     source = read_source(model, options)
     if not source.model.inputs:
@@ -125,10 +115,3 @@ def _source_to_write(model: Any, options: Options, target: Format) -> Source:
         )
     source.model.missing.require_known_sentinel()
     return replace(source, model=with_reference(source)) if target.embeds_reference else source
-
-
-def _refuse_to_overwrite(inputs: Sequence[Any], outputs: Sequence[Path]) -> None:
-    read = {Path(each).resolve() for each in inputs if isinstance(each, str | PathLike)}
-    for path in outputs:
-        if path.resolve() in read:
-            raise KozaError(f"{path}: is the source itself; write to another path")

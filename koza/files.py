@@ -3,7 +3,7 @@
 import gzip
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -48,6 +48,14 @@ def staged(path: Path) -> Iterator[Path]:
             scratch.replace(target)
     except OSError as error:
         raise KozaError(f"{path}: cannot be written: {reason(error)}") from error
+
+
+def refuse_to_overwrite(inputs: Iterable[object], outputs: Iterable[Path]) -> None:
+    """Inputs that are no paths, such as live models, are passed over."""
+    read = {Path(each).resolve() for each in inputs if isinstance(each, str | os.PathLike)}
+    for path in outputs:
+        if path.resolve() in read:
+            raise KozaError(f"{path}: is one of the inputs; write to another path")
 
 
 def reason(error: Exception) -> str:

@@ -1,10 +1,32 @@
 """k-fold models: model i scores the events whose number modulo k is i."""
 
+import re
 from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from koza.errors import KozaError
 from koza.model import Model
+
+
+def as_folds(model: Any, fold_by: str | None) -> list[Any]:
+    """What the user gave as the model: a list of one, unless there are folds."""
+    is_several = isinstance(model, list | tuple)
+    if fold_by is None and is_several:
+        raise KozaError("several models need fold_by=, the name of the event number (--fold-by)")
+    if fold_by is None:
+        return [model]
+    if not is_several or len(model) < 2:
+        raise KozaError("fold_by= needs a list of two or more models, one for each fold")
+    paths = {i: Path(each) for i, each in enumerate(model) if isinstance(each, str | PathLike)}
+    for index, path in paths.items():
+        if path in list(paths.values())[:index]:
+            raise KozaError(f"{path}: is given twice among the folds")
+        # A shell's fold*.xml puts fold10 before fold2.
+        if (named := re.search(r"_fold(\d+)$", path.stem)) and int(named[1]) != index:
+            raise KozaError(f"{path}: is given as fold {index}; list the folds in order, from 0")
+    return list(model)
 
 
 def fold_paths(path: Path, n_folds: int) -> list[Path]:

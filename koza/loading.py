@@ -34,8 +34,10 @@ class _SavedForm(NamedTuple):
     opening: bytes  # a pattern that tells its files from others, whatever their suffix
 
 
+# JSON, UBJSON, and the old binary form, which the reader refuses by name.
+_XGBOOST_OPENING = rb'"learner"\s*:\s*\{|^\{(L\0{7}|[iU])\x07learner|^binf|\0{7}(gbtree|dart)'
 _SAVED_FORMS = (
-    _SavedForm("koza.readers.xgboost", (".ubj",), rb'"learner"\s*:\s*\{|^\{L\0{7}\x07learner'),
+    _SavedForm("koza.readers.xgboost", (".ubj",), _XGBOOST_OPENING),
     _SavedForm("koza.readers.lightgbm", (), rb"^(\xef\xbb\xbf)?\s*tree\s+version="),
     _SavedForm("koza.readers.keras", (".keras", ".h5", ".hdf5"), rb'"class_name"\s*:|^\x89HDF'),
 )

@@ -1,5 +1,6 @@
 """What forests and networks have in common: names, meaning, and the way in for events."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ from koza.model.arrays import Events, Scores
 from koza.model.columns import as_matrix, column_names
 from koza.model.description import FLOAT_TOLERANCE, Origin, Reference, Score, Variable
 from koza.model.missing import Missing
+
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")  # surrogates are bytes that could not be decoded
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -94,7 +97,7 @@ def _check_names(kind: str, names: Sequence[str], expected: int, counted: str) -
     if names and len(names) != expected:
         raise KozaError(f"the model has {expected} {counted}, but {len(names)} {kind}s are named")
     for name, count in Counter(names).items():
-        if not isinstance(name, str) or not name.strip():
+        if not isinstance(name, str) or not name.strip() or _NOT_TEXT.search(name):
             raise KozaError(f"{name!r} is no name for a {kind}")
         if count > 1:
             raise KozaError(f"duplicate {kind} name {name!r}")

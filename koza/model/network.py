@@ -83,6 +83,8 @@ class Network(Model):
         if self.fill is not None:
             freeze(self, fill=np.float64)
             steps.append(self.fill)
+        elif self.missing.has_sentinel:
+            raise KozaError("the network has a sentinel, but no value to put in its place")
         if any(step.shape != (self.n_inputs,) or not np.isfinite(step).all() for step in steps):
             raise KozaError(f"the input scaling needs {self.n_inputs} finite numbers in each part")
         width = self.n_inputs
@@ -101,6 +103,18 @@ class Network(Model):
         activations = ", ".join(dict.fromkeys(layer.activation for layer in self.layers))
         n_weights = sum(layer.weights.size + layer.bias.size for layer in self.layers)
         return f"{self.n_inputs}-{widths} ({activations}), {n_weights:,} weights"
+
+    def working_range(self) -> tuple[Floats, Floats]:
+        """The centre and width, after the scaling, at which the first layer's sums are of order 1.
+
+        That finds the range of the inputs even where they were never scaled.
+        """
+        first = self.layers[0]
+        reach = np.sqrt(np.mean(first.weights**2, axis=0) * self.n_inputs)
+        width = 1 / np.where(reach > 1e-20, reach, 1.0)
+        unit = first.weights * width
+        centre = np.linalg.solve(unit.T @ unit + 0.1 * np.eye(self.n_inputs), -unit.T @ first.bias)
+        return centre * width, width
 
     def _evaluate(self, events: Events) -> Scores:
         scores = np.empty((len(events), self.n_outputs))

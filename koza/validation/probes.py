@@ -38,14 +38,9 @@ def make_probes(
 
 
 def _spread_over_inputs(network: Network, count: int, random: np.random.Generator) -> Events:
-    """Where the first layer's sums are of order 1, which finds the range of unscaled inputs too."""
-    first = network.layers[0]
-    reach = np.sqrt(np.mean(first.weights**2, axis=0) * network.n_inputs)
-    width = 1 / np.where(reach > 1e-20, reach, 1.0)
-    unit = first.weights * width
-    centre = np.linalg.solve(unit.T @ unit + 0.1 * np.eye(network.n_inputs), -unit.T @ first.bias)
+    centre, width = network.working_range()
     radius = random.choice([0.3, 1.0, 2.0], size=(count, 1))
-    scaled = (centre + radius * random.standard_normal((count, network.n_inputs))) * width
+    scaled = centre + width * radius * random.standard_normal((count, network.n_inputs))
     return to_float32(network.shift + scaled / np.where(network.scale == 0, 1.0, network.scale))
 
 
