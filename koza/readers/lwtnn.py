@@ -60,6 +60,11 @@ def read(path: Path) -> Network:
         return provenance.restore(network, file.texts(PROVENANCE_KEY))
 
 
+def is_graph(path: Path) -> bool:
+    with naming(path):
+        return "nodes" in Field(_parse(read_bytes(path, MAX_BYTES)))
+
+
 def _parse(content: bytes) -> Any:
     """Numbers stay text, since lwtnn takes 1.5 and "1.5" alike."""
     try:

@@ -11,6 +11,7 @@ from koza.writers.cpp_text import literal, score_function
 from koza.writers.dense import cpp_inputs_by_name, cpp_outputs_in_order, nan_notes, plain_network
 
 _CONSUMER = "lwtnn"
+_INCLUDES = ('"lwtnn/parse_json.hh"', "<fstream>")
 _json = partial(json.dumps, ensure_ascii=False)
 
 
@@ -29,18 +30,33 @@ def write(model: Model, path: Path) -> tuple[str, ...]:
     return nan_notes(model, _CONSUMER)
 
 
-def usage(model: Model, path: Path) -> str:
+def sequential_usage(model: Model, path: Path) -> str:
     body = f"""
         static const lwt::JSONConfig config = [] {{
           std::ifstream file({literal(path)});
           return lwt::parse_json(file);
         }}();
-        static const lwt::LightweightNeuralNetwork network(config.inputs, config.layers, config.outputs);
+        static const lwt::LightweightNeuralNetwork network(
+            config.inputs, config.layers, config.outputs);
         const auto outputs = network.compute({cpp_inputs_by_name(model)});
         return {cpp_outputs_in_order(model)};
-    """  # noqa: E501
-    includes = ['"lwtnn/LightweightNeuralNetwork.hh"', '"lwtnn/parse_json.hh"', "<fstream>"]
-    return score_function(model, includes, body)
+    """
+    return score_function(model, ['"lwtnn/LightweightNeuralNetwork.hh"', *_INCLUDES], body)
+
+
+def graph_usage(model: Model, path: Path) -> str:
+    body = f"""
+        static const lwt::GraphConfig config = [] {{
+          std::ifstream file({literal(path)});
+          return lwt::parse_json_graph(file);
+        }}();
+        static const lwt::LightweightGraph graph(config);
+        lwt::LightweightGraph::NodeMap nodes;
+        nodes[config.inputs[0].name] = {cpp_inputs_by_name(model)};
+        const auto outputs = graph.compute(nodes);
+        return {cpp_outputs_in_order(model)};
+    """
+    return score_function(model, ['"lwtnn/LightweightGraph.hh"', *_INCLUDES], body)
 
 
 def _layer(layer: Layer) -> dict[str, object]:

@@ -29,8 +29,7 @@ def fill_with_layers(network: Network, consumer: str) -> Network:
     plain = replace(network, missing=Missing.refused(network.n_inputs), fill=None)
     if not missing.has_sentinel:
         return plain
-    if network.fill is None:
-        raise KozaError(f"{consumer} cannot leave the events with a missing value unscored")
+    assert network.fill is not None
 
     # These inputs come in raw, since scaling could round a sentinel and its neighbour together.
     shift = np.where(has_sentinel, network.shift, 0.0)

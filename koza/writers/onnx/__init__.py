@@ -71,7 +71,7 @@ def _sentinels_as_nan(graph: Graph, events: Value, missing: Missing) -> Value:
 
 
 def _nan_if_unscored(graph: Graph, events: Value, scores: Value, missing: Missing) -> Value:
-    """Networks need this too: ONNX Runtime's Relu and Tanh may turn NaN into a number."""
+    """Networks need this too: ONNX does not promise that an operator passes NaN on."""
     if missing.takes_nan.all():
         return scores
     is_nan = graph.cast(graph.apply("IsNaN", events, gives=bool), np.float32)

@@ -1,4 +1,4 @@
-"""The activations, from operators that ONNX Runtime has for double as well as for float32."""
+"""The activations. Most are put together, since ONNX Runtime has few operators for double."""
 
 import math
 from collections.abc import Callable
@@ -30,6 +30,8 @@ def _leaky_relu(graph: Graph, z: Value, alpha: float) -> Value:
 
 
 def _elu(graph: Graph, z: Value, alpha: float) -> Value:
+    if z.dtype is np.float32:
+        return graph.apply("Elu", z, alpha=float(alpha))
     tail = graph.apply("Sub", graph.apply("Exp", graph.apply("Min", z, 0)), 1)
     return _with_tail(graph, z, tail, alpha)
 
