@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import jinja2
 import numpy as np
@@ -13,15 +13,13 @@ from koza.model import Forest, Model, Network
 from koza.spec.cpp import namespace_for
 from koza.version import VERSION
 from koza.writers.cpp import source
-from koza.writers.cpp.forest import forest_members
-from koza.writers.cpp.network import network_members
-from koza.writers.cpp.source import constant, keys_of, table
+from koza.writers.cpp.forest import forest_tables
+from koza.writers.cpp.kernel_files import Tables, instruction_sets, portable_files
+from koza.writers.cpp.network import network_tables
+from koza.writers.cpp.source import constant, keys_of, padded, table
+from koza.writers.cpp_text import literal
 
-
-class _Fold(NamedTuple):
-    model: Model
-    members: str
-    kernel: str
+_DIGEST = "\0"  # holds its place; in any name, this character is escaped
 
 
 def write(model: Model, path: Path) -> list[str]:
@@ -29,7 +27,7 @@ def write(model: Model, path: Path) -> list[str]:
 
 
 def write_folds(models: Sequence[Model], path: Path, fold_by: str | None) -> list[str]:
-    folds = [_fold(model) for model in models]
+    folds = [_compile(model) for model in models]
     namespace = namespace_for(path)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__name__, "."),
@@ -37,28 +35,32 @@ def write_folds(models: Sequence[Model], path: Path, fold_by: str | None) -> lis
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(comment=source.comment, string_literal=source.string_literal)
-    digest = hashlib.sha256("".join(fold.members for fold in folds).encode()).hexdigest()[:12]
+    environment.filters["literal"] = literal
     text = environment.get_template("header.h.j2").render(
         version=VERSION,
         namespace=namespace,
-        digest=digest,
+        digest=_DIGEST,
         model=models[0],
+        models=models,
         folds=folds,
         fold_by=fold_by,
-        kernels=dict.fromkeys(fold.kernel for fold in folds),
+        struct=source.struct,
+        portable_files=portable_files(folds),
+        instruction_sets=instruction_sets(folds),
     )
-    path.write_bytes(text.encode())
-    return [] if namespace == path.stem else [f"the namespace is {namespace}"]
+    digest = hashlib.sha256(text.encode()).hexdigest()[:12]
+    path.write_bytes(text.replace(_DIGEST, digest).encode())
+    notes = [note for fold in folds for note in fold.notes]
+    return notes if namespace == path.stem else [f"the namespace is {namespace}", *notes]
 
 
-def _fold(model: Model) -> _Fold:
+def _compile(model: Model) -> Tables:
     if isinstance(model, Forest):
-        kernel, members = "walk", forest_members(model)
+        tables = forest_tables(model)
     else:
         assert isinstance(model, Network)
-        kernel, members = "dense", network_members(model)
-    return _Fold(model, source.indented([*_missing(model), *_reference(model), *members]), kernel)
+        tables = network_tables(model)
+    return replace(tables, members=[*_missing(model), *_reference(model), *tables.members])
 
 
 def _missing(model: Model) -> list[str]:
@@ -68,8 +70,8 @@ def _missing(model: Model) -> list[str]:
         constant("bool", "refuses_nan", not missing.takes_nan.all()),
         constant("bool", "has_sentinel", missing.has_sentinel),
         table("bool", "takes_nan", missing.takes_nan),
-        table("Key", "sentinel", np.where(has_none, 1, keys_of(missing.sentinel))),
-        table("Key", "sentinel_end", np.where(has_none, 0, keys_of(missing.sentinel_end))),
+        table("Key", "sentinel", padded(np.where(has_none, 1, keys_of(missing.sentinel)), 1)),
+        table("Key", "sentinel_end", padded(np.where(has_none, 0, keys_of(missing.sentinel_end)))),
     ]
 
 

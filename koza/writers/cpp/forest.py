@@ -5,28 +5,37 @@ import numpy as np
 from koza.errors import KozaError
 from koza.model import Forest, Trees
 from koza.model.arrays import Floats
-from koza.writers.cpp.source import constant, table
+from koza.writers.cpp.kernel_files import SCAN, Tables
+from koza.writers.cpp.scan import LEAVES_READ_AHEAD, plan_scan
+from koza.writers.cpp.source import activation, constant, table
 from koza.writers.cpp.walk import MAX_NODES, find_slots, walk_members
 
 _COARSEST_EXPONENT = -40
 
 
-def forest_members(forest: Forest) -> list[str]:
+def forest_tables(forest: Forest) -> Tables:
     trees = forest.trees
     if len(trees.child) > MAX_NODES:
         raise KozaError(
             f"the forest has {len(trees.child):,} nodes; a C++ header holds up to {MAX_NODES:,}"
         )
-    values = _summable(trees)
-    leaves, leaf = np.unique(values, axis=0, return_inverse=True)
-    leaves = np.vstack([np.zeros(trees.leaf_width), leaves])
-    return [
-        constant("Activation", "link", f"Activation::{forest.link.name.lower()}"),
+    slots, values = find_slots(trees), _summable(trees)[trees.is_leaf]
+    if scan := plan_scan(trees, slots):
+        leaf = scan.leaf[trees.is_leaf]
+        leaves = np.zeros((1 + len(values) + LEAVES_READ_AHEAD, trees.leaf_width))
+    else:
+        # Large trees, which mostly end in the same few values.
+        leaf = 1 + np.unique(values, axis=0, return_inverse=True)[1].ravel()
+        leaves = np.zeros((1 + leaf.max(), trees.leaf_width))
+    leaves[leaf] = values
+    members = [
+        activation("link", forest.link),
         constant("std::size_t", "leaf_width", trees.leaf_width),
         table("double", "offset", forest.offset),
         table("double", "leaves", leaves),
-        *walk_members(trees, find_slots(trees), leaf.ravel() + 1),
+        *walk_members(trees, slots, leaf),
     ]
+    return Tables([*members, *scan.members], "walk", SCAN) if scan else Tables(members, "walk")
 
 
 def _summable(trees: Trees) -> Floats:

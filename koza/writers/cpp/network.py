@@ -1,45 +1,59 @@
-"""A network as the members of a C++ struct."""
+"""A network's tables for kernels/dense.hpp and kernels/dense32.hpp."""
 
 import numpy as np
 
+from koza.errors import KozaError
 from koza.model import Layer, Network
-from koza.model.arrays import Floats, to_float32
-from koza.writers.cpp.source import constant, indented, table
+from koza.model.arrays import to_float32
+from koza.writers.cpp.kernel_files import DENSE32, Tables
+from koza.writers.cpp.precision import float32_box
+from koza.writers.cpp.source import PANEL, activation, constant, padded, struct, table
 
-_PANEL = 16
+MAX_WIDTH = 16_384  # two layers' values are on the stack
 
 
-def network_members(network: Network) -> list[str]:
-    layers = network.layers
-    names = [f"Layer{index}" for index in range(len(layers))]
-    widest = max(network.n_inputs, *(layer.n_outputs for layer in layers))
-    return [
+def network_tables(network: Network) -> Tables:
+    layers = {f"Layer{index}": layer for index, layer in enumerate(network.layers)}
+    widest = max(network.n_inputs, *(layer.n_outputs for layer in network.layers))
+    if widest > MAX_WIDTH:
+        raise KozaError(f"a layer is {widest:,} wide; a C++ header takes up to {MAX_WIDTH:,}")
+    box = float32_box(network)
+    members = [
         constant("std::size_t", "widest", widest),
         constant("bool", "has_fill", network.fill is not None),
-        *([] if network.fill is None else [table("double", "fill", _padded(network.fill))]),
-        table("double", "shift", _padded(network.shift)),
-        table("double", "scale", _padded(network.scale)),
-        *(
-            f"struct {name} {{\n{indented(_layer_members(layer))}\n}};"
-            for name, layer in zip(names, layers, strict=True)
-        ),
-        f"using Chain = Layers<{', '.join(names)}>;",
+        *([] if network.fill is None else [table("double", "fill", network.fill)]),
+        table("double", "shift", padded(network.shift)),
+        table("double", "scale", padded(network.scale)),
+        *(struct(name, _layer_members(layer, box is not None)) for name, layer in layers.items()),
+        f"using Chain = Layers<{', '.join(layers)}>;",
     ]
+    if box is None:
+        note = "float32 is not accurate enough for this network, so it runs in double, more slowly"
+        return Tables(members, "dense", notes=[note])
+    members += [
+        activation("last_activation", network.layers[-1].activation),
+        table("float", "centre", padded(box.centre)),
+        table("float", "radius", padded(box.radius)),
+    ]
+    return Tables(members, "dense", DENSE32)
 
 
-def _layer_members(layer: Layer) -> list[str]:
-    panels = _padded(layer.weights).reshape(-1, _PANEL, layer.n_inputs).transpose(0, 2, 1)
+def _layer_members(layer: Layer, with_float32: bool) -> list[str]:
+    panels = padded(layer.weights).reshape(-1, PANEL, layer.n_inputs).transpose(0, 2, 1)
     is_float32 = np.array_equal(to_float32(panels), panels)
-    return [
+    members = [
         constant("std::size_t", "n_in", layer.n_inputs),
         constant("std::size_t", "n_out", layer.n_outputs),
-        constant("Activation", "activation", f"Activation::{layer.activation.name.lower()}"),
+        activation("activation", layer.activation),
         constant("double", "alpha", float(layer.alpha)),
-        table("double", "bias", _padded(layer.bias)),
+        table("double", "bias", padded(layer.bias)),
         table("float" if is_float32 else "double", "weights", panels),
     ]
-
-
-def _padded(values: Floats) -> Floats:
-    """With zeros up to a whole number of panels."""
-    return np.concatenate([values, np.zeros((-len(values) % _PANEL, *values.shape[1:]))])
+    if with_float32:
+        members += [
+            table("float", "bias32", padded(layer.bias)),
+            constant("const float*", "weights32", "weights")
+            if is_float32
+            else table("float", "weights32", panels),
+        ]
+    return members

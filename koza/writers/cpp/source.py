@@ -1,4 +1,4 @@
-"""Numbers, tables and text as C++ source."""
+"""Numbers and tables as C++ source."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from koza.model.arrays import Floats32, Indices
+from koza.model import Activation
+from koza.model.arrays import Floats32, Indices, to_float32
 
 INFINITY_KEY = 0x7F800000
+PANEL = 16
 
 # For each type: how a number is spelt, and how many go on a line.
 _SPELLINGS: dict[str, tuple[Callable[[Any], str], int]] = {
@@ -30,10 +32,15 @@ def constant(type: str, name: str, value: object) -> str:
     return f"static constexpr {type} {name} = {text};"
 
 
+def activation(name: str, function: Activation) -> str:
+    return constant("Activation", name, f"Activation::{function.name.lower()}")
+
+
 def table(type: str, name: str, values: ArrayLike) -> str:
     """A flat array of numbers."""
     spell, per_line = _SPELLINGS.get(type, (str, 16))
-    words = list(map(spell, np.ravel(values).tolist()))
+    flat = np.ravel(to_float32(values) if type == "float" else values)
+    words = list(map(spell, flat.tolist()))
     lines = (",".join(words[i : i + per_line]) for i in range(0, len(words), per_line))
     return _array(type, name, len(words), lines)
 
@@ -50,21 +57,12 @@ def _array(type: str, name: str, size: int, lines: Iterable[str]) -> str:
     return f"alignas(64) static constexpr {type} {name}[{size}] = {{\n  {body}}};"
 
 
-def indented(members: Iterable[str]) -> str:
-    return "  " + "\n".join(members).replace("\n", "\n  ")
+def struct(name: str, members: Iterable[str]) -> str:
+    body = "\n".join(members).replace("\n", "\n  ")
+    return f"struct {name} {{\n  {body}\n}};"
 
 
-def string_literal(text: str) -> str:
-    """In ASCII, so that it holds the same UTF-8 bytes whatever the compiler's character set."""
-    return '"' + "".join(map(_escaped, text.encode())) + '"'
-
-
-def comment(text: object) -> str:
-    """Text that cannot end a `//` comment, or carry it on to the next line."""
-    return string_literal(str(text))[1:-1]
-
-
-def _escaped(byte: int) -> str:
-    # Two question marks would start a trigraph.
-    is_plain = 32 <= byte < 127 and chr(byte) not in '"\\?'
-    return chr(byte) if is_plain else f"\\{byte:03o}"
+def padded(values: NDArray[Any], filler: int = 0) -> NDArray[Any]:
+    """With rows added up to a whole number of panels, so that vectors can be read to the end."""
+    rows = np.full((-len(values) % PANEL, *values.shape[1:]), filler, values.dtype)
+    return np.concatenate([values, rows])

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from koza.model import Model
 from koza.spec.cpp import read_interface
-from koza.writers.cpp.source import string_literal
+from koza.writers.cpp_text import literals
 
 _LINES = """\
 #include <cstdint>
@@ -30,7 +30,7 @@ def usage(model: Model, path: Path) -> str:
     return _LINES.format(
         # An #include knows no escapes.
         header=f"<{path.name}>" if '"' in path.name else f'"{path.name}"',
-        names=", ".join(map(string_literal, model.variables)),
+        names=literals(model.variables),
         namespace=namespace,
         parameter=", std::uint64_t event_number" * has_folds,
         argument="event_number, " * has_folds,

@@ -40,7 +40,8 @@ def walk_members(trees: Trees, slots: Slots, leaf: Indices) -> list[str]:
             f"tree {trees.owner[to_left.argmax()]} is too wide for a C++ header: with this many "
             f"inputs, a level may have {1 << (31 - slot_bits):,} nodes"
         )
-    cut = np.where(trees.is_leaf, _FIRST_LEAF_KEY + leaf, keys_of(trees.cut)).astype(np.int64)
+    cut = keys_of(trees.cut).astype(np.int64)
+    cut[trees.is_leaf] = _FIRST_LEAF_KEY + leaf
     nodes = cut << 32 | to_left << slot_bits | slots.of_node
     # One more tree, a leaf of zeros, fills up the last grove.
     nodes = np.append(nodes, _FIRST_LEAF_KEY << 32)

@@ -33,22 +33,28 @@ const double* through(Layers<Layer, Rest...>, double* in, double* out) {
   return out;
 }
 
+// Says whether the event has a score.
 template <class Network>
-void dense_event(const float* x, double* y) {
-  if (!has_score<Network>(x)) return give_no_score(y);
-  double values[2][padded(Network::widest)];
+bool scale_inputs(const float* x, double* values) {
   for (std::size_t i = 0; i < n_inputs; ++i) {
     double value = static_cast<double>(x[i]);
     if (is_missing<Network>(key_of(x[i]), i)) {
       if constexpr (Network::has_fill) value = Network::fill[i];
-      else return give_no_score(y);
+      else return false;
     }
-    values[0][i] = (value - Network::shift[i]) * Network::scale[i];
+    values[i] = (value - Network::shift[i]) * Network::scale[i];
   }
-  std::copy_n(through(typename Network::Chain{}, values[0], values[1]), n_outputs, y);
+  return has_score<Network>(x);
 }
 
 template <class Network>
-void dense(const float* x, double* y, std::size_t n_events) {
-  for (std::size_t e = 0; e < n_events; ++e) dense_event<Network>(x + e * n_inputs, y + e * n_outputs);
+KOZA_NOINLINE void dense(const float* x, double* y, std::size_t n_events) {
+  double values[2][padded(Network::widest)];
+  for (std::size_t e = 0; e < n_events; ++e, x += n_inputs, y += n_outputs) {
+    if (scale_inputs<Network>(x, values[0])) {
+      std::copy_n(through(typename Network::Chain{}, values[0], values[1]), n_outputs, y);
+    } else {
+      give_no_score(y);
+    }
+  }
 }

@@ -1,0 +1,10 @@
+inline constexpr std::size_t n_accumulators = 12;
+
+KOZA_INLINE Floats splat(float x) { return _mm256_set1_ps(x); }
+KOZA_INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
+KOZA_INLINE bool any(Ints flags) { return _mm256_movemask_ps(as<__m256>(flags)); }
+
+// Zeros follow the first n values, and nothing is read for them.
+KOZA_INLINE Floats load_first(const float* x, std::size_t n) {
+  return _mm256_maskload_ps(x, as<__m256i>(Ints{0, 1, 2, 3, 4, 5, 6, 7} < static_cast<int>(n)));
+}

@@ -1,0 +1,61 @@
+"""Where float32 arithmetic is accurate enough for a network."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from koza.model import Activation, Network
+from koza.model.arrays import Floats
+
+_N_TRIALS = 2000
+_SPREADS = (1.0, 2.0, 4.0, 8.0, 32.0, 128.0, 1024.0)  # in widths of the working range
+_BOX_IN_SPREADS = 3.0
+_SAFETY = 2.0
+_ROUNDING = 2.0**-25  # the typical relative error of one operation
+_LARGEST = 1e15  # below this, neither overflow nor underflow matters
+_ONLY_AT_THE_END = (Activation.EXP, Activation.SOFTMAX)
+
+
+class Box(NamedTuple):
+    """Of scaled inputs."""
+
+    centre: Floats
+    radius: Floats
+
+
+def float32_box(network: Network) -> Box | None:
+    """The widest box in which rounding is found to stay well within the model's tolerance."""
+    if any(layer.activation in _ONLY_AT_THE_END for layer in network.layers[:-1]):
+        return None
+    random = np.random.default_rng(0)
+    centre, width = network.working_range()
+    box, largest_score = None, None
+    for spread in _SPREADS:
+        values = centre + spread * width * random.standard_normal((_N_TRIALS, network.n_inputs))
+        with np.errstate(all="ignore"):
+            scores, errors = _scores_and_errors(network, values, random)
+            largest_score = largest_score or np.abs(scores).max(initial=1.0)
+            allowed = network.tolerance * np.maximum(np.abs(scores), largest_score)
+            if not (errors * _SAFETY <= allowed).all():
+                break
+        box = Box(centre, _BOX_IN_SPREADS * spread * width)
+    return box
+
+
+def _scores_and_errors(
+    network: Network, values: Floats, random: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Seeded noise stands in for rounding, so that every machine comes to the same box."""
+    noisy = values
+    for layer in network.layers:
+        weights, bias = layer.weights, layer.bias
+        z = noisy @ weights.T + bias
+        if not all(np.abs(part).max() < _LARGEST for part in (noisy, weights, z)):
+            return z, np.full_like(z, np.inf)
+        # Each partial sum is rounded: they run from the bias to z, and stray as the terms do.
+        # So is each weight, and each value that the last activation gave.
+        terms = noisy**2 @ weights.T**2
+        partial_sums = layer.n_inputs * (terms / 6 + (z * z + z * bias + bias * bias) / 3)
+        z += _ROUNDING * np.sqrt(partial_sums + z * z + 8 * terms) * random.standard_normal(z.shape)
+        values, noisy = layer.apply(values), layer.activation.apply(z, layer.alpha)
+    return values, np.abs(noisy - values)
