@@ -1,5 +1,53 @@
 """`koza score`."""
 
+from typing import Annotated, Any
 
-def score() -> None:
-    raise NotImplementedError
+from typer import Argument, Option
+
+import koza
+from koza.cli.model_options import split_names, with_model_options
+from koza.errors import KozaError
+
+
+@with_model_options
+def score(
+    paths: Annotated[
+        list[str],
+        Argument(
+            metavar="MODEL DATA...",
+            help="A saved model, or one a fold; then x.csv, x.parquet or x.root:tree.",
+        ),
+    ],
+    out: Annotated[
+        str, Option("--out", "-o", help="The file to write, or a folder for one file an input.")
+    ],
+    keep: Annotated[
+        str | None, Option(metavar="A,B,...", help="Columns to copy to the output.")
+    ] = None,
+    fold_by: Annotated[str | None, Option(help="The event number that picks the fold.")] = None,
+    jobs: Annotated[int | None, Option(help="Share the work among so many processes.")] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Share the work on this Dask cluster.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Apply a model to files of events."""
+    from koza.data.location import Location
+
+    # Models lead, up to the first file of events.
+    n_models = next((i for i, path in enumerate(paths) if Location.find(path)), len(paths) - 1)
+    if not n_models:
+        raise KozaError("give the model first, and then the events: koza score MODEL DATA...")
+    models, data = paths[:n_models], paths[n_models:]
+    print(
+        koza.score(
+            models if len(models) > 1 else models[0],
+            data,
+            out,
+            keep=split_names(keep) if keep else (),
+            fold_by=fold_by,
+            jobs=jobs,
+            scheduler=scheduler,
+            **options,
+        )
+    )

@@ -17,10 +17,30 @@ _MODULES = {
     ".csv": "csv",
     ".csv.gz": "csv",
     ".tsv": "csv",
-    ".txt": "csv",
 }
 # Grid tools number their copies, as in ntuple.root.1.
 _ROOT_PATH = re.compile(r"(?P<file>.*(?P<suffix>\.root(\.\d+)?))(:(?P<tree>[^:]*))?", re.I | re.S)
+
+
+class Stamp(NamedTuple):
+    """What changes when a file does."""
+
+    path: Path
+    size: int
+    modified: int
+    changed: int  # which, unlike `modified`, no copying tool sets back
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        try:
+            status = path.stat()
+        except OSError as error:
+            raise KozaError(f"{path}: cannot be read: {reason(error)}") from error
+        if not path.is_file():
+            raise KozaError(f"{path}: cannot be read: it is a folder or a pipe, not a file")
+        if not status.st_size:
+            raise KozaError(f"{path}: the file is empty")
+        return cls(path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 class Location(NamedTuple):
@@ -48,19 +68,13 @@ class Location(NamedTuple):
         return location
 
     @property
-    def format(self) -> Any:
-        return import_module("koza.data.tables." + _MODULES.get(self.suffix.lower(), "root"))
+    def is_root(self) -> bool:
+        return self.suffix.lower().startswith(".root")
 
-    def stamp(self) -> tuple[str, int, int, int]:
-        """What changes when the file does."""
-        try:
-            with self.path.open("rb") as file:
-                status = os.fstat(file.fileno())
-        except OSError as error:
-            raise KozaError(f"{self.path}: cannot be read: {reason(error)}") from error
-        if not status.st_size:
-            raise KozaError(f"{self.path}: the file is empty")
-        return str(self.path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    @property
+    def format(self) -> Any:
+        module = "root" if self.is_root else _MODULES[self.suffix.lower()]
+        return import_module(f"koza.data.tables.{module}")
 
     def __str__(self) -> str:
         return f"{self.path}:{self.tree}" if self.tree else str(self.path)

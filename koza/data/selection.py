@@ -18,20 +18,20 @@ class Selection:
         self.table = table
         self.types: dict[str, np.dtype[Any]] = {}
         self._own: dict[str, str] = {}  # the table's spelling of each column that is read
-        self._computed: dict[str, Expression] = {}
+        self.computed: dict[str, Expression] = {}
         with naming(table.name):
             for name in names:
                 if self._find(name):
                     self.types[name] = self._take(name, may_be_text=name in text)
                 else:
-                    self._computed[name] = self._expression(name)
+                    self.computed[name] = self._expression(name)
                     self.types[name] = FLOAT
 
     def chunks(self, events: range, size: int) -> Iterator[Columns]:
         with naming(self.table.name):
             for chunk in self.table.chunks(list(self._own.values()), events, size):
                 columns = {name: chunk[own] for name, own in self._own.items()}
-                computed = {name: each.evaluate(columns) for name, each in self._computed.items()}
+                computed = {name: each.evaluate(columns) for name, each in self.computed.items()}
                 yield columns | computed
 
     def _find(self, name: str) -> str | None:
@@ -44,6 +44,7 @@ class Selection:
 
     def _take(self, name: str, *, may_be_text: bool = False) -> np.dtype[Any]:
         if (own := self._find(name)) is None:
+            self._refuse_element(name)
             raise KozaError(f"there is no column {name!r}; {suggestion(name, self.table.types)}")
         for other, others_own in self._own.items():
             if others_own == own and other != name:
@@ -64,9 +65,18 @@ class Selection:
             raise KozaError(
                 f"there is no column {name!r}; {hint} (as an expression it fails too: {error})"
             ) from None
+        self._refuse_element(name)
         if expression.is_name or not expression.columns:
             raise KozaError(f"there is no column {name!r}; {hint}")
         return expression
+
+    def _refuse_element(self, name: str) -> None:
+        array, bracket, _ = name.partition("[")
+        if bracket and self.table.types.get(array, FLOAT) is None:
+            raise KozaError(
+                f"{name!r} is an element of the jagged column {array!r}, and koza reads flat ones "
+                "only; write it to a column of its own"
+            )
 
 
 def _folded(name: str) -> str:

@@ -3,15 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import repeat
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from koza.data.location import Location
-from koza.data.tables.base import Columns, Table
+from koza.data.location import Location, Stamp
+from koza.data.tables.base import Columns, Table, pieces
 from koza.data.tables.memory import MemoryTable
 from koza.errors import KozaError, naming
+
+_LABEL_TYPE = np.dtype(np.int32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +31,8 @@ def open_tables(data: Any) -> list[Table]:
         case Table():
             return [data]
         case str() | PathLike():
-            return [open_file(Location.parse(data))]
+            location = Location.parse(data)
+            return [_open_file(location, Stamp.of(location.path))]
         case Labelled(signal, background, label):
             classes = ((1, signal), (0, background))
             return [
@@ -41,15 +45,13 @@ def open_tables(data: Any) -> list[Table]:
     return [MemoryTable(data)]
 
 
-def open_file(location: Location) -> Table:
-    return _open_unchanged(location, location.stamp())
-
-
 @lru_cache(maxsize=64)
-def _open_unchanged(location: Location, stamp: object) -> Table:
+def _open_file(location: Location, stamp: Stamp) -> Table:
     """Remembered, because learning the types of a CSV file takes a pass over all of it."""
     with naming(location.path):
-        return location.format.read(location)
+        table = location.format.read(location)
+    table.location, table.stamp = location, stamp
+    return table
 
 
 class _WithLabel(Table):
@@ -60,17 +62,21 @@ class _WithLabel(Table):
                 "events from background events needs another name"
             )
         self._table, self._label, self._value = table, label, value
-        self.name, self.count = table.name, table.count
-        self.types = {**table.types, label: np.dtype(np.int32)}
+        self.name, self.count, self.can_seek = table.name, table.count, table.can_seek
+        self.location, self.stamp, self.added = (
+            table.location,
+            table.stamp,
+            (*table.added, label, value),
+        )
+        self.types = {**table.types, label: _LABEL_TYPE}
 
     def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
-        if not (own := [name for name in names if name != self._label]):
-            for start in range(0, len(events), size):
-                yield {self._label: np.full(min(size, len(events) - start), self._value, np.int32)}
-            return
-        for chunk in self._table.chunks(own, events, size):
-            yield {**chunk, self._label: np.full(len(chunk[own[0]]), self._value, np.int32)}
+        own = [name for name in names if name != self._label]
+        read = self._table.chunks(own, events, size) if own else repeat({})
+        for piece in pieces(events, size):
+            yield {**next(read), self._label: np.full(len(piece), self._value, _LABEL_TYPE)}
 
     def checked_type(self, name: str, *, may_be_text: bool) -> np.dtype[Any]:
-        owner = super() if name == self._label else self._table
-        return owner.checked_type(name, may_be_text=may_be_text)
+        if name == self._label:
+            return _LABEL_TYPE
+        return self._table.checked_type(name, may_be_text=may_be_text)

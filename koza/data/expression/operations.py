@@ -48,6 +48,7 @@ NOT = Operation(np.logical_not)
 CHOOSE = Operation(np.where, 3)
 POWER = Operation(np.power, 2)
 _OR, _AND = Operation(np.logical_or, 2), Operation(np.logical_and, 2)
+_ATAN2 = Operation(lambda y, x: np.where((y == 0) & (x == 0), 0.0, np.arctan2(y, x)), 2)
 _MIN = Operation(lambda a, b: np.where(b < a, b, a), 2)
 _MAX = Operation(lambda a, b: np.where(a < b, b, a), 2)
 
@@ -89,7 +90,7 @@ FUNCTIONS = {
     "asin": _zero_where(lambda x: np.abs(x) > 1, np.arcsin),
     "acos": _zero_where(lambda x: np.abs(x) > 1, np.arccos),
     "atan": Operation(np.arctan),
-    "atan2": Operation(np.arctan2, 2),
+    "atan2": _ATAN2,
     "sinh": Operation(np.sinh),
     "cosh": Operation(np.cosh),
     "tanh": Operation(np.tanh),
@@ -117,7 +118,7 @@ FUNCTIONS = {
     "TMath::ASin": Operation(np.arcsin),
     "TMath::ACos": Operation(np.arccos),
     "TMath::ATan": Operation(np.arctan),
-    "TMath::ATan2": Operation(np.arctan2, 2),
+    "TMath::ATan2": _ATAN2,
     "TMath::SinH": Operation(np.sinh),
     "TMath::CosH": Operation(np.cosh),
     "TMath::TanH": Operation(np.tanh),

@@ -78,6 +78,8 @@ class _Parser:
                 raise self._error(
                     "C++ and Python read a < x < b differently; write a < x and x < b"
                 )
+            if symbol == "%" and self._ahead[-1].text in ("*", "/"):
+                raise self._error("ROOT and C++ read a % b * c differently; add brackets")
         self._steps += [operations.NOT] * negations
 
     def _unary(self, *, is_exponent: bool = False) -> None:

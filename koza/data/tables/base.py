@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from koza.data.location import Location, Stamp
 from koza.errors import KozaError, suggestion
 
 Column = NDArray[Any]
 Columns = dict[str, Column]
+PlainTypes = dict[str, np.dtype[Any]]
 Types = dict[str, np.dtype[Any] | None]  # None: not one plain value an event
 
 TEXT = np.dtype(object)
@@ -24,11 +26,14 @@ class Table(ABC):
     name: str  # for messages
     types: Types
     count: int
+    location: Location | None = None  # None in memory
+    stamp: Stamp | None = None  # of the file when it was opened
+    added: tuple[object, ...] = ()  # whatever else decides the values that are read
     can_seek = True  # whether late events are as quick to reach as early ones
 
     @abstractmethod
     def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
-        """The named columns in consecutive pieces of at most `size` events."""
+        """The named columns for each of `pieces(events, size)`, masked where cells are empty."""
 
     def checked_type(self, name: str, *, may_be_text: bool) -> np.dtype[Any]:
         """The type of a column that is about to be read."""
@@ -41,6 +46,12 @@ class Table(ABC):
         if dtype == TEXT and not may_be_text:
             raise KozaError(f"column {name!r} holds text, not numbers")
         return dtype
+
+    def require_unchanged(self) -> None:
+        if (old := self.stamp) is not None:
+            new = Stamp.of(old.path)
+            if (new.size, new.modified) != (old.size, old.modified):
+                raise KozaError(f"{self.name} changed while it was being read")
 
 
 def pieces(events: range, size: int) -> Iterator[range]:

@@ -1,12 +1,12 @@
 """CSV files, through DuckDB. A column's type comes from all of its cells, never from a sample."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from koza.data.location import Location
-from koza.data.tables.base import FLOAT, TEXT, Columns, Table, pieces, require_distinct
+from koza.data.tables.base import FLOAT, TEXT, Columns, PlainTypes, Table, pieces, require_distinct
 from koza.data.tables.csv_layout import DIALECT, compression, find_layout
 from koza.data.tables.database import SQL_TYPES, connected, export, literal_path
 from koza.errors import KozaError
@@ -20,9 +20,7 @@ def read(location: Location) -> Table:
     return _Csv(location)
 
 
-def write(
-    location: Location, types: Mapping[str, np.dtype[Any]], chunks: Iterable[Columns], title: str
-) -> None:
+def write(location: Location, types: PlainTypes, chunks: Iterable[Columns], title: str) -> None:
     """The title is left out, since most readers expect the names in the first line."""
     options = {
         "delimiter": "\t" if location.suffix.lower() == ".tsv" else ",",
@@ -45,9 +43,12 @@ class _Census(NamedTuple):
 
     @staticmethod
     def query(cell: str, number: str) -> str:
-        integer = f"CASE WHEN NOT contains({cell}, '.') AND regexp_full_match({cell}, '{_INTEGER}') THEN TRY_CAST({cell} AS HUGEINT) END"
-        flag = f"CASE WHEN {number} IS NULL THEN lower(trim({cell})) IN ('true', 'false') END"
-        return f"count({number}), count_if({_is_text(cell, number)}), count_if({flag}), count({integer}), min({integer}), max({integer})"
+        is_integer = f"NOT contains({cell}, '.') AND regexp_full_match({cell}, '{_INTEGER}')"
+        integer = f"CASE WHEN {is_integer} THEN TRY_CAST({cell} AS HUGEINT) END"
+        is_flag = f"{number} IS NULL AND lower(trim({cell})) IN ('true', 'false')"
+        counted = [f"CASE WHEN {test} THEN 1 END" for test in (_is_text(cell, number), is_flag)]
+        counts = ", ".join(f"count({each})" for each in (number, *counted, integer))
+        return f"{counts}, min({integer}), max({integer})"
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -61,7 +62,7 @@ class _Census(NamedTuple):
 
 
 def _is_text(cell: str, number: str) -> str:
-    return f"CASE WHEN {number} IS NULL THEN trim({cell}) NOT IN ('', 'NA') END"
+    return f"{number} IS NULL AND trim({cell}) NOT IN ('', 'NA')"
 
 
 class _Csv(Table):
@@ -84,6 +85,7 @@ class _Csv(Table):
             "separator": layout.separator,
             "skip": layout.title_lines,
         }
+        self._is_blank = f"coalesce({', '.join(self._cells.values())}) IS NULL"
         self._has_decimal_commas = layout.separator != "," and self._find_decimal_commas()
         self._survey()
 
@@ -91,9 +93,8 @@ class _Csv(Table):
         # Parsed once into a table, as nothing tells where in the file a later chunk begins.
         values = ", ".join(f"{self._value(name)} AS {self._cells[name]}" for name in names)
         with connected(len(self._cells)) as database:
-            database.execute(
-                f"CREATE TABLE events AS SELECT {values} FROM {self._file}", self._parameters
-            )
+            rows = f"SELECT {values} FROM {self._file} WHERE NOT {self._is_blank}"
+            database.execute(f"CREATE TABLE events AS {rows}", self._parameters)
             for piece in pieces(events, size):
                 query = "FROM events WHERE rowid >= ? AND rowid < ?"
                 arrays = database.execute(query, [piece.start, piece.stop]).fetchnumpy().values()
@@ -128,17 +129,11 @@ class _Csv(Table):
         return example is not None and not is_ambiguous
 
     def _survey(self) -> None:
-        cells = self._cells.values()
-        is_blank = f"coalesce({', '.join(cells)}) IS NULL"
-        counts = ", ".join(_Census.query(cell, self._number(cell)) for cell in cells)
-        self.count, blanks, *found = self._row(
-            f"SELECT count(*), count_if({is_blank}), {counts} FROM {self._file}"
+        counts = ", ".join(_Census.query(cell, self._number(cell)) for cell in self._cells.values())
+        n_rows, n_blank, *found = self._row(
+            f"SELECT count(*), count(*) FILTER ({self._is_blank}), {counts} FROM {self._file}"
         )
-        if blanks:
-            raise KozaError(
-                f"row {self._first(is_blank, 'NULL')[0]} below the header has only empty cells; "
-                "delete it, or write nan in its cells if it is an event"
-            )
+        self.count = n_rows - n_blank
         self.types, self._stored = {}, {}
         width = len(_Census._fields)
         for index, name in enumerate(self._cells):
@@ -148,8 +143,14 @@ class _Csv(Table):
                 # A stray word among numbers is a fault to report, not a column to pass over.
                 self.types[name] = FLOAT if census.numbers >= census.texts else TEXT
             else:
-                has_gaps = census.numbers + (census.texts or 0) < self.count
+                has_gaps = census.numbers + census.texts < self.count
                 self.types[name] = FLOAT if has_gaps else census.dtype
+        # A spreadsheet's empty row and an event of nothing but NaN are written alike.
+        if n_blank and all(dtype == FLOAT for dtype in self.types.values()):
+            raise KozaError(
+                f"row {self._first(self._is_blank, 'NULL')[0]} below the header has only empty "
+                "cells; delete it, or write nan in its cells if it is an event"
+            )
 
     def _number(self, cell: str) -> str:
         if self._has_decimal_commas:  # a point can then only set off thousands, so it makes text

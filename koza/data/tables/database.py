@@ -4,6 +4,7 @@ Paths and values reach it as parameters and names through its API, so none of th
 """
 
 import glob
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import Any
 import duckdb
 import numpy as np
 
-from koza.data.tables.base import TEXT, Columns
+from koza.data.tables.base import TEXT, Columns, PlainTypes
 from koza.errors import KozaError
 
 NUMBER_TYPES: dict[str, np.dtype[Any]] = {
@@ -30,6 +31,12 @@ NUMBER_TYPES: dict[str, np.dtype[Any]] = {
     "DOUBLE": np.dtype(np.float64),
 }
 SQL_TYPES = {dtype: name for name, dtype in NUMBER_TYPES.items()} | {TEXT: "VARCHAR"}
+
+_RAGGED = re.compile(
+    r"CSV Error on Line: (\d+)\nOriginal Line:(.*?)"
+    r"Expected Number of Columns: (\d+) Found: (\d+)",
+    re.DOTALL,
+)
 
 
 @contextmanager
@@ -58,7 +65,7 @@ def literal_path(path: Path) -> str:
 
 def export(
     path: Path,
-    types: Mapping[str, np.dtype[Any]],
+    types: PlainTypes,
     chunks: Iterable[Columns],
     format: str,
     parameters: Mapping[str, str],
@@ -92,6 +99,10 @@ def export(
 def _cause(error: Exception) -> str:
     """DuckDB's message, without its advice on options that koza's users do not have."""
     text = str(error).partition("Error: ")[2] or str(error)
-    for advice in ("Possible fixes", "Possible Solution", "\nLINE ", "The search space"):
-        text = text.partition(advice)[0]
+    if ragged := _RAGGED.match(text):
+        line, cells, expected, found = ragged.groups()
+        excess = "more" if int(found) > int(expected) else "fewer"
+        shown = cells.strip()[:100]
+        return f"line {line} has {excess} cells than the header's {expected}: {shown!r}"
+    text = re.split("Possible (fixes|Solution)|\nLINE ", text)[0]
     return "; ".join(line.strip()[:200] for line in text.splitlines()[:4] if line.strip())

@@ -52,7 +52,9 @@ def _as_column(name: str, values: Any) -> Column:
         column = np.atleast_1d(values)
     except ValueError:  # lists of several lengths
         return np.empty((len(values), 0))
-    if column.dtype.kind in "SUT":
+    if column.dtype.kind == "f" and column.itemsize not in (4, 8):  # no file format has these
+        return column.astype(np.float32 if column.itemsize < 4 else FLOAT)
+    if column.dtype.kind in "SUTMm":
         return (
             column.astype(TEXT) if column.dtype.kind != "S" else np.char.decode(column).astype(TEXT)
         )
@@ -66,19 +68,21 @@ def _unboxed(name: str, cells: Column) -> Column:
     """Python objects as numbers or as text, with None, NaN and pandas' NA as empty cells."""
     if any(np.ndim(cell) for cell in cells if not isinstance(cell, str | int | float)):
         return np.empty((len(cells), 0))
-    is_empty = [
-        not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>") for cell in cells
-    ]
-    present = cells[np.logical_not(is_empty)].tolist() if len(cells) else []
+    is_empty = np.array([_is_empty(cell) for cell in cells], bool)
+    present = cells[~is_empty].tolist()
     numbers = np.array(present)
     if numbers.dtype == FLOAT and present and all(type(n) is int and n >= 0 for n in present):
         numbers = np.array(present, np.uint64)
     if numbers.dtype.kind not in "biuf":
         texts = ["" if empty else str(cell) for cell, empty in zip(cells, is_empty, strict=True)]
         return np.array(texts, TEXT)
-    column = np.ma.masked_all(len(cells), numbers.dtype)
-    column[~np.array(is_empty, bool)] = numbers
-    return _as_column(name, column)
+    column = np.zeros(len(cells), numbers.dtype)
+    column[~is_empty] = numbers
+    return _as_column(name, np.ma.array(column, mask=is_empty))
+
+
+def _is_empty(cell: object) -> bool:
+    return not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>")
 
 
 def _type(column: Column) -> np.dtype[Any] | None:

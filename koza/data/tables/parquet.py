@@ -1,12 +1,12 @@
 """Parquet files, through DuckDB."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from koza.data.location import Location
-from koza.data.tables.base import FLOAT, TEXT, Columns, Table, pieces, require_distinct
+from koza.data.tables.base import FLOAT, TEXT, Columns, PlainTypes, Table, pieces, require_distinct
 from koza.data.tables.database import NUMBER_TYPES, SQL_TYPES, connected, export, literal_path
 
 # Without the option, a folder named run=7 would add a column, or replace one.
@@ -17,9 +17,7 @@ def read(location: Location) -> Table:
     return _Parquet(location)
 
 
-def write(
-    location: Location, types: Mapping[str, np.dtype[Any]], chunks: Iterable[Columns], title: str
-) -> None:
+def write(location: Location, types: PlainTypes, chunks: Iterable[Columns], title: str) -> None:
     export(location.path, types, chunks, "parquet, KV_METADATA {koza: $title}", {"title": title})
 
 
@@ -38,12 +36,12 @@ class _Parquet(Table):
             counts = ", ".join(["count(*)", *(f"count({self._cells[name]})" for name in whole)])
             query = f"SELECT {counts} FROM {_FILE}"
             self.count, *filled = database.execute(query, self._parameters).fetchone()
-        self._stored = dict(self.types)
+        self._stored = {n: SQL_TYPES[t] for n, t in self.types.items() if t is not None}
         # Only a float has a value for an empty cell.
         self.types |= {name: FLOAT for name, n in zip(whole, filled, strict=True) if n < self.count}
 
     def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
-        cells = ", ".join(f"{self._cells[n]}::{SQL_TYPES[self._stored[n]]}" for n in names)
+        cells = ", ".join(f"{self._cells[n]}::{self._stored[n]}" for n in names)
         query = f"SELECT {cells} FROM {_FILE} LIMIT $count OFFSET $first"
         with connected(len(names)) as database:
             for piece in pieces(events, size):

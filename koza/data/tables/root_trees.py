@@ -1,0 +1,144 @@
+"""TTrees and RNTuples as tables. The members of objects go by dotted names, as in ROOT."""
+
+from abc import abstractmethod
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import uproot
+
+from koza.data.location import Location
+from koza.data.tables.base import TEXT, Column, Columns, Table, pieces
+from koza.errors import KozaError
+
+# ROOT compresses a column in baskets, which may hold far more events than a chunk. So as not to
+# unpack one again for every chunk, whole baskets are read ahead, up to this many bytes in all.
+READ_AHEAD_BYTES = 64 << 20
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    try:
+        # Given a name, uproot would look in it for a protocol and an object.
+        with path.open("rb") as stream, uproot.open(stream, array_cache=None) as file:
+            yield file
+    except (KozaError, MemoryError):
+        raise
+    except Exception as error:  # what damage raises depends on the byte that it hits
+        cause = str(error).strip().partition("\n")[0].partition("for file path")[0][:200]
+        raise KozaError(f"is no ROOT file, or is damaged or cut short ({cause})") from error
+
+
+class _Leaf(NamedTuple):
+    """Where in an open tree a column is."""
+
+    node: Any  # uproot's branch or field
+    dtype: np.dtype[Any] | None
+    member: str | None = None  # of a branch that is a list of leaves
+
+
+class _Tree(Table):
+    def __init__(self, location: Location, key: str, tree: Any) -> None:
+        self.name, self.count = str(location), int(tree.num_entries)
+        self.types = {name: leaf.dtype for name, leaf in self._leaves(tree).items()}
+        self._path, self._key = location.path.resolve(), key
+
+    def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
+        with opened(self._path) as file:
+            leaves = self._leaves(file[self._key])
+            event_bytes = sum(np.dtype(leaves[name].dtype).itemsize for name in names)
+            ahead = max(READ_AHEAD_BYTES // event_bytes, size)
+            columns = [self._column(name, leaves[name], events, size, ahead) for name in names]
+            for arrays in zip(*columns, strict=True):
+                yield dict(zip(names, arrays, strict=True))
+
+    def _column(
+        self, name: str, leaf: _Leaf, events: range, size: int, ahead: int
+    ) -> Iterator[Column]:
+        ends = self._basket_ends(leaf)
+        if not ends or ends[-1] < events.stop:
+            raise KozaError(f"column {name!r} has fewer events than its tree; the file is damaged")
+        held = np.empty(0, leaf.dtype)
+        for piece in pieces(events, size):
+            if len(held) < len(piece):
+                basket_end = ends[bisect_right(ends, piece.stop - 1)]
+                stop = min(basket_end, piece.start + ahead, events.stop)
+                fresh = self._read(leaf, piece.start + len(held), stop)
+                held = np.concatenate([held, fresh], dtype=leaf.dtype)
+                del fresh  # may be a view of a far larger basket
+            yield held[: len(piece)].copy()
+            held = held[len(piece) :]
+
+    @abstractmethod
+    def _leaves(self, tree: Any) -> dict[str, _Leaf]: ...
+
+    @abstractmethod
+    def _basket_ends(self, leaf: _Leaf) -> Sequence[int]: ...
+
+    @abstractmethod
+    def _read(self, leaf: _Leaf, start: int, stop: int) -> Column: ...
+
+
+class TTree(_Tree):
+    def _leaves(self, tree: Any) -> dict[str, _Leaf]:
+        leaves: dict[str, _Leaf] = {}
+        for name, leaf in _branch_leaves(tree, ""):
+            leaves.setdefault(name, leaf)  # of two with one name, ROOT too takes the first
+        return leaves
+
+    def _basket_ends(self, leaf: _Leaf) -> Sequence[int]:
+        return leaf.node.entry_offsets
+
+    def _read(self, leaf: _Leaf, start: int, stop: int) -> Column:
+        values = leaf.node.array(entry_start=start, entry_stop=stop, library="np")
+        return values[leaf.member] if leaf.member else values
+
+
+def _branch_leaves(parent: Any, prefix: str) -> Iterator[tuple[str, _Leaf]]:
+    for branch in parent.branches:
+        name = branch.name if branch.name.startswith(prefix) else prefix + branch.name
+        if branch.branches:
+            yield from _branch_leaves(branch, name.rstrip(".") + ".")
+        elif isinstance(
+            meaning := branch.interpretation, uproot.interpretation.numerical.Numerical
+        ):
+            dtype = meaning.to_dtype
+            for member in dtype.names or ():
+                yield f"{name}.{member}", _Leaf(branch, _plain(dtype[member]), member)
+            if not dtype.names:
+                yield name, _Leaf(branch, _plain(dtype))
+        else:
+            yield name, _Leaf(branch, TEXT if isinstance(meaning, uproot.AsStrings) else None)
+
+
+def _plain(dtype: np.dtype[Any]) -> np.dtype[Any] | None:
+    return None if dtype.shape else dtype.newbyteorder("=")
+
+
+class RNTuple(_Tree):
+    def _leaves(self, tree: Any) -> dict[str, _Leaf]:
+        return dict(_field_leaves(tree, tree.to_akform()[0], ""))
+
+    def _basket_ends(self, leaf: _Leaf) -> Sequence[int]:
+        clusters = leaf.node.ntuple.cluster_summaries
+        return [cluster.num_first_entry + cluster.num_entries for cluster in clusters]
+
+    def _read(self, leaf: _Leaf, start: int, stop: int) -> Column:
+        return leaf.node.array(entry_start=start, entry_stop=stop).to_numpy()
+
+
+def _field_leaves(parent: Any, record: Any, prefix: str) -> Iterator[tuple[str, _Leaf]]:
+    fields = {field.name: field for field in parent.fields}
+    for member, form in zip(record.fields, record.contents, strict=True):
+        name, field = prefix + member, fields.get(member)
+        if field is None:  # inherited, or otherwise not where its name says
+            yield name, _Leaf(None, None)
+        elif form.is_record:
+            yield from _field_leaves(field, form, name + ".")
+        elif form.is_numpy and not form.inner_shape:
+            yield name, _Leaf(field, np.dtype(form.primitive))
+        else:
+            yield name, _Leaf(field, TEXT if form.parameter("__array__") == "string" else None)

@@ -1,0 +1,157 @@
+"""`koza.score`."""
+
+import shutil
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from koza.data.location import Location
+from koza.data.sources import open_tables
+from koza.data.tables.base import Table
+from koza.data.writing import require_replaceable
+from koza.errors import KozaError, naming
+from koza.files import AnyPath, refuse_to_overwrite
+from koza.folds import as_folds, require_alike
+from koza.loading import load
+from koza.model import Model
+from koza.scoring.cluster import run_on_dask
+from koza.scoring.job import Job
+from koza.scoring.recipe import Recipe
+from koza.scoring.summary import ScoredFile, Scoring
+from koza.scoring.targets import is_folder, targets_in
+
+
+def score(
+    model: Any,
+    data: Any,
+    out: AnyPath,
+    *,
+    keep: Sequence[str] = (),
+    fold_by: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> Scoring:
+    """Write a score for every event of `data`, in order, beside the columns named in `keep`.
+
+    `out` is a ROOT, Parquet or CSV file, or a folder that gets one file for each input. A call that
+    was interrupted does only what is left when it is made again. With `fold_by`, `model` is a list
+    of k models, of which model i scores the events whose number modulo k is i. `jobs` local
+    processes, or the Dask cluster at `scheduler`, share the work. `options` are those of `load`.
+    """
+    if isinstance(keep, str):
+        raise KozaError(f"keep must be a list of names, not {keep!r}")
+    if jobs is not None and scheduler is not None:
+        raise KozaError("give jobs= (--jobs) or scheduler= (--scheduler), not both")
+    if jobs is not None and jobs < 1:
+        raise KozaError(f"jobs must be at least 1, not {jobs}")
+    folds = as_folds(model, fold_by)
+    models = [_model_to_apply(fold, options) for fold in folds]
+    require_alike(models)
+    recipe = Recipe(models, fold_by, list(keep or ()))
+    tables = open_tables(data)
+    inputs = [*folds, options.get("weights_file"), *(t.location.path for t in tables if t.location)]
+    plan = _into_folder if is_folder(out, len(tables)) else _into_file
+    with plan(recipe, tables, out, inputs) as work:
+        files = _run(recipe, work, jobs, scheduler)
+    return Scoring(files, tuple(work[0].types), models[0], len(models), fold_by)
+
+
+def _model_to_apply(given: Any, options: dict[str, Any]) -> Model:
+    model = load(given, **options)
+    with naming(given if isinstance(given, str | PathLike) else type(given).__name__):
+        if not model.inputs:
+            raise KozaError(
+                f"columns are matched by name, but the model has no names for its "
+                f"{model.n_inputs} inputs; give them in order with variables= (--variables)"
+            )
+        model.missing.require_known_sentinel()
+    # A network's own output is often named after the label, which the input holds too.
+    return model if options.get("outputs") else replace(model, output_names=())
+
+
+@contextmanager
+def _into_file(
+    recipe: Recipe, tables: Sequence[Table], out: AnyPath, inputs: Sequence[object]
+) -> Iterator[list[Job]]:
+    """Notes stay beside the output only while there is something to resume."""
+    target = Location.parse(out)
+    refuse_to_overwrite(inputs, [target.path])
+    with naming(target.path):
+        require_replaceable(target)
+    real = target.path.resolve()
+    if not real.parent.is_dir():
+        raise KozaError(f"{target.path}: cannot be written: there is no folder {real.parent}")
+    job = Job.plan(recipe, tables[0], target, real.with_name(f".{real.name}.koza"))
+    try:
+        yield [job]
+    finally:
+        if job.receipt() or len(job.parts_left()) == len(job.parts) or not job.table.stamp:
+            shutil.rmtree(job.notes, ignore_errors=True)
+
+
+@contextmanager
+def _into_folder(
+    recipe: Recipe, tables: Sequence[Table], out: AnyPath, inputs: Sequence[object]
+) -> Iterator[list[Job]]:
+    """Notes stay in the folder, and tell a later run which outputs are koza's and still hold."""
+    folder = Path(out)
+    targets = targets_in(folder, tables)
+    refuse_to_overwrite(inputs, [target.path for target in targets])
+    work = [
+        Job.plan(recipe, table, target, folder.resolve() / ".koza" / target.path.name)
+        for table, target in zip(tables, targets, strict=True)
+    ]
+    for job in work:
+        if job.target.path.exists() and not job.notes.exists():
+            raise KozaError(
+                f"{job.target.path}: exists, and is not from an earlier run into this folder; "
+                "delete it, or name another folder"
+            )
+    yield work
+
+
+def _run(
+    recipe: Recipe, work: Sequence[Job], jobs: int | None, scheduler: str | None
+) -> tuple[ScoredFile, ...]:
+    receipts = {job: receipt for job in work if (receipt := job.receipt())}
+    left = [job for job in work if job not in receipts]
+    for job in left:
+        job.prepare()
+    n_left = {job: sum(map(len, job.parts_left())) for job in left}
+    with _progress(sum(n_left.values())) as advance:
+        if left and (jobs or scheduler):
+            receipts |= run_on_dask(recipe, left, advance, jobs, scheduler)
+        else:
+            for job in left:
+                for part in job.parts_left():
+                    job.score_part(recipe, part, advance)
+                receipts[job] = job.finish(recipe)
+    return tuple(
+        ScoredFile(
+            job.target.path,
+            job.target.tree,
+            source=job.table.name,
+            n_events=job.table.count,
+            n_unscored=receipts[job].n_unscored,
+            n_reused=job.table.count - n_left.get(job, 0),
+        )
+        for job in work
+    )
+
+
+@contextmanager
+def _progress(n_events: int) -> Iterator[Callable[[int], object]]:
+    if not sys.stderr.isatty():
+        yield int
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(f"Scoring {n_events:,} events", total=n_events)
+        yield lambda count: bar.advance(task, count)
