@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 
 from koza.errors import listing, naming
-from koza.files import read_bytes
 from koza.model import Layer, Missing, Network, Origin, Variable
 from koza.model.arrays import Floats
 from koza.model.network import infer_score
 from koza.readers import agile_yaml
-from koza.readers.fields import MAX_BYTES, Field
+from koza.readers.fields import Field, read_within_limits
 from koza.spec import provenance
 from koza.spec.agile import ACTIVATIONS, BRANCH_TYPES, PROVENANCE_KEY, softmax_notes
 
@@ -26,7 +25,7 @@ _MATRIX_HEAD = re.compile(r"#EM\|([1-9][0-9]{0,8})\|([1-9][0-9]{0,8}),")
 
 def read(path: Path) -> Network:
     with naming(path):
-        file = Field(agile_yaml.parse(read_bytes(path, MAX_BYTES)))
+        file = Field(agile_yaml.parse(read_within_limits(path)))
         block = file["network"]
         names, outputs = _distinct(block["input_order"]), _distinct(block["target_order"])
         layers = _layers(block, len(names))

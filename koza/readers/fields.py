@@ -1,21 +1,33 @@
-"""A parsed YAML or JSON file whose scalars are all still text, read with errors that say where."""
+"""A parsed YAML or JSON file read with errors that say where. Numbers are taken from text."""
 
 import math
 import re
 import reprlib
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
 
 from koza.errors import KozaError
+from koza.files import read_bytes
 from koza.model.arrays import Floats
 
 MAX_BYTES = 128 << 20
+MAX_VALUES = 5_000_000
+_BLOCK = 4096
 
 # Python also reads nan, 1_000 and other scripts' digits as numbers. C++ does not.
 _NOT_IN_A_NUMBER = re.compile(r"[^-+.0-9eE \t]")
+
+
+def read_within_limits(path: Path) -> bytes:
+    """Once parsed, a short value takes twenty times its bytes, so values are counted first."""
+    content = read_bytes(path, MAX_BYTES)
+    if sum(map(content.count, b",[{")) > MAX_VALUES:
+        raise KozaError(f"holds more than koza's limit of {MAX_VALUES:,} values")
+    return content
 
 
 @dataclass(frozen=True)
@@ -72,14 +84,18 @@ class Field:
         return number
 
     def numbers(self) -> Floats:
-        values = self._as(list, "a list")
+        starts = range(0, len(self._as(list, "a list")), _BLOCK)
+        return np.concatenate([np.empty(0), *map(self._block_of_numbers, starts)])
+
+    def _block_of_numbers(self, start: int) -> Floats:
+        values = self.value[start : start + _BLOCK]
         with suppress(TypeError, ValueError):
             if not _NOT_IN_A_NUMBER.search("".join(values)):
                 numbers = np.fromiter(map(float, values), np.float64, len(values))
                 if np.isfinite(numbers).all():
                     return numbers
         # One by one is slower, but names the entry that is wrong.
-        return np.array([self._item(index).number() for index in range(len(values))])
+        return np.array([self._item(start + i).number() for i in range(len(values))])
 
     def _item(self, index: int) -> "Field":
         return Field(self.value[index], f"{self.place}[{index}]")

@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from koza.errors import KozaError, listing, naming
-from koza.files import read_bytes
 from koza.model import Activation, Layer, Missing, Network, Origin, Variable
 from koza.model.network import infer_score
 from koza.model.rewrites.layers import fold_linear_layers
-from koza.readers.fields import MAX_BYTES, Field
+from koza.readers.fields import Field, read_within_limits
 from koza.spec import provenance
 from koza.spec.lwtnn import ACTIVATIONS, PROVENANCE_KEY, WITH_ALPHA
 
@@ -39,7 +38,7 @@ class _Chain(NamedTuple):
 
 def read(path: Path) -> Network:
     with naming(path), np.errstate(all="ignore"):
-        file = Field(_parse(read_bytes(path, MAX_BYTES)))
+        file = Field(_parse(read_within_limits(path)))
         chain = _graph(file) if "nodes" in file else _sequential(file)
         if not chain.variables or not chain.layers:
             file.refuse("has no inputs or no layers")
@@ -62,7 +61,7 @@ def read(path: Path) -> Network:
 
 def is_graph(path: Path) -> bool:
     with naming(path):
-        return "nodes" in Field(_parse(read_bytes(path, MAX_BYTES)))
+        return "nodes" in Field(_parse(read_within_limits(path)))
 
 
 def _parse(content: bytes) -> Any:

@@ -19,12 +19,19 @@ def record(model: Model) -> dict[str, str]:
     }
 
 
+def recorded_origin(recorded: Mapping[str, str]) -> Origin | None:
+    """Where the model first came from, if koza wrote its file."""
+    if "koza_version" not in recorded:
+        return None
+    keys = "framework", "framework_version", "model_class"
+    return Origin(*(recorded.get(key, "") for key in keys))
+
+
 def restore(network: Network, recorded: Mapping[str, str]) -> Network:
     """The network with the origin and the meaning that koza recorded, if koza wrote its file."""
-    if "koza_version" not in recorded:
+    if (origin := recorded_origin(recorded)) is None:
         return network
-    origin = [recorded.get(key, "") for key in ("framework", "framework_version", "model_class")]
     score = next((kind for kind in Score if kind.value == recorded.get("score_kind")), None)
     if score is None or (score.is_binary and network.n_outputs > 1):
         score = network.score
-    return replace(network, origin=Origin(*origin), score=score)
+    return replace(network, origin=origin, score=score)

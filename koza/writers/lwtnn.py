@@ -22,6 +22,7 @@ def write(model: Model, path: Path) -> tuple[str, ...]:
     parts = {
         PROVENANCE_KEY: _json(provenance.record(network)),
         "inputs": _one_a_line(inputs),
+        "defaults": "{}",  # lwtnn's sequential2graph.py needs the key
         "outputs": _json(network.outputs),
         "layers": _one_a_line([_layer(layer) for layer in network.layers]),
     }

@@ -129,6 +129,16 @@ def test_a_small_file_cannot_ask_for_huge_matrices(load, monkeypatch):
         load(lwtnn_sequential(*[lone] * 30))
 
 
+def test_values_are_counted_before_parsing(load):
+    with pytest.raises(KozaError, match="limit of 5,000,000 values"):
+        load("[" + "[]," * 2_500_000)
+
+
+def test_a_bad_number_far_into_a_list_is_named(load):
+    with pytest.raises(KozaError, match=r"layers\[1\].weights\[4999\] must be a finite"):
+        load(lwtnn_sequential(lwtnn_dense([1] * 4999 + ["x"], [])))
+
+
 def _places(value):
     if isinstance(value, dict | list):
         for key in value if isinstance(value, dict) else range(len(value)):
