@@ -1,0 +1,43 @@
+"""The whole job on generated jets: train, convert, validate."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from koza.conversion import Summary, convert
+from koza.errors import KozaError
+from koza.files import reason
+from koza.validation.report import Report
+from koza.validation.validate import validate
+
+VARIABLES = [("pt", "F"), ("eta", "F"), ("mass", "F"), ("ip_significance", "F"), ("nTracks", "I")]
+
+
+def generated_jets(count: int, seed: int = 0) -> tuple[NDArray[np.float32], NDArray[Any]]:
+    """Toy jets in the order of `VARIABLES`, and labels: 1 for b jets and 0 for light ones."""
+    random = np.random.default_rng(seed)
+    is_b = random.integers(2, size=count)
+    pt = 20 + random.exponential(40 + 10 * is_b)
+    eta = random.normal(0, 1.4 - 0.2 * is_b)
+    mass = random.gamma(2 + 1.2 * is_b, 0.6)
+    ip_significance = random.normal(size=count) + is_b * random.exponential(0.3 * np.log(pt))
+    n_tracks = random.poisson(1 + 0.6 * np.log(pt) + 1.5 * is_b)
+    return np.column_stack([pt, eta, mass, ip_significance, n_tracks]).astype(np.float32), is_b
+
+
+def run_demo(folder: Path) -> tuple[Summary, Report]:
+    """Leave bdt.xml and report.html in the folder."""
+    from sklearn.ensemble import GradientBoostingClassifier
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise KozaError(f"{folder}: cannot be made: {reason(error)}") from error
+    bdt = GradientBoostingClassifier(random_state=0).fit(*generated_jets(5000))
+    summary = convert(bdt, folder / "bdt.xml", VARIABLES)
+    events, labels = generated_jets(10_000, seed=1)
+    report = validate(bdt, summary.path, events, labels, variables=VARIABLES)
+    report.save(folder / "report.html")
+    return summary, report
