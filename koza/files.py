@@ -1,6 +1,7 @@
 """Reading and writing whole files, so that errors name the file and nothing is half written."""
 
 import gzip
+import io
 import os
 import zlib
 from collections.abc import Iterable, Iterator
@@ -17,21 +18,31 @@ MAX_MODEL_BYTES = 1 << 30
 
 def read_bytes(path: Path, limit: int = MAX_MODEL_BYTES) -> bytes:
     """The content of a model file, unpacked if its name ends in `.gz`."""
-    too_large = KozaError(f"{path}: holds more than koza's limit of {limit >> 20} MiB")
-    content = bytearray()
     try:
-        if path.stat().st_size > limit:
-            raise too_large
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            while block := file.read(1 << 24):
-                content += block
-                if len(content) > limit:
-                    raise too_large
+        if (size := path.stat().st_size) <= limit:
+            content = _unpack(path, limit) if path.suffix.lower() == ".gz" else _read(path, size)
+            size = len(content)
     except (OSError, EOFError, zlib.error) as error:
         raise KozaError(f"{path}: cannot be read: {reason(error)}") from error
+    if size > limit:
+        raise KozaError(f"{path}: holds more than koza's limit of {limit >> 20} MiB")
     if not content or content.isspace():
         raise KozaError(f"{path}: the file is empty")
-    return bytes(content)
+    return content
+
+
+def _read(path: Path, size: int) -> bytes:
+    with path.open("rb") as file:
+        return file.read(size)
+
+
+def _unpack(path: Path, limit: int) -> bytes:
+    """Stops just past the limit."""
+    content = io.BytesIO()
+    with gzip.open(path) as file:
+        while content.tell() <= limit and (block := file.read(1 << 20)):
+            content.write(block)
+    return content.getvalue()
 
 
 @contextmanager
@@ -52,10 +63,19 @@ def staged(path: Path) -> Iterator[Path]:
 
 def refuse_to_overwrite(inputs: Iterable[object], outputs: Iterable[Path]) -> None:
     """Inputs that are no paths, such as live models, are passed over."""
-    read = {Path(each).resolve() for each in inputs if isinstance(each, str | os.PathLike)}
+    read = {_identity(Path(each)) for each in inputs if isinstance(each, str | os.PathLike)}
     for path in outputs:
-        if path.resolve() in read:
+        if _identity(path) in read:
             raise KozaError(f"{path}: is one of the inputs; write to another path")
+
+
+def _identity(path: Path) -> object:
+    """The same for all names of a file, be they links or differ in letter case."""
+    try:
+        status = path.stat()
+    except OSError:
+        return path.absolute()
+    return status.st_dev, status.st_ino
 
 
 def reason(error: Exception) -> str:

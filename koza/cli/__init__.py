@@ -29,7 +29,7 @@ for command in (
     demo.demo,
     install_root.install_root,
 ):
-    app.command(cls=validate.Command if command is validate.validate else None)(command)
+    app.command(cls=validate.Command)(command)
 
 
 @app.callback(invoke_without_command=True)
