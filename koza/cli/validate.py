@@ -59,8 +59,6 @@ def validate(
     """Compare a converted file with its source, event by event."""
     if label and signal_events:
         raise KozaError("--signal-events and --background-events take the place of --label")
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise KozaError(f"{report}: the report is an HTML file, so its name must end in .html")
     found = koza.validate(
         models if len(models) > 1 else models[0],
         file,

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from koza.errors import KozaError
 from koza.files import AnyPath, reason, staged
 from koza.model import Model
+from koza.model.arrays import Floats
 from koza.text import labelled_lines
 from koza.validation import summary
 from koza.validation.assessment import Assessment
@@ -105,7 +107,9 @@ class Report:
         """Write one HTML file that needs nothing else."""
         from koza.validation.page import render  # matplotlib is slow to import
 
-        self._write(Path(path), render(self).encode())
+        if Path(path).suffix.lower() not in (".html", ".htm"):
+            raise KozaError(f"{path}: the report is an HTML file, so its name must end in .html")
+        _write(Path(path), render(self).encode())
 
     def save_plots(self, folder: AnyPath) -> list[Path]:
         """Write each plot as PDF and as PNG."""
@@ -121,14 +125,8 @@ class Report:
             for kind, content in plot.files.items()
         }
         for path, content in files.items():
-            self._write(path, content)
+            _write(path, content)
         return list(files)
-
-    def _write(self, path: Path, content: bytes) -> None:
-        if path.resolve() in [each.resolve() for each in self.paths]:
-            raise KozaError(f"{path}: is the file that was validated; write to another path")
-        with staged(path) as scratch:
-            scratch.write_bytes(content)
 
     def __repr__(self) -> str:
         return labelled_lines(
@@ -142,5 +140,10 @@ class Report:
         )
 
 
-def _largest(values: Any, count: int) -> Any:
+def _write(path: Path, content: bytes) -> None:
+    with staged(path) as scratch:
+        scratch.write_bytes(content)
+
+
+def _largest(values: Floats, count: int) -> NDArray[Any]:
     return np.sort(np.argpartition(-values, min(count, len(values) - 1))[:count])

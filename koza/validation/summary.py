@@ -22,9 +22,8 @@ def facts(report: "Report") -> Iterator[Row]:
     """What was compared with what, and what came of it."""
     trial, model = report.trial, report.model
     yield "file", f"{', '.join(path.name for path in report.paths)} ({report.format})"
-    yield "scored by", report.scorer
     yield "source", f"{model.origin}: {model.size}"
-    yield "scored by", report.source
+    yield "compared", f"{report.scorer} against {report.source}"
     signal = f"; the signal is class {model.signal}" if model.signal else ""
     yield "score", report.convention + signal
     for name, found in report.comparisons.items():

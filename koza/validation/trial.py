@@ -62,6 +62,8 @@ def run_trial(folds: Sequence[Sides], sample: Sample | None) -> Trial:
         is_taken = ~np.isnan(wanted).any(axis=1)
         if sides.format.keeps_nan:
             is_taken |= model.missing.unscored(both)
+        if not is_taken.any():
+            raise KozaError(f"{sides.source.name} gives NaN for every event")
         taken = both if is_taken.all() else both[is_taken]
         got = sides.comparison(taken, wanted[is_taken], sides.file_scores(taken)).actual
         n_taken = is_taken[:n].sum()

@@ -9,7 +9,7 @@ from koza import formats
 from koza.data import Labelled
 from koza.errors import KozaError, listing
 from koza.files import AnyPath, reason
-from koza.folds import fold_paths, require_alike
+from koza.folds import as_folds, fold_paths, require_alike
 from koza.formats import Format
 from koza.loading import read_source
 from koza.options import Options
@@ -107,9 +107,7 @@ def _folds(
     model: Any, path: Path, format: Format, scorer: str, fold_by: str | None, options: Options
 ) -> tuple[list[Path], list[Sides]]:
     """The files, and the two sides of each fold. Without folds, there is one."""
-    from koza.conversion import _as_folds
-
-    sources = [read_source(each, options) for each in _as_folds(model, fold_by)]
+    sources = [read_source(each, options) for each in as_folds(model, fold_by)]
     for source in sources:
         source.model.missing.require_known_sentinel()
     require_alike([source.model for source in sources])
@@ -133,4 +131,4 @@ def _usage(sides: Sides, path: Path) -> str | None:
     if sides.format.usage is None or not model.inputs:
         return None
     inputs = tuple(model.inputs[index] for index in sides.file_order)
-    return sides.format.usage(sides.read_back or replace(model, inputs=inputs), path)
+    return sides.format.usage(replace(model, inputs=inputs), path)

@@ -39,11 +39,12 @@ def _figures(report: "Report") -> Iterator[tuple[str, str, str, Figure]]:
         return f"{name}_{index}" if report.model.n_outputs > 1 else name
 
     if separations := report.assessment.separations[:MAX_OUTPUTS]:
-        yield "roc", "roc", "ROC curves, with a zoom", roc_figure(separations)
+        yield "roc", "roc", "With a zoom; ε is the background efficiency", roc_figure(separations)
         yield "rejection", "roc", "The same, as a rejection factor", rejection_figure(separations)
     for index, each in enumerate(separations):
-        caption = f"Scores for {each.output.name} and for the rest"
-        yield numbered("scores", index), "scores", caption, scores_figure(each)
+        rest = "background" if report.model.n_outputs == 1 else "other classes"
+        caption = f"Scores of {each.output.name} and {rest}"
+        yield numbered("scores", index), "scores", caption, scores_figure(each, rest)
     for index, residuals in enumerate(report.assessment.residuals[:MAX_OUTPUTS]):
         caption = f"Residuals of {residuals.output.name}"
         yield numbered("residuals", index), "residuals", caption, residuals_figure(residuals)

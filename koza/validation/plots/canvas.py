@@ -9,11 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from koza.model.arrays import Floats
-
 # Petroff's sequence (arXiv:2107.02270), which colour-blind readers can tell apart.
 _COLOURS = "#3f90da #bd1f01 #ffa90e #832db6 #94a4a2 #a96b59 #e76300 #b9ac70 #717581 #92dadd"
-BLUE, RED, *_ = COLOURS = _COLOURS.split()
+BLUE, RED, ORANGE, *_ = COLOURS = _COLOURS.split()
 INK, GREY = "#1c2330", "#717581"
 
 # A broad pale line under a thin dashed one, so that both show where they coincide.
@@ -25,6 +23,7 @@ STYLE: dict[str, Any] = {
     "font.size": 11,
     "axes.labelsize": 12,
     "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-3, 5),
     "legend.frameon": False,
     "legend.fontsize": 10,
     "xaxis.labellocation": "right",
@@ -35,21 +34,23 @@ STYLE: dict[str, Any] = {
     "ytick.direction": "in",
     "pdf.fonttype": 42,
 }
-_SIZE = 6.4, 5.4
-_MARGINS = {"left": 0.14, "right": 0.96, "bottom": 0.11, "top": 0.96}
+_SIZE = 6.4, 4.8
+_MARGINS = {"left": 0.14, "right": 0.96, "bottom": 0.12, "top": 0.95}
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def canvas(x_label: str, y_label: str) -> tuple[Figure, Axes]:
     figure = Figure(_SIZE)
-    axes = figure.subplots(gridspec_kw=_MARGINS)
+    figure.subplots_adjust(**_MARGINS)
+    axes = figure.subplots()
     axes.set(xlabel=x_label, ylabel=y_label)
     return figure, axes
 
 
 def canvas_with_ratio(x_label: str, y_label: str) -> tuple[Figure, Axes, Axes]:
     figure = Figure(_SIZE)
-    layout = {**_MARGINS, "height_ratios": (4, 1), "hspace": 0.07}
+    figure.subplots_adjust(**_MARGINS)
+    layout = {"height_ratios": (4, 1), "hspace": 0.07}
     axes, ratio = figure.subplots(2, sharex=True, gridspec_kw=layout)
     axes.set_ylabel(y_label)
     ratio.set_xlabel(x_label)
@@ -68,6 +69,15 @@ def key(label: str, **style: Any) -> Line2D:
     return Line2D([], [], label=label, **style)
 
 
+def legend_above(figure: Figure, axes: Axes, keys: Sequence[Any]) -> None:
+    """In two columns, where it hides nothing; the figure grows to make room."""
+    width, height = _SIZE
+    taller = height + 0.21 * ((len(keys) + 1) // 2)
+    figure.set_size_inches(width, taller)
+    figure.subplots_adjust(**{end: _MARGINS[end] * height / taller for end in ("bottom", "top")})
+    axes.legend(handles=keys, ncols=2, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0.1)
+
+
 def power_of_ten(exponent: float) -> str:
     power = round(exponent)
     return str(10**power) if power in (0, 1) else "10" + str(power).translate(_SUPERSCRIPT)
@@ -78,18 +88,3 @@ def log_y(axes: Axes, bottom: float, top: float) -> None:
     axes.set(yscale="log", ylim=(bottom, top))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: power_of_ten(np.log10(y))))
     axes.yaxis.set_minor_formatter(NullFormatter())
-
-
-def bin_edges(samples: Sequence[Floats], count: int, tail: float = 0.0) -> Floats:
-    """Equal bins over the finite values, less this share at each end."""
-    values = np.concatenate(samples)
-    values = values[np.isfinite(values)]
-    low, high = np.quantile(values, [tail, 1 - tail]) if len(values) else (0.0, 0.0)
-    room = 0.5 * max(abs(low), 1) if high - low <= 1e-9 * abs(low) else 0
-    return np.linspace(low - room, high + room, count + 1)
-
-
-def histogram(values: Floats, weights: Floats, edges: Floats) -> Floats:
-    """The weight in each bin; the outer ones also hold what lies beyond."""
-    clipped = values.clip(edges[0], edges[-1])
-    return np.histogram(clipped, len(edges) - 1, (edges[0], edges[-1]), weights=weights)[0]

@@ -10,12 +10,28 @@ from matplotlib.ticker import MaxNLocator
 
 from koza.model.arrays import Floats
 from koza.validation.performance import Separation
-from koza.validation.plots.canvas import FILE, INK, SOURCE, canvas_with_ratio, colour, key, log_y
+from koza.validation.plots.canvas import (
+    FILE,
+    INK,
+    SOURCE,
+    canvas_with_ratio,
+    colour,
+    key,
+    legend_above,
+    log_y,
+)
 
 # Curves are read off at these, so that a plot's size does not grow with the events.
 _EFFICIENCIES = np.linspace(0, 1, 1001)
 _STAR = {"marker": "*", "markersize": 14, "linestyle": "", "markeredgecolor": INK}
-_ZOOM = 0.06
+_ZOOM = 0.06  # half the width of what the inset shows
+# Left, bottom, width and height; the first that hides nothing is taken.
+_INSETS = [
+    (0.1, 0.1, 0.42, 0.5),
+    (0.1, 0.1, 0.3, 0.36),
+    (0.66, 0.6, 0.3, 0.36),
+    (0.4, 0.1, 0.28, 0.3),
+]
 
 Rejection = Callable[[Floats], Floats]
 
@@ -24,10 +40,9 @@ def roc_figure(separations: Sequence[Separation]) -> Figure:
     def rejection(efficiency: Floats) -> Floats:
         return 1 - efficiency
 
-    figure, axes = _overlay(separations, rejection, "Background rejection, 1 − efficiency")
+    figure, axes = _overlay(separations, rejection, "Background rejection (1 − ε)")
     axes.set_ylim(0, 1.04)
-    is_weak = min(each.source.auc for each in separations) < 0.72
-    zoom = axes.inset_axes((0.68, 0.62, 0.29, 0.34) if is_weak else (0.1, 0.33, 0.3, 0.34))
+    zoom = axes.inset_axes(min(_INSETS, key=lambda place: _n_hidden(axes, *place)))
     _draw(zoom, separations, rejection)
     # Around the point nearest to the ideal corner, where cuts are usually placed.
     heights = rejection(separations[0].source.background_at(_EFFICIENCIES))
@@ -37,7 +52,6 @@ def roc_figure(separations: Sequence[Separation]) -> Figure:
     zoom.tick_params(labelsize=8)
     zoom.locator_params(nbins=3)
     axes.indicate_inset_zoom(zoom, edgecolor=INK, alpha=0.35)
-    axes.legend(handles=_keys(separations), loc="lower left")
     return figure
 
 
@@ -45,10 +59,9 @@ def rejection_figure(separations: Sequence[Separation]) -> Figure:
     def rejection(efficiency: Floats) -> Floats:
         return 1 / np.where(efficiency > 1e-12, efficiency, np.nan)
 
-    figure, axes = _overlay(separations, rejection, "Background rejection, 1 / efficiency")
+    figure, axes = _overlay(separations, rejection, "Background rejection (1 / ε)")
     highest = np.nanmax([10, *np.concatenate([line.get_ydata() for line in axes.lines])])
     log_y(axes, 1, 2 * highest)
-    axes.legend(handles=_keys(separations), loc="upper right")
     return figure
 
 
@@ -64,7 +77,15 @@ def _overlay(
     reach = 1.4 * min(reach, 0.7)
     panel.set(xlim=(0, 1), ylim=(1 - reach, 1 + reach))
     panel.yaxis.set_major_locator(MaxNLocator(3))
+    legend_above(figure, axes, _keys(separations))
     return figure, axes
+
+
+def _n_hidden(axes: Axes, left: float, bottom: float, width: float, height: float) -> int:
+    """The curves and stars that an inset with its tick labels would cover."""
+    corners = np.array([[left - 0.1, bottom - 0.1], [left + width + 0.03, bottom + height + 0.05]])
+    points = (np.asarray(line.get_xydata()) for line in axes.lines)
+    return sum(((corners[0] < xy) & (xy < corners[1])).all(axis=1).any() for xy in points)
 
 
 def _draw(

@@ -6,20 +6,20 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from koza.validation.comparison import Comparison
-from koza.validation.plots.canvas import BLUE, GREY, RED, canvas, key, log_y, power_of_ten
+from koza.validation.plots.canvas import BLUE, GREY, ORANGE, RED, canvas, key, log_y, power_of_ten
 
 _LOWEST = -17  # the decade of a double's last bit
 _MAX_POINTS = 2500
-_COLOURS = {"your events": BLUE, "probe events": "#ffa90e"}
+_COLOURS = {"your events": BLUE, "probe events": ORANGE}
 
 
 def differences_figure(comparisons: Mapping[str, Comparison]) -> Figure:
     """On a logarithmic axis, with a bin at the left for 0 and one at the right for no score."""
-    figure, axes = canvas("|file − source|", "Events")
+    figure, axes = canvas("|File − source|", "Events")
     sizes = [found.differences[np.isfinite(found.differences)] for found in comparisons.values()]
     allowed = [found.allowed for found in comparisons.values()]
     highest = int(np.log10(max(1, *allowed, *(each.max(initial=0) for each in sizes)))) + 1
-    zero, no_score = _LOWEST - 1.5, highest + 1.5
+    zero, no_score = _LOWEST - 1.5, highest + 2
     edges = np.arange(zero - 1, no_score + 2, 0.5)
     most = 1
     for (name, found), limit in zip(comparisons.items(), allowed, strict=True):
@@ -36,7 +36,7 @@ def differences_figure(comparisons: Mapping[str, Comparison]) -> Figure:
         most = max(most, counts.max())
     decades = np.arange(-15, highest, 3 * (1 + highest // 9))
     axes.set_xticks(
-        [zero + 0.25, *decades, no_score + 0.25], ["0", *map(power_of_ten, decades), "no\nscore"]
+        [zero + 0.25, *decades, no_score + 0.25], ["0", *map(power_of_ten, decades), "NaN"]
     )
     axes.set_xlim(edges[0], edges[-1])
     log_y(axes, 0.6, max(most, 10) ** 1.35)
@@ -65,7 +65,5 @@ def scatter_figure(comparisons: Mapping[str, Comparison]) -> Figure:
         keys.insert(0, key(name.capitalize(), **style))
         reach = max(reach, np.abs(gaps).max(initial=0))
     axes.set_ylim(-1.2 * reach, 1.5 * reach)
-    axes.yaxis.set_major_formatter("{x:.3g}")
-    figure.subplots_adjust(left=0.18)
     axes.legend(handles=[*keys, band], loc="upper center", ncols=3, columnspacing=1)
     return figure

@@ -1,48 +1,41 @@
-"""Histograms of scores and of residuals."""
+"""Histograms of scores and of residuals. The source is filled, and the file is its outline."""
+
+from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from koza.model.arrays import Floats
+from koza.model.arrays import Flags, Floats
 from koza.validation.performance import Output, Residuals, Separation
-from koza.validation.plots.canvas import BLUE, FILE, INK, RED, bin_edges, canvas, histogram, key
+from koza.validation.plots.canvas import BLUE, FILE, INK, RED, canvas, key, legend_above
 
 _BINS = 40
+_TAIL = 0.001  # the share at each end that goes into the outer bins
+_OUTLINE: dict[str, Any] = {**FILE, "color": INK, "linewidth": 1}
 
 
-def scores_figure(separation: Separation) -> Figure:
+def scores_figure(separation: Separation, rest: str) -> Figure:
+    """`rest` is what to call the events of every other class."""
     test, training, alike = separation.output, separation.training, separation.overtraining
-    is_binary = test.name == "signal"
-    label = "Score" if is_binary else f"Score for {test.name}"
-    figure, axes = canvas(label, "Share of the class in each bin")
-    edges = bin_edges([test.expected, test.actual], _BINS, tail=0.0005)
-    keys = []
-    for truth, name, colour in ((True, test.name, BLUE), (False, "background", RED)):
-        name = name if is_binary or truth else "the other classes"
-        members, weights = _members(test, truth)
-        title = name[0].upper() + name[1:] + (", test" if training else "")
-        keys.append(
-            _overlay(
-                axes, test.expected[members], test.actual[members], weights, edges, colour, title
-            )
-        )
+    figure, axes = canvas(f"Score for {test.name}", "Share of the class in each bin")
+    edges = _bin_edges(test.expected, test.actual)
+    areas, points = [], []
+    for truth, name, colour in ((True, test.name, BLUE), (False, rest, RED)):
+        members, shares = _members(test, truth)
+        area = _overlay(axes, test.expected[members], test.actual[members], shares, edges, colour)
+        area.set_label(name[0].upper() + name[1:] + (", test events" if training else ""))
+        areas.append(area)
         if training and alike:
-            members, weights = _members(training, truth)
-            scores = training.expected[members]
-            points = axes.errorbar(
-                (edges[1:] + edges[:-1]) / 2,
-                histogram(scores, weights, edges),
-                np.sqrt(histogram(scores, weights**2, edges)),
-                fmt="o",
-                color=colour,
-                markersize=3.5,
-                linewidth=1,
-            )
+            members, shares = _members(training, truth)
+            heights = _histogram(training.expected[members], shares, edges)
+            errors = np.sqrt(_histogram(training.expected[members], shares**2, edges))
+            style: dict[str, Any] = {"color": colour, "marker": "o", "markersize": 3.5, "ls": ""}
+            axes.errorbar((edges[1:] + edges[:-1]) / 2, heights, errors, elinewidth=1, **style)
             chance = alike.signal if truth else alike.background
-            points.set_label(f"training, KS probability {chance:.2g}")
-            keys.append(points)
-    _finish(axes, edges, keys)
+            points.append(key(f"Training, KS probability {chance:.2g}", **style))
+    legend_above(figure, axes, [*areas, key("Converted file", **_OUTLINE), *points])
     return figure
 
 
@@ -50,14 +43,15 @@ def residuals_figure(residuals: Residuals) -> Figure:
     output = residuals.output
     figure, axes = canvas(f"Prediction − target, {output.name}", "Share of the events in each bin")
     source, file = output.expected - output.truth, output.actual - output.truth
-    edges = bin_edges([source, file], _BINS, tail=0.002)
-    weights = output.weights / (output.weights.sum() or 1)
-    title = f"Source: mean {residuals.source.mean:.3g}, RMS {residuals.source.rms:.4g}"
-    _finish(axes, edges, [_overlay(axes, source, file, weights, edges, BLUE, title)])
+    shares = output.weights / (output.weights.sum() or 1)
+    area = _overlay(axes, source, file, shares, _bin_edges(source, file), BLUE)
+    area.set_label(f"Source, RMS {residuals.source.rms:.4g}")
+    outline = key(f"Converted file, RMS {residuals.file.rms:.4g}", **_OUTLINE)
+    legend_above(figure, axes, [area, outline])
     return figure
 
 
-def _members(output: Output, truth: bool) -> tuple[Floats, Floats]:
+def _members(output: Output, truth: bool) -> tuple[Flags, Floats]:
     """The events of one class, and their weights as shares of it."""
     members = output.truth == truth
     weights = output.weights[members]
@@ -65,24 +59,22 @@ def _members(output: Output, truth: bool) -> tuple[Floats, Floats]:
 
 
 def _overlay(
-    axes: Axes,
-    source: Floats,
-    file: Floats,
-    weights: Floats,
-    edges: Floats,
-    colour: str,
-    label: str,
-) -> object:
-    """Returns the filled area of the source, for the legend."""
-    axes.stairs(
-        histogram(file, weights, edges), edges, color=INK, **{**FILE, "linewidth": 1}, zorder=2
-    )
-    filled = histogram(source, weights, edges)
-    return axes.stairs(filled, edges, fill=True, color=colour, alpha=0.35, label=label)
+    axes: Axes, source: Floats, file: Floats, shares: Floats, edges: Floats, colour: str
+) -> Artist:
+    """Returns the source's area, for the legend."""
+    axes.set_xlim(edges[0], edges[-1])
+    axes.stairs(_histogram(file, shares, edges), edges, zorder=2, **_OUTLINE)
+    return axes.stairs(_histogram(source, shares, edges), edges, fill=True, color=colour, alpha=0.4)
 
 
-def _finish(axes: Axes, edges: Floats, keys: list[object]) -> None:
-    keys = [*keys, key("Converted file", color=INK, **{**FILE, "linewidth": 1})]
-    bottom, top = axes.get_ylim()
-    axes.set(xlim=(edges[0], edges[-1]), ylim=(bottom, top * (1.04 + 0.075 * len(keys))))
-    axes.legend(handles=keys, loc="upper center")
+def _bin_edges(*samples: Floats) -> Floats:
+    values = np.concatenate(samples)
+    values = values[np.isfinite(values)]
+    low, high = np.quantile(values, [_TAIL, 1 - _TAIL]) if len(values) else (0.0, 0.0)
+    room = 0.5 * max(abs(low), 1) if high - low <= 1e-9 * abs(low) else 0
+    return np.linspace(low - room, high + room, _BINS + 1)
+
+
+def _histogram(values: Floats, weights: Floats, edges: Floats) -> Floats:
+    ends = edges[0], edges[-1]
+    return np.histogram(values.clip(*ends), _BINS, ends, weights=weights)[0]
