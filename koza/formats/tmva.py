@@ -12,6 +12,6 @@ FORMAT = Format(
     read=read,
     native=lambda path: reader_scorer(path, read_interface(path)),
     convention=convention,
-    usage=lambda model, path: reader_usage(read_interface(path), model.n_inputs, path),
+    usage=lambda model, path: reader_usage(model, path, read_interface(path)),
     description="TMVA weight file (BDT, MLP or DL), for ROOT's TMVA::Reader",
 )

@@ -22,11 +22,10 @@ _NO_SCORE = -999
 def reader_scorer(path: Path, interface: Interface) -> Scorer:
     environment = root_environment()
     who = f"TMVA::Reader (ROOT {root_version(environment)})"
-    variables = tuple(variable.name for variable in interface.variables)
 
     def score(events: Events) -> Scores:
         names = {
-            "variables.txt": variables or [f"x{index}" for index in range(events.shape[1])],
+            "variables.txt": interface.names(events.shape[1]),
             "spectators.txt": interface.spectators,
         }
         with TemporaryDirectory(prefix="koza-") as folder:
@@ -40,4 +39,5 @@ def reader_scorer(path: Path, interface: Interface) -> Scorer:
             scores[np.isnan(events).any(axis=1) & (scores[:, 0] == _NO_SCORE)] = np.nan
         return scores
 
+    variables = tuple(variable.name for variable in interface.variables)
     return Scorer(who, score, variables=variables, takes_infinity=True)

@@ -22,10 +22,10 @@ class Interface:
     variables: tuple[Variable, ...]  # empty in the files of some converters
     spectators: tuple[str, ...]
 
+    def names(self, n_inputs: int) -> list[str]:
+        """The names to declare. A file without variables takes any."""
+        return [each.name for each in self.variables] or [f"x{i}" for i in range(n_inputs)]
 
-# The entries of GeneralInfo in which koza records a model's `Origin`, and the file's score.
-ORIGIN_ENTRIES = ("Source Framework", "Source Version", "Source Model")
-SCORE_ENTRY = "Score"
 
 MLP_NEURON_TYPES = {
     "linear": Activation.LINEAR,

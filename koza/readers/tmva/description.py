@@ -4,7 +4,8 @@ from typing import TypedDict
 
 from koza.model import Origin, Score, Variable
 from koza.readers.tmva.document import Document
-from koza.spec.tmva import ORIGIN_ENTRIES, SCORE_ENTRY, Task
+from koza.spec.provenance import recorded_origin
+from koza.spec.tmva import Task
 
 _SCORES = {
     Task.CLASSIFICATION: Score.RESPONSE,
@@ -23,20 +24,15 @@ class Description(TypedDict):
     notes: tuple[str, ...]
 
 
-def describe(document: Document, *notes: str) -> Description:
+def describe(document: Document) -> Description:
     info, interface = document.info, document.interface
     score = _SCORES[interface.task]
-    if all(entry in info for entry in ORIGIN_ENTRIES):
-        origin = Origin(*(info[entry] for entry in ORIGIN_ENTRIES))
-    else:
-        release = info.get("TMVA Release", "").partition("[")[0].strip()
-        origin = Origin("TMVA", release, document.method)
-    if info.get(SCORE_ENTRY, score.text) != score.text:
-        notes = (f"the TMVA file records its score as: {info[SCORE_ENTRY]}", *notes)
+    release = info.get("TMVA Release", "").partition("[")[0].strip()
+    recorded = info.get("score", score.text)
     return Description(
         score=score,
-        origin=origin,
+        origin=recorded_origin(info) or Origin("TMVA", release, document.method),
         inputs=interface.variables,
         output_names=document.output_names,
-        notes=notes,
+        notes=() if recorded == score.text else (f"the file records its score as {recorded}",),
     )

@@ -25,7 +25,7 @@ _TREE_OPENING, _TREE_CLOSING = b"<BinaryTree", b"</BinaryTree>"
 
 @dataclass(frozen=True)
 class Document:
-    """The trees of a BDT are nearly all of its file, so they stay text, and only the rest is parsed."""
+    """A BDT's trees are nearly all of its file, so they stay text; only the rest is parsed."""
 
     root: Element  # with one empty BinaryTree in place of them all
     text: bytes
@@ -107,8 +107,8 @@ class Document:
 
 
 def _parse(text: bytes) -> Element:
-    if text.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise KozaError("is in UTF-16, which TMVA does not read; save it as UTF-8")
+    if b"\0" in text[:4]:
+        raise KozaError("is binary, or is in UTF-16, which TMVA does not read; save it as UTF-8")
     if re.match(rb"\s*#GEN\b", text):
         raise KozaError("is in TMVA's old text format; koza reads the XML of TMVA 4.0 and later")
     if b"<!DOCTYPE" in text:
@@ -117,7 +117,9 @@ def _parse(text: bytes) -> Element:
         raise KozaError(f"has more than koza's limit of {MAX_TAGS:,} tags outside its trees")
     # ROOT takes any bytes as text, and blanks before the declaration.
     cleaned = re.sub(r"^(\s*)<\?xml[^>]*>", r"\1", text.decode("utf-8-sig", "replace"), count=1)
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True)
+    parser = etree.XMLParser(
+        encoding="utf-8", resolve_entities=False, no_network=True, huge_tree=True
+    )
     try:
         root = etree.fromstring(cleaned.encode(), parser)
     except etree.XMLSyntaxError as error:

@@ -129,7 +129,7 @@ def _network(document: Document, layers: list[Layer], output: Activation) -> Net
 
 
 def _append(layers: list[Layer], factor: Floats, offset: Floats, activation: Activation) -> None:
-    """Follow the layers with `activation(factor * y + offset)`, in the last one where that can be."""
+    """Follow the layers with `activation(factor * y + offset)`, within the last if it is linear."""
     last = layers[-1]
     if last.activation is Activation.LINEAR:
         weights, bias = factor[:, None] * last.weights, factor * last.bias + offset

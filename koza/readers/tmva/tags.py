@@ -35,6 +35,19 @@ def refuse(text: bytes, offset: int, fault: str) -> NoReturn:
     raise KozaError(f"line {line}: {fault}")
 
 
+def _parsed(texts: Array, dtype: type[np.number[Any]]) -> Array | None:
+    if b"_" in texts.tobytes():  # Python reads 1_0 as 10, and C++ as 1
+        return None
+    try:
+        if texts.itemsize > 4:
+            return texts.astype(dtype)
+        # Short ones are a few codes, many times over.
+        codes, inverse = np.unique(texts.astype("S4").view(np.int32), return_inverse=True)
+        return codes.view("S4").astype(dtype)[inverse]
+    except (ValueError, OverflowError):
+        return None
+
+
 class Tags:
     """The tags in one block. Unless it says otherwise, an array has an entry for each of them."""
 
@@ -97,20 +110,11 @@ class Tags:
     def numbers(self, name: str, wanted: Flags, dtype: type[np.number[Any]]) -> Array:
         """An attribute of the wanted tags, and 0 for the others."""
         texts, values = self.texts(name, wanted), np.zeros(len(wanted), dtype)
-        try:
-            if texts.itemsize <= 4:  # a few codes, many times over
-                codes, inverse = np.unique(texts.astype("S4").view(np.int32), return_inverse=True)
-                values[wanted] = codes.view("S4").astype(dtype)[inverse]
-            else:
-                values[wanted] = texts.astype(dtype)
-        except (ValueError, OverflowError):
-            for offset, text in zip(self.offset[wanted], texts, strict=True):
-                try:
-                    np.array(text).astype(dtype)
-                except (ValueError, OverflowError):
-                    shown = text.decode(errors="replace").strip()
-                    refuse(self._text, offset, f"{name}={shown!r} is not a valid number")
-            raise
+        if (parsed := _parsed(texts, dtype)) is None:
+            bad = next(i for i in range(len(texts)) if _parsed(texts[i : i + 1], dtype) is None)
+            shown = texts[bad].decode(errors="replace").strip()
+            refuse(self._text, self.offset[wanted][bad], f"{name}={shown!r} is not a valid number")
+        values[wanted] = parsed
         return values
 
     def refuse(self, is_bad: Flags, fault: str) -> None:

@@ -45,14 +45,11 @@ class Normalize:
 
     def centre_and_scale(self) -> tuple[Floats, Floats]:
         """The same map as `(x - centre) * scale`."""
-        with np.errstate(all="ignore"):
-            if self.has_offset:
-                scale = 2 * self._reciprocal.astype(np.float64)
-                centre = self.low + 1 / scale
-            else:
-                scale, centre = 1 / self._larger_end.astype(np.float64), np.zeros(len(self.low))
-        if (self.is_listed & ~(np.isfinite(scale) & (scale != 0))).any():
-            raise KozaError("Normalize has an empty or endless range, where TMVA gives no score")
+        if self.has_offset:
+            scale = 2 * self._reciprocal.astype(np.float64)
+            centre = self.low + 1 / scale
+        else:
+            scale, centre = 1 / self._larger_end.astype(np.float64), np.zeros(len(self.low))
         return np.where(self.is_listed, centre, 0.0), np.where(self.is_listed, scale, 1.0)
 
     @property
@@ -156,11 +153,15 @@ class Transformations:
             raise KozaError(f"{place(element)} has {len(columns)} inputs, but {len(ranges)} ranges")
         # The extra column, -1, takes the spectators.
         is_listed = np.isin(np.arange(self._n_columns + 1), columns)
-        low, high = np.zeros((2, len(is_listed)), np.float32)
+        low, high = np.zeros(len(is_listed), np.float32), np.ones(len(is_listed), np.float32)
         for ends, name in ((low, "Min"), (high, "Max")):
             ends[columns] = [numbers(each, 1, name)[0] for each in ranges]
-        if (low > high).any():
-            raise KozaError(f"{place(element)} has a range whose Min is above its Max")
+        with np.errstate(over="ignore"):
+            width = (high - low)[:-1]
+        if not ((width > 1e-38) & (width < 1e38)).all():
+            raise KozaError(
+                f"{place(element)} has an empty or endless range, which TMVA divides by"
+            )
         return Normalize(is_listed, low, high, element.get("UseOffsetOrNot") != "NoOffset")[:-1]
 
     def _selection(self, element: Element) -> Indices:
@@ -186,7 +187,7 @@ class Transformations:
 
 
 def _last(element: Element, tag: str) -> Element:
-    """After an entry for each class comes the one that the Reader uses, for all classes together."""
+    """After an entry for each class comes the one for all together, which the Reader uses."""
     if not (entries := element.findall(tag)):
         raise KozaError(f"{place(element)} holds no <{tag}>")
     return (entries if tag == "Matrix" else in_order(entries, "ClassIndex"))[-1]
@@ -198,7 +199,7 @@ def _decorrelation(element: Element, size: int) -> tuple[Floats, Floats]:
 
 def _pca(element: Element, size: int) -> tuple[Floats, Floats]:
     eigenvectors = matrix(_last(element, "Eigenvectors"), "NRows", "NCols")
-    return numbers(_last(element, "Means"), size), eigenvectors.T
+    return numbers(_last(element, "Statistics"), size), eigenvectors.T
 
 
 # Each gives the mean that it subtracts, and its matrix.

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from koza.errors import KozaError
-from koza.model import Convention, Forest, Model, Network
+from koza.model import Convention, Forest, Missing, Model, Network
 from koza.writers.tmva.forest import forest_convention, forest_method
 from koza.writers.tmva.frame import write_file
 from koza.writers.tmva.network import network_method
@@ -20,8 +22,16 @@ def write(model: Model, path: Path) -> list[str]:
     write_file(model, method, convention(model).text, path)
     notes = list(method.notes)
     if model.missing.takes_nan.any():
-        notes.append("TMVA does not treat NaN as the source does; give it numbers only")
+        notes.append(_nan_note(model.missing))
     return notes
+
+
+def _nan_note(missing: Missing) -> str:
+    # The value of a sentinel's range that is nearest to zero.
+    sentinels = np.clip(0, missing.sentinel, missing.sentinel_end)
+    numbers = " or ".join(f"{each:.9g}" for each in np.unique(sentinels[~np.isnan(sentinels)]))
+    advice = f"give it {numbers} for a missing value" if numbers else "never give it one"
+    return f"TMVA does not route NaN as the source does; {advice}"
 
 
 def convention(model: Model) -> Convention:

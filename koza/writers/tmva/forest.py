@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from koza.errors import KozaError
 from koza.model import Activation, Convention, Forest, Score, Trees
-from koza.model.arrays import LARGEST, Floats, Scores, to_float32
+from koza.model.arrays import Floats, Scores
 from koza.model.rewrites.sentinels import cut_out_sentinels
 from koza.spec.tmva import Task
-from koza.writers.tmva.frame import Method
+from koza.writers.tmva.frame import Method, as_stored
 from koza.writers.tmva.nodes import tree_lines
 
 MAX_NODES = 4_000_000  # about 550 MB of text, for which TMVA::Reader needs several GB
@@ -77,7 +77,7 @@ def _summed(forest: Forest) -> Method:
     trees = _with_offset(trees, forest.offset)
 
     # Large leaves that cancel lose too much to float32. A second tree adds what they lost.
-    lost = trees.value - to_float32(trees.value)
+    lost = trees.value - as_stored(trees.value)
     corrected = _worst_trees(trees, lost[:, 0], forest.tolerance)
     notes = []
     if len(corrected):
@@ -93,8 +93,7 @@ def _summed(forest: Forest) -> Method:
 def _regression(forest: Forest) -> Method:
     """The plain sum, with the first tree's weight as its offset."""
     weights = np.ones(len(forest.trees))
-    _check_range(forest.offset)
-    weights[0] = to_float32(forest.offset[0])
+    weights[:1] = as_stored(forest.offset)
     trees = _with_offset(forest.trees, forest.offset - weights[0])
     return _method(forest, Task.REGRESSION, "Grad", trees, weights)
 
@@ -108,16 +107,18 @@ def _averaged(forest: Forest) -> Method:
     is_vote = (sizes == weights[trees.owner]) | ~trees.is_leaf
     if offset == 0 and is_vote.all() and abs(weights.sum() - 1) < 1e-9:
         return _method(forest, Task.CLASSIFICATION, boost_type, trees, weights, yes_no=True)
-    trees = replace(trees, value=(trees.value * len(trees) + offset) * trees.is_leaf[:, None])
+    trees = _with_leaves(trees, trees.value * len(trees) + offset)
     return _method(forest, Task.CLASSIFICATION, boost_type, trees, np.ones(len(trees)))
 
 
 def _with_offset(trees: Trees, offset: Floats) -> Trees:
     """Add each output's offset to the leaves of its first tree."""
-    added = np.pad(offset, (0, len(trees) - len(offset)))[trees.owner] * trees.is_leaf
-    value = trees.value + added[:, None]
-    _check_range(value)
-    return replace(trees, value=value)
+    added = np.pad(offset, (0, len(trees) - len(offset)))
+    return _with_leaves(trees, trees.value + added[trees.owner, None])
+
+
+def _with_leaves(trees: Trees, value: Floats) -> Trees:
+    return replace(trees, value=np.where(trees.is_leaf[:, None], value, 0))
 
 
 def _worst_trees(trees: Trees, errors: Floats, tolerance: float) -> NDArray[Any]:
@@ -163,11 +164,6 @@ def _check_size(n_nodes: int) -> None:
         raise KozaError(
             f"a TMVA file of {n_nodes:,} nodes is too large to use (the limit is {MAX_NODES:,})"
         )
-
-
-def _check_range(values: Floats) -> None:
-    if (largest := np.abs(values).max()) > LARGEST:
-        raise KozaError(f"TMVA's float32 leaves cannot hold the value {largest:.3g}")
 
 
 def _method(

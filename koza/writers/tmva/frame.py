@@ -1,16 +1,18 @@
 """The blocks of a weight file that are the same for every method."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from lxml import etree
 from lxml.builder import E
 
 from koza.errors import KozaError
 from koza.model import Model
-from koza.spec.tmva import ORIGIN_ENTRIES, SCORE_ENTRY, Task
-from koza.version import VERSION
+from koza.model.arrays import Floats, Floats32, to_float32
+from koza.spec.provenance import record
+from koza.spec.tmva import Task
 
 _RELEASES = {
     # From 4.2.1 on, an MLP's tanh may be an approximation.
@@ -61,6 +63,13 @@ def class_names(model: Model, task: Task) -> list[str]:
     return ["Regression"] if task is Task.REGRESSION else ["Signal", "Background"]
 
 
+def as_stored(values: Floats) -> Floats32:
+    """TMVA reads every number of a file as a float32."""
+    if not np.isfinite(rounded := to_float32(values)).all():
+        raise KozaError(f"TMVA's float32 cannot hold the value {np.abs(values).max():.3g}")
+    return rounded
+
+
 def _check_names(model: Model) -> None:
     for name in (*model.variables, *model.outputs):
         if not name.isprintable():
@@ -74,14 +83,7 @@ def _check_names(model: Model) -> None:
 
 
 def _general_info(model: Model, task: Task, convention: str) -> etree._Element:
-    entries = {
-        **_RELEASES,
-        "Creator": f"koza {VERSION}",
-        **dict(zip(ORIGIN_ENTRIES, astuple(model.origin), strict=True)),
-        **({"Source Signal Class": model.signal} if model.signal else {}),
-        SCORE_ENTRY: convention,
-        "AnalysisType": task.value,
-    }
+    entries = {**_RELEASES, **record(model), "score": convention, "AnalysisType": task.value}
     return E.GeneralInfo(
         *(E.Info(name=name, value=_printable(value)) for name, value in entries.items())
     )

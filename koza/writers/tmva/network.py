@@ -12,7 +12,7 @@ from koza.model import Activation, Layer, Network, Score
 from koza.model.arrays import Floats, Floats32, to_float32
 from koza.model.rewrites.layers import compose, fold_linear_layers, with_activations
 from koza.spec.tmva import DL_ACTIVATIONS, DL_OUTPUTS, MLP_ESTIMATORS, MLP_NEURON_TYPES, Task
-from koza.writers.tmva.frame import Method, class_names
+from koza.writers.tmva.frame import Method, as_stored, class_names
 
 _BOUNDED = (Activation.SIGMOID, Activation.TANH, Activation.SOFTSIGN, Activation.GAUSS)
 _SAFE_LOGIT = 60.0  # exp overflows float32 at 88, and a sum of them sooner
@@ -49,7 +49,7 @@ def _with_scaling(network: Network, task: Task) -> tuple[list[Layer], tuple[etre
     # A range over which an input moves the layer by about 1, so that its rounding moves it little.
     reach = np.sqrt(np.mean(weights**2, axis=0) * network.n_inputs)
     width = np.maximum(1 / np.where(reach > 0, reach, 1).clip(1e-30, 1e30), 1e-6 * np.abs(shift))
-    low, high = _finite32(shift - width), _finite32(shift + width)
+    low, high = as_stored(shift - width), as_stored(shift + width)
     # Normalize gives (x - centre) * scale, with these very numbers.
     scale = 2 * to_float32(1 / (high - low).astype(np.float64)).astype(np.float64)
     centre = low + 1 / scale
@@ -169,14 +169,8 @@ def _name(activation: Activation, known: Mapping[str, Activation]) -> str:
     return next(name for name, each in known.items() if each is activation)
 
 
-def _finite32(values: Floats) -> Floats32:
-    if not np.isfinite(rounded := to_float32(values)).all():
-        raise KozaError(f"TMVA's float32 cannot hold the value {np.abs(values).max():.3g}")
-    return rounded
-
-
 def _text(values: Floats) -> str:
-    return ("%.9g " * values.size % tuple(_finite32(values).ravel().tolist())).rstrip()
+    return ("%.9g " * values.size % tuple(as_stored(values).ravel().tolist())).rstrip()
 
 
 def _matrix(tag: str, values: Floats) -> etree._Element:

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from koza.model import Trees
-from koza.model.arrays import Floats, to_float32
+from koza.model.arrays import Floats
+from koza.writers.tmva.frame import as_stored
 
 _SPLIT, _SIGNAL, _BACKGROUND, _CLOSING = range(4)
 _SIDES = "slr"
@@ -32,7 +33,7 @@ def tree_lines(trees: Trees, weights: Floats, leaf: Literal["res", "purity"]) ->
     form[opening] = place + np.select([~trees.is_leaf, value > 0], [_SPLIT, _SIGNAL], _BACKGROUND)
     form[first], form[last] = -2, -1
     integer[opening], integer[first] = trees.feature, np.arange(len(trees))
-    number[opening], number[first] = np.where(trees.is_leaf, to_float32(value), trees.cut), weights
+    number[opening], number[first] = np.where(trees.is_leaf, as_stored(value), trees.cut), weights
 
     templates = np.array(_templates(int(trees.depth.max()), leaf), object)
     has_numbers = np.zeros(len(form), bool)

@@ -1,0 +1,92 @@
+"""Networks written to TMVA, held to the real Reader."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from lxml import etree
+
+import koza
+from koza.formats.tmva import FORMAT
+from koza.model import Activation, Missing
+from koza.validation.probes import make_probes
+from tests.support import assert_same_scores, random_network
+
+A = Activation
+EXPRESSIBLE = [
+    *(A.LINEAR, A.RELU, A.LEAKY_RELU, A.SOFTSIGN),
+    *(A.SIGMOID, A.HARD_SIGMOID, A.TANH, A.GAUSS),
+]
+CLASSES = {"widths": (4, 7, 5, 5), "last": A.SOFTMAX}
+TARGETS = {"widths": (4, 7, 5, 2)}
+FAR_AND_SMALL = {"shift": [1e7, -3e4, 1e-8, 0], "scale": [0.1, 30, 1e8, 1e-8]}
+NETWORKS = {
+    "relu": ("MLP", {}),
+    "no hidden layer, no shift": ("MLP", {"widths": (4, 1), "shift": np.zeros(4)}),
+    "tanh classes": ("MLP", {"hidden": A.TANH, **CLASSES}),
+    "two sigmoids": ("MLP", {"hidden": A.SIGMOID, **TARGETS}),
+    "leaky regression": ("MLP", {"hidden": A.LEAKY_RELU, "last": A.RELU, "alpha": 0.1, **TARGETS}),
+    "far and small inputs": ("MLP", FAR_AND_SMALL),
+    "softsign": ("DL", {"hidden": A.SOFTSIGN, **FAR_AND_SMALL}),
+    "gauss classes": ("DL", {"hidden": A.GAUSS, **CLASSES}),
+    "relu, then tanh": ("DL", {"last": A.TANH, **TARGETS}),
+}
+
+
+def assert_as_in_the_reader(network, path, method):
+    koza.convert(network, path)
+    assert etree.parse(path).getroot().get("Method").startswith(method)
+    events = make_probes(network, with_nan=False).events
+    assert_same_scores(FORMAT.native(path).score(events), network.predict(events), 1e-5)
+
+
+@pytest.mark.parametrize("kind", NETWORKS)
+def test_the_reader_gives_each_kind_of_network_its_scores(kind, tmp_path):
+    method, changes = NETWORKS[kind]
+    assert_as_in_the_reader(random_network(**changes), tmp_path / "net.xml", method)
+
+
+@pytest.mark.parametrize(("method", "first"), [("MLP", A.RELU), ("DL", A.TANH)])
+def test_a_softmax_of_large_logits_does_not_overflow(method, first, tmp_path):
+    network = random_network(**CLASSES)
+    one, two, last = network.layers
+    last = replace(last, bias=last.bias + np.array([-200, 100, 0, 100, 100]))
+    network = replace(network, layers=(replace(one, activation=first), two, last))
+    assert_as_in_the_reader(network, tmp_path / "net.xml", method)
+
+
+@given(
+    seed=st.integers(0, 999),
+    widths=st.lists(st.integers(1, 7), min_size=2, max_size=5),
+    hidden=st.sampled_from(EXPRESSIBLE),
+    last=st.sampled_from([*EXPRESSIBLE, A.SOFTMAX]),
+)
+def test_any_network_reads_back_with_its_scores(tmp_path, seed, widths, hidden, last):
+    network = random_network(seed, widths, hidden, last, alpha=0.2)
+    koza.convert(network, tmp_path / "net.xml", check=False)
+    events = make_probes(network, with_nan=False).events
+    assert_same_scores(
+        koza.load(tmp_path / "net.xml").predict(events), network.predict(events), 1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        *(
+            ({"hidden": a}, a.value)
+            for a in (A.ELU, A.SELU, A.GELU, A.SWISH, A.SOFTPLUS, A.SOFTMAX)
+        ),
+        ({"missing": Missing.routed(4, learned=True), "fill": np.ones(4)}, "missing values"),
+        (
+            {"missing": Missing.routed(4, learned=False, sentinel=-999), "fill": np.ones(4)},
+            "missing values",
+        ),
+        ({"shift": np.zeros(4), "scale": np.full(4, 1e50)}, "float32"),
+    ],
+)
+def test_what_tmva_cannot_express_is_refused_by_name(changes, cause, tmp_path):
+    with pytest.raises(koza.KozaError, match=cause):
+        koza.convert(random_network(**changes), tmp_path / "net.xml", check=False)
