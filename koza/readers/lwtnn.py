@@ -1,6 +1,5 @@
 """lwtnn's JSON, sequential or a graph that is one chain, to a network that scores as lwtnn does."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from koza.errors import KozaError, listing, naming
 from koza.model import Activation, Layer, Missing, Network, Origin, Variable
 from koza.model.network import infer_score
 from koza.model.rewrites.layers import fold_linear_layers
+from koza.readers import json_values
 from koza.readers.fields import Field, read_within_limits
 from koza.spec import provenance
 from koza.spec.lwtnn import ACTIVATIONS, PROVENANCE_KEY, WITH_ALPHA
@@ -38,7 +38,7 @@ class _Chain(NamedTuple):
 
 def read(path: Path) -> Network:
     with naming(path), np.errstate(all="ignore"):
-        file = Field(_parse(read_within_limits(path)))
+        file = _parse(path)
         chain = _graph(file) if "nodes" in file else _sequential(file)
         if not chain.variables or not chain.layers:
             file.refuse("has no inputs or no layers")
@@ -61,19 +61,13 @@ def read(path: Path) -> Network:
 
 def is_graph(path: Path) -> bool:
     with naming(path):
-        return "nodes" in Field(_parse(read_within_limits(path)))
+        return "nodes" in _parse(path)
 
 
-def _parse(content: bytes) -> Any:
+def _parse(path: Path) -> Field:
     """Numbers stay text, since lwtnn takes 1.5 and "1.5" alike."""
-    try:
-        return json.loads(
-            content, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_mapping
-        )
-    except ValueError as error:
-        raise KozaError(f"is not valid JSON, or is cut short: {error}") from error
-    except RecursionError:
-        raise KozaError("is nested too deeply") from None
+    as_text = {"parse_float": str, "parse_int": str, "parse_constant": str}
+    return json_values.parse(read_within_limits(path), object_pairs_hook=_mapping, **as_text)
 
 
 def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
