@@ -11,9 +11,9 @@ from koza.errors import KozaError
 from koza.readers.fields import Field
 
 
-def parse(content: bytes | str) -> Field:
+def parse(content: bytes | str, **options: Any) -> Field:
     try:
-        return Field(json.loads(content))
+        return Field(json.loads(content, **options))
     except ValueError as error:
         raise KozaError(f"is not valid JSON, or is cut short: {error}") from error
     except RecursionError:

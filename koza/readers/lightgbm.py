@@ -56,6 +56,8 @@ def read(model: Any, options: Options) -> Source:
         raise KozaError(f"LightGBM's {kind} is not a model")
     if is_wrapper and not model.__sklearn_is_fitted__():
         raise KozaError(f"the {kind} is not fitted")
+    if is_wrapper and model.get_params().get("pred_early_stop"):
+        raise KozaError("koza does not convert pred_early_stop, which skips trees for some events")
     booster = model.booster_ if is_wrapper else model
     # Like predict, this stops at the best iteration.
     text = booster.model_to_string()
@@ -177,6 +179,9 @@ def _tree(tree: Field, output: int, factor: float) -> tuple[Tree, _Splits]:
     )
     if ((decision_type & _CATEGORICAL > 0) | (decision_type < 0) | (decision_type > 10)).any():
         tree["decision_type"].refuse("holds a kind of split that koza does not know")
+    for key, children in ("left_child", left), ("right_child", right):
+        if (children >= n_splits).any():
+            tree[key].refuse("names a split that the tree does not have")
 
     # The values that count as 0 all go where 0 goes.
     threshold[(threshold >= 0) & (threshold < _ZERO)] = _ZERO

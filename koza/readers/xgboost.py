@@ -95,6 +95,11 @@ def read_file(path: Path, options: Options) -> Source:
 
     def original() -> Scorer:
         xgboost = optional.require("xgboost", "xgboost", error=ScorerUnavailable)
+        # An older release takes a base_score that it cannot parse for 0.5, without a word.
+        if _release(xgboost.__version__) < _release(forest.origin.version):
+            raise ScorerUnavailable(
+                f"{path} is from XGBoost {forest.origin.version}, but {xgboost.__version__} is here"
+            )
         try:
             booster = xgboost.Booster(model_file=bytearray(content))
         except ValueError as error:
@@ -103,6 +108,10 @@ def read_file(path: Path, options: Options) -> Source:
         return _booster_scorer(booster, document, best, np.nan if sentinel is None else sentinel)
 
     return Source(forest, original)
+
+
+def _release(version: str) -> list[int]:
+    return [int(part) for part in re.findall("[0-9]+", version)[:2]]
 
 
 def _document_of(booster: Any) -> Field:
@@ -243,7 +252,7 @@ def _trees(
 
     n_taken, notes = len(trees), []
     if best_iteration is not None:
-        n_taken = _n_trees_up_to(best_iteration, ensemble, learner, n_outputs)
+        n_taken = _n_trees_up_to(best_iteration, ensemble, n_outputs)
     attributes = learner.block("attributes")
     if n_taken < len(trees):
         notes.append(
@@ -257,18 +266,20 @@ def _trees(
     return Trees.join(taken, left_if="<"), tuple(notes)
 
 
-def _n_trees_up_to(iteration: int, ensemble: Field, learner: Field, n_outputs: int) -> int:
+def _n_trees_up_to(iteration: int, ensemble: Field, n_outputs: int) -> int:
     parameters = ensemble["gbtree_model_param"]
     n_trees = parameters["num_trees"].count()
     if "iteration_indptr" in ensemble:
         ends = vector(ensemble["iteration_indptr"], whole=True)[1:]
     else:
-        n_parallel, limit = 1, learner.block("attributes").get("best_ntree_limit")
+        step = n_outputs
         if "num_parallel_tree" in parameters:
-            n_parallel = parameters["num_parallel_tree"].count()
-        elif limit and limit.count() != iteration + 1:
-            limit.refuse("leaves open how many trees an iteration has, before XGBoost 1.6")
-        step = max(n_parallel, 1) * n_outputs
+            step *= max(parameters["num_parallel_tree"].count(), 1)
+        elif n_trees >= 2 * (iteration + 1) * n_outputs:  # enough for two trees an iteration
+            raise KozaError(
+                "files from before XGBoost 1.6 do not say how many trees an iteration has; save "
+                "the booster cut at its best iteration, booster[: booster.best_iteration + 1]"
+            )
         ends = np.arange(step, n_trees + 1, step)
     if iteration >= len(ends) or not 0 < ends[iteration] <= n_trees:
         raise KozaError(f"the best iteration, {iteration}, is none of the model's {len(ends)}")

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Self
 
 from koza.errors import KozaError, naming
 from koza.readers.fields import Field
 from koza.readers.keras.config import class_of, require_float, unwrapped
-from koza.readers.keras.layers import Step, read_step
+from koza.readers.keras.layers import NOT_A_CHAIN, Step, read_step
 
 MAX_LAYERS = 1000
 MAX_NESTING = 16
@@ -20,7 +21,6 @@ SUBCLASSED = (
     "is a subclassed model, whose call() koza cannot see into; build it as a Sequential or a "
     "functional model"
 )
-_NOT_A_CHAIN = "koza converts a single chain of layers, not a branching network"
 
 Address = tuple[tuple[str, int], ...]
 """The class and the position of each nested model around a layer, and then of the layer."""
@@ -54,7 +54,9 @@ class Architecture:
     def of(cls, model: Field, version: str) -> Self:
         if (kind := class_of(model)) not in MODEL_CLASSES:
             raise KozaError(f"{kind} {SUBCLASSED}")
-        entries = list(_flattened(model, ()))
+        entries = list(islice(_flattened(model, ()), MAX_LAYERS + 1))
+        if len(entries) > MAX_LAYERS:
+            raise KozaError(f"the network exceeds koza's limit of {MAX_LAYERS:,} layers")
         shape = _input_shape(model)
         # Only Keras 3 leaves its version out.
         is_keras_3 = not version.startswith(("1.", "2."))
@@ -118,18 +120,18 @@ def _require_chain(config: Field, entries: list[Field]) -> None:
             raise KozaError(f"layer {name!r} is shared: the model applies it more than once")
     for ends in "input", "output":
         if (count := len(_layers_named_in(config[f"{ends}_layers"]))) != 1:
-            raise KozaError(f"the model has {count} {ends} layers; {_NOT_A_CHAIN}")
+            raise KozaError(f"the model has {count} {ends} layers; {NOT_A_CHAIN}")
     before: list[str] = []
     for entry in entries:
         with naming(f"layer {entry['name'].text()!r} ({class_of(entry)})"):
             sources = _layers_named_in(entry["inbound_nodes"])
             if sources != before:
-                raise KozaError(f"takes its input from {sources}; {_NOT_A_CHAIN}")
+                raise KozaError(f"takes its input from {sources}; {NOT_A_CHAIN}")
             for node in entry["inbound_nodes"].items():
                 _require_plain_call(node)
         before = [entry["name"].text()]
     if _layers_named_in(config["output_layers"]) != before:
-        raise KozaError(f"the output is not the last layer; {_NOT_A_CHAIN}")
+        raise KozaError(f"the output is not the last layer; {NOT_A_CHAIN}")
 
 
 def parts_of(value: Any) -> Iterator[tuple[str, Any]]:

@@ -15,6 +15,9 @@ from koza.readers.keras.config import Config, class_of
 Weights = Mapping[str, Floats]
 """A layer's weights by their role, such as "kernel"."""
 
+NOT_A_CHAIN = "koza converts a single chain of layers, not a branching network"
+
+_MERGING = ("Add", "Average", "Concatenate")
 _SMALLEST_DEVIATION = 1e-7  # Keras's epsilon(), below which Normalization does not divide
 
 
@@ -36,6 +39,8 @@ def read_step(entry: Field, width: int, is_keras_3: bool) -> Step:
 
 
 def require_known_class(kind: str) -> None:
+    if kind in _MERGING:
+        raise KozaError(f"{kind} joins two paths; {NOT_A_CHAIN}")
     if kind not in _KINDS:
         raise KozaError(f"koza does not convert {kind} layers")
 

@@ -52,13 +52,12 @@ def _require_harmless(key: str, part: dict[str, Any]) -> None:
     """Keras imports and calls what a file names, even in settings that koza has no use for."""
     name, module = str(part.get("class_name")), part.get("module") or ""
     if key.endswith(TRAINING_ONLY):
-        home = rf"(tf_)?keras\.{key.rpartition('_')[2]}s"
-        is_harmless = re.fullmatch(r"[A-Z]\w*", name) and re.fullmatch(f"({home})?", str(module))
+        is_plain = bool(re.fullmatch(r"[A-Z]\w*", name))
+        home = rf"\.{key.rpartition('_')[2]}s"
     else:
-        is_harmless = name in _PLAIN_CLASSES and re.fullmatch(
-            r"((tf_)?keras(\.\w+)*)?", str(module)
-        )
-    if not is_harmless or part.get("registered_name") not in (None, name):
+        is_plain, home = name in _PLAIN_CLASSES, r"(\.\w+)*"
+    is_own = re.fullmatch(f"((tf_)?keras{home})?", str(module))
+    if not (is_plain and is_own and part.get("registered_name") in (None, name)):
         raise ScorerUnavailable(
             f"the file names the {name} {part.get('registered_name') or key!r}, which Keras would "
             "import and run, so koza does not hand the file to Keras"
