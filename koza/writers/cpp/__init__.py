@@ -69,7 +69,7 @@ def _missing(model: Model) -> list[str]:
     return [
         constant("bool", "refuses_nan", not missing.takes_nan.all()),
         constant("bool", "has_sentinel", missing.has_sentinel),
-        table("bool", "takes_nan", missing.takes_nan),
+        table("std::int32_t", "takes_nan", padded(missing.takes_nan.astype(int))),
         table("Key", "sentinel", padded(np.where(has_none, 1, keys_of(missing.sentinel)), 1)),
         table("Key", "sentinel_end", padded(np.where(has_none, 0, keys_of(missing.sentinel_end)))),
     ]

@@ -20,11 +20,14 @@ SCAN = VectorKernel(
     ("vectors", "scan_{}", "scan"),
     {"avx512": ("avx512f", "avx512bw", "avx512vbmi", "popcnt"), "avx2": ("avx2", "popcnt")},
 )
+DENSE64 = VectorKernel(
+    "dense64", (), ("dense64",), {"avx512": ("avx512f",), "avx2": ("avx2", "fma")}
+)
 DENSE32 = VectorKernel(
     "dense32",
     (),
-    ("vectors", "dense32_{}", "activations32", "dense32"),
-    {"avx512": ("avx512f",), "avx2": ("avx2", "fma")},
+    ("dense64", "vectors", "dense32_{}", "activations32", "dense32"),
+    DENSE64.features,
 )
 
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from koza.errors import KozaError
 from koza.model import Layer, Network
-from koza.model.arrays import to_float32
-from koza.writers.cpp.kernel_files import DENSE32, Tables
-from koza.writers.cpp.precision import float32_box
+from koza.model.arrays import LARGEST, to_float32
+from koza.writers.cpp.kernel_files import DENSE32, DENSE64, Tables
+from koza.writers.cpp.precision import float32_range
 from koza.writers.cpp.source import PANEL, activation, constant, padded, struct, table
 
 MAX_WIDTH = 16_384  # two layers' values are on the stack
@@ -17,24 +17,30 @@ def network_tables(network: Network) -> Tables:
     widest = max(network.n_inputs, *(layer.n_outputs for layer in network.layers))
     if widest > MAX_WIDTH:
         raise KozaError(f"a layer is {widest:,} wide; a C++ header takes up to {MAX_WIDTH:,}")
-    box = float32_box(network)
+    accurate = float32_range(network)
     members = [
         constant("std::size_t", "widest", widest),
         constant("bool", "has_fill", network.fill is not None),
         *([] if network.fill is None else [table("double", "fill", network.fill)]),
         table("double", "shift", padded(network.shift)),
         table("double", "scale", padded(network.scale)),
-        *(struct(name, _layer_members(layer, box is not None)) for name, layer in layers.items()),
+        *(
+            struct(name, _layer_members(layer, accurate is not None))
+            for name, layer in layers.items()
+        ),
         f"using Chain = Layers<{', '.join(layers)}>;",
     ]
-    if box is None:
+    if accurate is None:
         note = "float32 is not accurate enough for this network, so it runs in double, more slowly"
-        return Tables(members, "dense", notes=[note])
+        return Tables(members, "dense", DENSE64, [note])
     members += [
         activation("last_activation", network.layers[-1].activation),
-        table("float", "centre", padded(box.centre)),
-        table("float", "radius", padded(box.radius)),
+        table("float", "centre", padded(accurate.centre)),
+        table("float", "inverse_radius", padded(1 / accurate.radius)),
     ]
+    if network.fill is not None:
+        scaled_fill = ((network.fill - network.shift) * network.scale).clip(-LARGEST, LARGEST)
+        members.append(table("float", "scaled_fill", padded(scaled_fill)))
     return Tables(members, "dense", DENSE32)
 
 

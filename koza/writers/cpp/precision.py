@@ -8,28 +8,27 @@ from koza.model import Activation, Network
 from koza.model.arrays import Floats
 
 _N_TRIALS = 2000
-_SPREADS = (1.0, 2.0, 4.0, 8.0, 32.0, 128.0, 1024.0)  # in widths of the working range
-_BOX_IN_SPREADS = 3.0
+_SPREADS = (1, 1.5, 2, 3, 4, 8, 16, 64, 256, 1024)  # in widths of the working range
 _SAFETY = 2.0
 _ROUNDING = 2.0**-25  # the typical relative error of one operation
 _LARGEST = 1e15  # below this, neither overflow nor underflow matters
 _ONLY_AT_THE_END = (Activation.EXP, Activation.SOFTMAX)
 
 
-class Box(NamedTuple):
-    """Of scaled inputs."""
+class Range(NamedTuple):
+    """An ellipsoid of scaled inputs."""
 
     centre: Floats
     radius: Floats
 
 
-def float32_box(network: Network) -> Box | None:
-    """The widest box in which rounding is found to stay well within the model's tolerance."""
+def float32_range(network: Network) -> Range | None:
+    """The widest range in which rounding is found to stay well within the model's tolerance."""
     if any(layer.activation in _ONLY_AT_THE_END for layer in network.layers[:-1]):
         return None
     random = np.random.default_rng(0)
     centre, width = network.working_range()
-    box, largest_score = None, None
+    found, largest_score = None, None
     for spread in _SPREADS:
         values = centre + spread * width * random.standard_normal((_N_TRIALS, network.n_inputs))
         with np.errstate(all="ignore"):
@@ -38,14 +37,15 @@ def float32_box(network: Network) -> Box | None:
             allowed = network.tolerance * np.maximum(np.abs(scores), largest_score)
             if not (errors * _SAFETY <= allowed).all():
                 break
-        box = Box(centre, _BOX_IN_SPREADS * spread * width)
-    return box
+        # About a tenth of the trials lay beyond this.
+        found = Range(centre, (network.n_inputs**0.5 + 1) * spread * width)
+    return found
 
 
 def _scores_and_errors(
     network: Network, values: Floats, random: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """Seeded noise stands in for rounding, so that every machine comes to the same box."""
+    """Seeded noise stands in for rounding, so that every machine comes to the same range."""
     noisy = values
     for layer in network.layers:
         weights, bias = layer.weights, layer.bias

@@ -14,7 +14,6 @@ PANEL = 16
 
 # For each type: how a number is spelt, and how many go on a line.
 _SPELLINGS: dict[str, tuple[Callable[[Any], str], int]] = {
-    "bool": (lambda flag: str(flag).lower(), 16),
     "double": (repr, 4),
     "float": ("{:#.9g}f".format, 8),
     "Node": (hex, 4),

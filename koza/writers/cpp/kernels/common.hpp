@@ -7,7 +7,8 @@ inline constexpr Key infinity_key = 0x7f800000;
 inline Key key_of(const float& x) {
   Key bits;
   std::memcpy(&bits, &x, sizeof bits);
-  return bits < 0 ? -(bits & 0x7fffffff) : bits;
+  const Key sign = bits >> 31;  // a branch on it would often be guessed wrong
+  return ((bits & 0x7fffffff) ^ sign) - sign;
 }
 
 inline bool is_nan(Key key) { return key > infinity_key || key < -infinity_key; }

@@ -15,7 +15,7 @@ struct Layers {};
 // `in` and `out` change places from layer to layer. Returns the one that holds the result.
 template <class Layer, class... Rest>
 const double* through(Layers<Layer, Rest...>, double* in, double* out) {
-  constexpr std::size_t tile = 8;
+  constexpr std::size_t tile = Layer::n_out > panel / 2 ? panel : panel / 2;
   for (std::size_t unit = 0; unit < Layer::n_out; unit += tile) {
     double sums[tile];
     KOZA_UNROLL
@@ -33,28 +33,21 @@ const double* through(Layers<Layer, Rest...>, double* in, double* out) {
   return out;
 }
 
-// Says whether the event has a score.
 template <class Network>
-bool scale_inputs(const float* x, double* values) {
-  for (std::size_t i = 0; i < n_inputs; ++i) {
-    double value = static_cast<double>(x[i]);
-    if (is_missing<Network>(key_of(x[i]), i)) {
-      if constexpr (Network::has_fill) value = Network::fill[i];
-      else return false;
-    }
-    values[i] = (value - Network::shift[i]) * Network::scale[i];
-  }
-  return has_score<Network>(x);
-}
-
-template <class Network>
-KOZA_NOINLINE void dense(const float* x, double* y, std::size_t n_events) {
+void dense(const float* x, double* y, std::size_t n_events) {
   double values[2][padded(Network::widest)];
   for (std::size_t e = 0; e < n_events; ++e, x += n_inputs, y += n_outputs) {
-    if (scale_inputs<Network>(x, values[0])) {
-      std::copy_n(through(typename Network::Chain{}, values[0], values[1]), n_outputs, y);
-    } else {
+    if (!has_score<Network>(x)) {
       give_no_score(y);
+      continue;
     }
+    for (std::size_t i = 0; i < n_inputs; ++i) {
+      double value = static_cast<double>(x[i]);
+      if constexpr (Network::has_fill) {
+        if (is_missing<Network>(key_of(x[i]), i)) value = Network::fill[i];
+      }
+      values[0][i] = (value - Network::shift[i]) * Network::scale[i];
+    }
+    std::copy_n(through(typename Network::Chain{}, values[0], values[1]), n_outputs, y);
   }
 }

@@ -1,4 +1,4 @@
-// The vector kernel for networks computes in float. That is accurate enough within a box of
+// The vector kernel for networks computes in float. That is accurate enough within a range of
 // inputs, which koza has worked out for each network; an event outside it is scored in double.
 // Alone or in a block, an event meets the same operations in the same order.
 
@@ -17,84 +17,92 @@ KOZA_INLINE void give_scores(const float* values, std::size_t stride, double* y)
   if constexpr (is_link(Network::last_activation)) activate_all<Network::last_activation, n_outputs>(y);
 }
 
-// Compared by the bits, so that NaN is outside whatever the build flags.
-template <class Network>
-KOZA_INLINE Ints is_outside(Floats values, std::size_t first) {
-  return as<Ints>(magnitude(values - load<Floats>(Network::centre + first))) > load<Ints>(Network::radius + first);
+// A table's entry for each lane. The lanes hold one input of many events, or many inputs of one.
+template <class Vector, bool is_one_input, class Entry>
+KOZA_INLINE Vector entries(const Entry* table) {
+  return is_one_input ? *table - Vector{} : load<Vector>(table);
 }
 
-template <class Network>
-KOZA_TARGET KOZA_NOINLINE bool prepare_with_missing(const float* x, float* values) {
-  double exact[n_inputs];
-  if (!scale_inputs<Network>(x, exact)) return false;
-  for (std::size_t i = 0; i < n_inputs; ++i) values[i] = static_cast<float>(std::clamp(exact[i], -1e38, 1e38));
-  std::fill(values + n_inputs, values + padded(n_inputs), 0.f);
-  Ints outside = {};
-  for (std::size_t i = 0; i < n_inputs; i += lanes) outside |= is_outside<Network>(load<Floats>(values + i), i);
-  return !any(outside);
-}
-
-// Scales the inputs in double, before they are rounded. Says whether they are in the box.
-template <class Network>
-KOZA_INLINE bool prepare(const float* x, float* values) {
+// What the first layer takes. It is scaled in double, before anything is rounded.
+template <class Network, bool is_one_input>
+KOZA_INLINE Floats prepared(Floats raw, std::size_t input) {
   typedef double Doubles __attribute__((vector_size(2 * byte_lanes)));
-  Ints is_unusual = {};
-  for (std::size_t i = 0; i < n_inputs; i += lanes) {
-    const Floats raw = load_first(x + i, std::min(lanes, n_inputs - i));
+  Doubles exact = __builtin_convertvector(raw, Doubles);
+  if constexpr (is_one_input) {
+    exact = (exact - Network::shift[input]) * Network::scale[input];
+  } else {
     Doubles shift, scale;
-    std::memcpy(&shift, Network::shift + i, sizeof shift);
-    std::memcpy(&scale, Network::scale + i, sizeof scale);
-    const Floats scaled = __builtin_convertvector((__builtin_convertvector(raw, Doubles) - shift) * scale, Floats);
-    store(values + i, scaled);
-    is_unusual |= is_outside<Network>(scaled, i);
-    if constexpr (Network::has_sentinel) {
-      const Ints keys = as<Ints>(raw) < 0 ? -as<Ints>(magnitude(raw)) : as<Ints>(raw);
-      is_unusual |= (keys >= load<Ints>(Network::sentinel + i)) & (keys <= load<Ints>(Network::sentinel_end + i));
-    }
+    std::memcpy(&shift, Network::shift + input, sizeof shift);
+    std::memcpy(&scale, Network::scale + input, sizeof scale);
+    exact = (exact - shift) * scale;
   }
-  if (!any(is_unusual)) return true;
-  if constexpr (Network::has_fill) return prepare_with_missing<Network>(x, values);
-  return false;
+  const Floats scaled = __builtin_convertvector(exact, Floats);
+  if constexpr (Network::has_fill) {
+    const Ints size = as<Ints>(magnitude(raw)), key = as<Ints>(raw) < 0 ? -size : size;
+    const Ints is_filled = ((size > infinity_key) & (entries<Ints, is_one_input>(Network::takes_nan + input) != 0)) |
+                           ((key >= entries<Ints, is_one_input>(Network::sentinel + input)) &
+                            (key <= entries<Ints, is_one_input>(Network::sentinel_end + input)));
+    return is_filled ? entries<Floats, is_one_input>(Network::scaled_fill + input) : scaled;
+  }
+  return scaled;
 }
+
+// The range is an ellipsoid: the squares of these offsets add up to at most 1.
+template <class Network, bool is_one_input>
+KOZA_INLINE Floats offset_in_range(Floats values, std::size_t input) {
+  return (values - entries<Floats, is_one_input>(Network::centre + input)) *
+         entries<Floats, is_one_input>(Network::inverse_radius + input);
+}
+
+// By the bits, so that NaN is outside whatever the build flags.
+inline bool is_in_range(const float& squares) { return std::abs(key_of(squares)) <= key_of(1.f); }
+
+// A narrow layer would wait for one long chain of additions, so it sums its even and its odd
+// inputs apart. A wide one waits for its weights, so it skips those of the zeros that a ReLU leaves.
+template <class Layer>
+inline constexpr std::size_t n_chains = Layer::n_out <= 64 && Layer::n_in >= 4 ? 2 : 1;
+template <class Layer>
+inline constexpr bool skips_zeros = Layer::n_out >= 128;
 
 // One event, with a unit in each lane.
 template <class Layer, std::size_t n_vectors>
-KOZA_INLINE void units_of_event(std::size_t unit, const float* in, const std::uint16_t* active, std::size_t n_active, float* out) {
-  Floats sums[n_vectors];
+KOZA_INLINE void units_of_event(std::size_t unit, const float* in, const std::uint16_t* nonzero, std::size_t n_terms, float* out) {
+  constexpr std::size_t chains = n_chains<Layer>;
+  Floats sums[chains][n_vectors] = {};
   KOZA_UNROLL
-  for (std::size_t v = 0; v < n_vectors; ++v) sums[v] = load<Floats>(Layer::bias32 + unit + v * lanes);
+  for (std::size_t v = 0; v < n_vectors; ++v) sums[0][v] = load<Floats>(Layer::bias32 + unit + v * lanes);
   const float* weights = Layer::weights32 + weight_index<Layer>(unit, 0);
-  for (std::size_t a = 0; a < n_active; ++a) {
-    const std::size_t i = active ? active[a] : a;
-    const Floats value = splat(in[i]);
+  for (std::size_t term = 0; term < n_terms; term += chains) {
     KOZA_UNROLL
-    for (std::size_t v = 0; v < n_vectors; ++v) {
-      sums[v] = multiply_add(value, load<Floats>(weights + weight_index<Layer>(v * lanes, i)), sums[v]);
+    for (std::size_t c = 0; c < chains; ++c) {
+      if (term + c == n_terms) break;
+      const std::size_t i = skips_zeros<Layer> ? nonzero[term] : term + c;
+      KOZA_UNROLL
+      for (std::size_t v = 0; v < n_vectors; ++v) {
+        sums[c][v] = multiply_add(splat(in[i]), load<Floats>(weights + weight_index<Layer>(v * lanes, i)), sums[c][v]);
+      }
     }
   }
   KOZA_UNROLL
-  for (std::size_t v = 0; v < n_vectors; ++v) store(out + unit + v * lanes, sums[v]);
+  for (std::size_t v = 0; v < n_vectors; ++v) {
+    store(out + unit + v * lanes, chains == 1 ? sums[0][v] : sums[0][v] + sums[chains - 1][v]);
+  }
 }
 
 template <class Layer, class... Rest>
 KOZA_INLINE const float* event_through(Layers<Layer, Rest...>, float* in, float* out) {
-  // A wide layer waits for its weights, so it skips those of the zeros that a ReLU leaves.
-  constexpr bool skips_zeros = Layer::n_out >= 128;
-  std::uint16_t nonzero[skips_zeros ? Layer::n_in : 1];
-  std::size_t n_active = skips_zeros ? 0 : Layer::n_in;
-  if constexpr (skips_zeros) {
+  std::uint16_t nonzero[skips_zeros<Layer> ? Layer::n_in : 1] = {};
+  std::size_t n_terms = skips_zeros<Layer> ? 0 : Layer::n_in;
+  if constexpr (skips_zeros<Layer>) {
     for (std::size_t i = 0; i < Layer::n_in; ++i) {
-      nonzero[n_active] = static_cast<std::uint16_t>(i);
-      n_active += key_of(in[i]) != 0;
+      nonzero[n_terms] = static_cast<std::uint16_t>(i);
+      n_terms += key_of(in[i]) != 0;
     }
   }
-  const std::uint16_t* active = skips_zeros ? nonzero : nullptr;
-  constexpr std::size_t n_vectors = (Layer::n_out + lanes - 1) / lanes;
-  constexpr std::size_t rest = n_vectors % n_accumulators, whole = (n_vectors - rest) * lanes;
-  for (std::size_t unit = 0; unit != whole; unit += n_accumulators * lanes) {
-    units_of_event<Layer, n_accumulators>(unit, in, active, n_active, out);
-  }
-  if constexpr (rest > 0) units_of_event<Layer, rest>(whole, in, active, n_active, out);
+  constexpr std::size_t n_vectors = (Layer::n_out + lanes - 1) / lanes, tile = n_accumulators / n_chains<Layer>;
+  constexpr std::size_t rest = n_vectors % tile, whole = (n_vectors - rest) * lanes;
+  for (std::size_t unit = 0; unit != whole; unit += tile * lanes) units_of_event<Layer, tile>(unit, in, nonzero, n_terms, out);
+  if constexpr (rest > 0) units_of_event<Layer, rest>(whole, in, nonzero, n_terms, out);
   for (std::size_t k = 0; k < Layer::n_out; k += lanes) store(out + k, activated<Layer>(load<Floats>(out + k)));
   if constexpr (sizeof...(Rest) > 0) return event_through(Layers<Rest...>{}, out, in);
   return out;
@@ -103,7 +111,14 @@ KOZA_INLINE const float* event_through(Layers<Layer, Rest...>, float* in, float*
 template <class Network>
 KOZA_TARGET void dense32_event(const float* x, double* y) {
   alignas(64) float values[2][padded(Network::widest)];
-  if (!prepare<Network>(x, values[0])) return dense<Network>(x, y, 1);
+  for (std::size_t i = 0; i < n_inputs; i += lanes) {
+    const Floats inputs = prepared<Network, false>(load_first(x + i, std::min(lanes, n_inputs - i)), i);
+    store(values[0] + i, inputs);
+    store(values[1] + i, offset_in_range<Network, false>(inputs, i));
+  }
+  float squares = 0;
+  for (std::size_t i = 0; i < n_inputs; ++i) squares = __builtin_fmaf(values[1][i], values[1][i], squares);
+  if (!is_in_range(squares)) return dense64<Network>(x, y, 1);
   give_scores<Network>(event_through(typename Network::Chain{}, values[0], values[1]), 1, y);
 }
 
@@ -112,27 +127,24 @@ inline constexpr std::size_t block_vectors = 3, dense_block_size = block_vectors
 // A block of events, with an event in each lane: in[input][event] gives out[unit][event].
 template <class Layer, std::size_t n_units>
 KOZA_INLINE void units_of_block(std::size_t unit, const float* in, float* out) {
-  Floats sums[n_units][block_vectors];
-  KOZA_UNROLL
-  for (std::size_t k = 0; k < n_units; ++k) {
-    KOZA_UNROLL
-    for (std::size_t v = 0; v < block_vectors; ++v) sums[k][v] = splat(Layer::bias32[unit + k]);
-  }
+  constexpr std::size_t n_sums = n_units * block_vectors;
   const float* weights = Layer::weights32 + weight_index<Layer>(unit, 0);
-  for (std::size_t i = 0; i < Layer::n_in; ++i) {
+  for (std::size_t chain = 0; chain < n_chains<Layer>; ++chain) {
+    Floats sums[n_sums];
     KOZA_UNROLL
-    for (std::size_t k = 0; k < n_units; ++k) {
-      const Floats weight = splat(weights[weight_index<Layer>(k, i)]);
+    for (std::size_t s = 0; s < n_sums; ++s) sums[s] = splat(chain ? 0 : Layer::bias32[unit + s / block_vectors]);
+    for (std::size_t i = chain; i < Layer::n_in; i += n_chains<Layer>) {
       KOZA_UNROLL
-      for (std::size_t v = 0; v < block_vectors; ++v) {
-        sums[k][v] = multiply_add(load<Floats>(in + i * dense_block_size + v * lanes), weight, sums[k][v]);
+      for (std::size_t s = 0; s < n_sums; ++s) {
+        const Floats values = load<Floats>(in + i * dense_block_size + s % block_vectors * lanes);
+        sums[s] = multiply_add(values, splat(weights[weight_index<Layer>(s / block_vectors, i)]), sums[s]);
       }
     }
-  }
-  KOZA_UNROLL
-  for (std::size_t k = 0; k < n_units; ++k) {
     KOZA_UNROLL
-    for (std::size_t v = 0; v < block_vectors; ++v) store(out + (unit + k) * dense_block_size + v * lanes, sums[k][v]);
+    for (std::size_t s = 0; s < n_sums; ++s) {
+      float* result = out + unit * dense_block_size + s * lanes;
+      store(result, chain ? load<Floats>(result) + sums[s] : sums[s]);
+    }
   }
 }
 
@@ -152,21 +164,26 @@ KOZA_TARGET const float* block_through(Layers<Layer, Rest...>, float* in, float*
 template <class Network>
 KOZA_TARGET KOZA_NOINLINE void dense32_block(const float* x, double* y, std::size_t n_events) {
   constexpr std::size_t block = dense_block_size;
-  alignas(64) float values[2][padded(Network::widest) * block];
-  bool is_inside[block];
+  alignas(64) float values[2][Network::widest * block], squares[block];
   for (std::size_t e = 0; e < block; ++e) {
-    float* row = values[1] + e * padded(n_inputs);
-    is_inside[e] = e < n_events && prepare<Network>(x + e * n_inputs, row);
-    if (!is_inside[e]) std::fill_n(row, n_inputs, 0.f);
-  }
-  for (std::size_t e = 0; e < block; ++e) {
+    const float* event = x + std::min(e, n_events - 1) * n_inputs;
     KOZA_UNROLL
-    for (std::size_t i = 0; i < n_inputs; ++i) values[0][i * block + e] = values[1][e * padded(n_inputs) + i];
+    for (std::size_t i = 0; i < n_inputs; ++i) values[0][i * block + e] = event[i];
+  }
+  for (std::size_t e = 0; e < block; e += lanes) {
+    Floats sum = {};
+    for (std::size_t i = 0; i < n_inputs; ++i) {
+      const Floats inputs = prepared<Network, true>(load<Floats>(values[0] + i * block + e), i);
+      store(values[0] + i * block + e, inputs);
+      const Floats offset = offset_in_range<Network, true>(inputs, i);
+      sum = multiply_add(offset, offset, sum);
+    }
+    store(squares + e, sum);
   }
   const float* results = block_through(typename Network::Chain{}, values[0], values[1]);
   for (std::size_t e = 0; e < n_events; ++e) {
-    if (is_inside[e]) give_scores<Network>(results + e, block, y + e * n_outputs);
-    else dense<Network>(x + e * n_inputs, y + e * n_outputs, 1);
+    if (is_in_range(squares[e])) give_scores<Network>(results + e, block, y + e * n_outputs);
+    else dense64<Network>(x + e * n_inputs, y + e * n_outputs, 1);
   }
 }
 

@@ -2,7 +2,9 @@ inline constexpr std::size_t n_accumulators = 12;
 
 KOZA_INLINE Floats splat(float x) { return _mm256_set1_ps(x); }
 KOZA_INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
-KOZA_INLINE bool any(Ints flags) { return _mm256_movemask_ps(as<__m256>(flags)); }
+KOZA_INLINE Floats larger(Floats a, Floats b) { return _mm256_max_ps(a, b); }
+KOZA_INLINE Floats smaller(Floats a, Floats b) { return _mm256_min_ps(a, b); }
+KOZA_INLINE Floats rounded(Floats x) { return _mm256_round_ps(x, _MM_FROUND_NO_EXC); }
 
 // Zeros follow the first n values, and nothing is read for them.
 KOZA_INLINE Floats load_first(const float* x, std::size_t n) {

@@ -8,8 +8,10 @@ template <std::size_t size>
 KOZA_INLINE Bytes look_up(const std::int8_t* table, Bytes index) {
   if constexpr (size > 128) {
     return index < 0 ? look_up<size - 128>(table + 128, index) : look_up<128>(table, index);
-  } else {
+  } else if constexpr (size > 64) {
     return as<Bytes>(_mm512_permutex2var_epi8(load<__m512i>(table), as<__m512i>(index), load<__m512i>(table + 64)));
+  } else {
+    return as<Bytes>(_mm512_maskz_permutexvar_epi8(~0ull, as<__m512i>(index), load<__m512i>(table)));
   }
 }
 
