@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 import koza
 from koza.cli.model_options import split_names, with_model_options
-from koza.errors import KozaError
+from koza.errors import KozaError, listing
 
 
 @with_model_options
@@ -39,6 +39,11 @@ def score(
     if not n_models:
         raise KozaError("give the model first, and then the events: koza score MODEL DATA...")
     models, data = paths[:n_models], paths[n_models:]
+    if n_models > 1 and fold_by is None:
+        raise KozaError(
+            f"{listing(models)} do not end as files of events do, so they count as models; "
+            "several models need --fold-by"
+        )
     print(
         koza.score(
             models if len(models) > 1 else models[0],

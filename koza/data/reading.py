@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from koza.data.selection import Selection
 from koza.data.sources import open_tables
-from koza.data.tables.base import TEXT, Columns, Table, Types, cast
+from koza.data.tables.base import TEXT, Columns, Table, Types, cast, common_type
 from koza.errors import KozaError, naming
 
 CHUNK_SIZE = 100_000
@@ -17,12 +17,12 @@ CHUNK_SIZE = 100_000
 def column_types(data: Any) -> Types:
     """The columns that every source has, in order: object for text, None for a jagged one."""
     tables = open_tables(data)
-    shared = [name for name in tables[0].types if all(name in table.types for table in tables)]
-    found = {name: [table.types[name] for table in tables] for name in shared}
-    return {
-        name: None if any(each is None for each in types) else np.result_type(*types)
-        for name, types in found.items()
-    }
+    types: Types = {}
+    for name in tables[0].types:
+        if all(name in table.types for table in tables):
+            plain = [dtype for table in tables if (dtype := table.types[name]) is not None]
+            types[name] = common_type(plain) if len(plain) == len(tables) else None
+    return types
 
 
 def count_events(data: Any) -> int:
@@ -107,7 +107,7 @@ class _Reading:
         selections = [Selection(table, names, text) for table in tables]
         self._parts = list(zip(selections, _ranges(tables, first, count), strict=True))
         self.count = sum(len(events) for _, events in self._parts)
-        self.types = {name: _common_type(name, selections) for name in names}
+        self.types = {name: _joint_type(name, selections) for name in names}
 
     def chunks(self, size: int) -> Iterator[tuple[slice, Columns]]:
         """Each chunk with its rows in the whole."""
@@ -133,7 +133,7 @@ def _ranges(tables: Sequence[Table], first: int, count: int | None) -> Iterator[
         first, stop = first - table.count, stop - table.count
 
 
-def _common_type(name: str, selections: Sequence[Selection]) -> np.dtype[Any]:
+def _joint_type(name: str, selections: Sequence[Selection]) -> np.dtype[Any]:
     # A table without events has no say: its types are a guess.
     voters = [each for each in selections if each.table.count] or selections
     by_is_text = {each.types[name] == TEXT: each.table.name for each in voters}
@@ -141,4 +141,4 @@ def _common_type(name: str, selections: Sequence[Selection]) -> np.dtype[Any]:
         raise KozaError(
             f"column {name!r} holds text in {by_is_text[True]} and numbers in {by_is_text[False]}"
         )
-    return np.result_type(*(each.types[name] for each in voters))
+    return common_type([each.types[name] for each in voters])

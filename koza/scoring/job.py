@@ -23,7 +23,7 @@ from koza.data import iter_events
 from koza.data.location import Location
 from koza.data.reading import CHUNK_SIZE
 from koza.data.tables.base import FLOAT, Columns, PlainTypes, Table, pieces
-from koza.data.writing import write_chunks
+from koza.data.writing import require_writable
 from koza.errors import KozaError, naming
 from koza.files import reason, staged
 from koza.scoring.recipe import Recipe
@@ -46,12 +46,16 @@ class Job:
     target: Location
     path: Path  # the target's, whichever folder a worker runs in
     types: PlainTypes  # of the output
+    n_scores: int  # of an event
     notes: Path
     key: str
     parts: tuple[range, ...]
 
     @classmethod
     def plan(cls, recipe: Recipe, table: Table, target: Location, notes: Path) -> Self:
+        types = recipe.output_types(table)
+        with naming(target.path):
+            require_writable(target, types)
         events = range(table.count)
         parts = tuple(pieces(events, PART_SIZE if table.can_seek else len(events) or 1))
         if target.is_root:
@@ -59,9 +63,8 @@ class Job:
         source = (table.stamp, table.location.tree, table.added) if table.location else uuid4()
         identity = ascii((recipe.digest, source, target.tree, parts))
         key = hashlib.sha256(identity.encode()).hexdigest()[:32]
-        return cls(
-            table, target, target.path.resolve(), recipe.output_types(table), notes, key, parts
-        )
+        n_scores = recipe.models[0].n_outputs
+        return cls(table, target, target.path.resolve(), types, n_scores, notes, key, parts)
 
     def receipt(self) -> Receipt | None:
         """None unless this very job wrote the output, and nothing has touched it since."""
@@ -72,7 +75,7 @@ class Job:
         return None
 
     def parts_left(self) -> list[range]:
-        return [part for part in self.parts if not self._path(part).exists()]
+        return [part for part in self.parts if not self._is_scored(part)]
 
     def prepare(self) -> None:
         try:
@@ -86,7 +89,7 @@ class Job:
     def score_part(
         self, recipe: Recipe, part: range, advance: Callable[[int], object] = int
     ) -> None:
-        if self.receipt() or self._path(part).exists():
+        if self.receipt() or self._is_scored(part):
             return
         model = recipe.models[0]
         size = min(CHUNK_SIZE, CHUNK_VALUES // (model.n_inputs + model.n_outputs) + 1)
@@ -109,7 +112,9 @@ class Job:
         with naming(self.target.path):
             with staged(output) as scratch:
                 rows = self._rows(recipe, unscored)
-                write_chunks(self.target, scratch, self.types, rows, recipe.title)
+                self.target.format.write(
+                    self.target._replace(path=scratch), self.types, rows, recipe.title
+                )
             self.table.require_unchanged()
             with staged(self.notes / "done") as scratch:
                 output.replace(self.path)
@@ -121,11 +126,7 @@ class Job:
     def _rows(self, recipe: Recipe, unscored: list[int]) -> Iterator[Columns]:
         outputs = recipe.models[0].outputs
         for part in self.parts:
-            path = self._path(part)
-            if path.stat().st_size != len(part) * len(outputs) * FLOAT.itemsize:
-                path.unlink()
-                raise KozaError("scores kept from an earlier run were damaged; run again")
-            with path.open("rb") as file:
+            with self._path(part).open("rb") as file:
                 for kept, count in self._kept(recipe, part):
                     scores = np.fromfile(file, FLOAT, count * len(outputs)).reshape(count, -1)
                     unscored.append(int(np.isnan(scores).any(axis=1).sum()))
@@ -139,6 +140,11 @@ class Job:
             self.table, keep, text=keep, first=part.start, count=len(part), chunk_size=size
         )
         return ((chunk, len(chunk[keep[0]])) for chunk in chunks)
+
+    def _is_scored(self, part: range) -> bool:
+        """The size is checked because a machine that crashes may leave a file empty."""
+        path = self._path(part)
+        return path.is_file() and path.stat().st_size == len(part) * self.n_scores * FLOAT.itemsize
 
     def _path(self, part: range) -> Path:
         return self.notes / self.key / str(part.start)

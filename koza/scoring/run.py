@@ -12,7 +12,6 @@ from typing import Any
 from koza.data.location import Location
 from koza.data.sources import open_tables
 from koza.data.tables.base import Table
-from koza.data.writing import require_replaceable
 from koza.errors import KozaError, naming
 from koza.files import AnyPath, refuse_to_overwrite
 from koza.folds import as_folds, require_alike
@@ -81,8 +80,6 @@ def _into_file(
     """Notes stay beside the output only while there is something to resume."""
     target = Location.parse(out)
     refuse_to_overwrite(inputs, [target.path])
-    with naming(target.path):
-        require_replaceable(target)
     real = target.path.resolve()
     if not real.parent.is_dir():
         raise KozaError(f"{target.path}: cannot be written: there is no folder {real.parent}")

@@ -13,17 +13,26 @@ import numpy as np
 from koza.data.tables.base import Column
 
 
+def _doubles(operands: Sequence[Column]) -> Sequence[Column]:
+    return [x.astype(np.float64, copy=False) for x in operands]
+
+
+def _integers(operands: Sequence[Column]) -> Sequence[Column]:
+    """So that an event number does not pass through a double."""
+    return [x if x.dtype.kind == "u" else x.astype(np.int64) for x in operands]
+
+
+def _alike(operands: Sequence[Column]) -> Sequence[Column]:
+    return operands if all(x.dtype.kind in "iu" for x in operands) else _doubles(operands)
+
+
 class Operation(NamedTuple):
     function: Callable[..., Any]
     arity: int = 1
-    on_integers: bool = False  # so that an event number does not pass through a double
+    typed: Callable[[Sequence[Column]], Sequence[Column]] = _doubles
 
     def apply(self, operands: Sequence[Column]) -> Column:
-        if self.on_integers:
-            typed = [x if x.dtype.kind == "u" else x.astype(np.int64) for x in operands]
-        else:
-            typed = [x.astype(np.float64, copy=False) for x in operands]
-        return np.asarray(self.function(*typed))
+        return np.asarray(self.function(*self.typed(operands)))
 
 
 def constant(value: float) -> Operation:
@@ -35,7 +44,7 @@ def _zero_where(is_outside: Callable[[Column], Column], function: Callable[..., 
 
 
 def _bitwise(function: Callable[..., Any]) -> Operation:
-    return Operation(lambda a, b: function(a.astype(np.uint64), b.astype(np.uint64)), 2, True)
+    return Operation(lambda a, b: function(a.astype(np.uint64), b.astype(np.uint64)), 2, _integers)
 
 
 def _remainder(a: Column, b: Column) -> Column:
@@ -43,22 +52,27 @@ def _remainder(a: Column, b: Column) -> Column:
     return np.where(b == 0, np.nan, np.where(a < 0, -1.0, 1.0) * size)
 
 
+def _atan2(y: Column, x: Column) -> Column:
+    on_axis = np.select([y == 0, y > 0], [0.0, math.pi / 2], -math.pi / 2)
+    return np.where(x == 0, on_axis, np.arctan2(y, x))
+
+
 NEGATE = Operation(np.negative)
 NOT = Operation(np.logical_not)
 CHOOSE = Operation(np.where, 3)
 POWER = Operation(np.power, 2)
 _OR, _AND = Operation(np.logical_or, 2), Operation(np.logical_and, 2)
-_ATAN2 = Operation(lambda y, x: np.where((y == 0) & (x == 0), 0.0, np.arctan2(y, x)), 2)
+_ATAN2 = Operation(_atan2, 2)
 _MIN = Operation(lambda a, b: np.where(b < a, b, a), 2)
 _MAX = Operation(lambda a, b: np.where(a < b, b, a), 2)
 
 COMPARISONS = {
-    "==": Operation(np.equal, 2),
-    "!=": Operation(np.not_equal, 2),
-    "<": Operation(np.less, 2),
-    "<=": Operation(np.less_equal, 2),
-    ">": Operation(np.greater, 2),
-    ">=": Operation(np.greater_equal, 2),
+    "==": Operation(np.equal, 2, _alike),
+    "!=": Operation(np.not_equal, 2, _alike),
+    "<": Operation(np.less, 2, _alike),
+    "<=": Operation(np.less_equal, 2, _alike),
+    ">": Operation(np.greater, 2, _alike),
+    ">=": Operation(np.greater_equal, 2, _alike),
 }
 # From the loosest to the tightest.
 BINARY_LEVELS = (
@@ -71,7 +85,7 @@ BINARY_LEVELS = (
     {
         "*": Operation(np.multiply, 2),
         "/": Operation(lambda a, b: np.where(b == 0, 0.0, a / b), 2),
-        "%": Operation(_remainder, 2, True),
+        "%": Operation(_remainder, 2, _integers),
     },
 )
 

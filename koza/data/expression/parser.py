@@ -88,6 +88,8 @@ class _Parser:
             signs.append(sign)
         self._operand()
         if not is_exponent and self._accept("^", "**"):
+            if "!" in signs:
+                raise self._error("!a^b can be read in two ways; add brackets")
             self._unary(is_exponent=True)
             self._steps.append(operations.POWER)
         unary = {"-": operations.NEGATE, "!": operations.NOT}
@@ -102,7 +104,8 @@ class _Parser:
             raise self._unexpected("a name or a number")
         kind, text, _ = self._ahead.pop()
         if kind == "number":
-            self._steps.append(operations.constant(float(text)))
+            is_whole = text.isdigit() and len(text) <= 20 and int(text) < 2**64
+            self._steps.append(operations.constant(int(text) if is_whole else float(text)))
         elif kind == "quoted":
             self._steps.append(text[1:-1])
         elif self._accept("("):

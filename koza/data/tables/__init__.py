@@ -1,4 +1,5 @@
 """One module for each kind of place that holds events.
 
-A file format's module has `read(location) -> Table` and `write(location, chunks, title)`.
+A file format's module has `read(location) -> Table`, `require_writable(location, names)` and
+`write(location, types, chunks, title)`.
 """

@@ -64,6 +64,13 @@ def require_distinct(names: Sequence[str]) -> None:
             raise KozaError(f"{count} columns have the name {name!r}")
 
 
+def common_type(types: Sequence[np.dtype[Any]]) -> np.dtype[Any]:
+    # numpy's own choice for int64 beside uint64 is a float.
+    is_integer = all(dtype.kind in "biu" for dtype in types)
+    widest = np.result_type(*types)
+    return np.dtype(np.uint64) if is_integer and widest.kind == "f" else widest
+
+
 def cast(name: str, values: Column, dtype: np.dtype[Any]) -> Column:
     """The values in a wider type, with NaN or no text for masked ones. No integer is rounded."""
     if dtype.kind == "f" and values.dtype.kind in "iu" and values.itemsize == 8:
@@ -73,6 +80,8 @@ def cast(name: str, values: Column, dtype: np.dtype[Any]) -> Column:
                 f"column {name!r} has integers too large for a float, beside empty cells or "
                 "numbers of another type"
             )
+    if dtype.kind == "u" and values.dtype.kind == "i" and (values < 0).any():
+        raise KozaError(f"column {name!r} is negative here, but unsigned in another source")
     widened = values.astype(dtype, copy=False)
     if isinstance(widened, np.ma.MaskedArray):
         return (

@@ -9,6 +9,7 @@ from koza.data.location import Location
 from koza.data.tables.base import FLOAT, TEXT, Columns, PlainTypes, Table, pieces, require_distinct
 from koza.data.tables.csv_layout import DIALECT, compression, find_layout
 from koza.data.tables.database import SQL_TYPES, connected, export, literal_path
+from koza.data.tables.database import require_writable as require_writable
 from koza.errors import KozaError
 
 _INTEGER = r"\s*[-+]?\d+\s*"
@@ -108,7 +109,9 @@ class _Csv(Table):
         cell = self._cells[name]
         row, text = self._first(_is_text(cell, self._number(cell)), cell)
         hint = ""
-        if sum(map(str.isdigit, text)) > len(text) / 2:
+        if len(self._cells) == 1 and len(text.split()) > 1:
+            hint = "; cells separated by spaces need commas, semicolons or tabs instead"
+        elif sum(map(str.isdigit, text)) > len(text) / 2:
             mark = "comma, as this file has elsewhere," if self._has_decimal_commas else "point"
             hint = (
                 f"; write numbers with a decimal {mark} and without thousands separators or units"

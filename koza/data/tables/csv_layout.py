@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import duckdb
 
-from koza.data.tables.database import literal_path
+from koza.data.tables.database import IRREGULAR_CSV, literal_path
 from koza.errors import KozaError
 
 MAX_TITLE_LINES = 1000
@@ -74,10 +74,7 @@ def _separator(database: Any, file: dict[str, str], header: int) -> str:
     try:
         return database.execute(query, {**file, "skip": header}).fetchone()[0]
     except duckdb.InvalidInputException as error:
-        raise KozaError(
-            "is no regular CSV file; look for line ends of mixed kinds (LF and CRLF), a quote "
-            "that is not closed, or text that is not UTF-8"
-        ) from error
+        raise KozaError(IRREGULAR_CSV) from error
 
 
 def _first_lines(path: Path) -> list[str]:

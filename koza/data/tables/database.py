@@ -4,8 +4,9 @@ Paths and values reach it as parameters and names through its API, so none of th
 """
 
 import glob
+import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +15,7 @@ from typing import Any
 import duckdb
 import numpy as np
 
+from koza.data.location import Location
 from koza.data.tables.base import TEXT, Columns, PlainTypes
 from koza.errors import KozaError
 
@@ -32,6 +34,10 @@ NUMBER_TYPES: dict[str, np.dtype[Any]] = {
 }
 SQL_TYPES = {dtype: name for name, dtype in NUMBER_TYPES.items()} | {TEXT: "VARCHAR"}
 
+IRREGULAR_CSV = (
+    "is no regular CSV file; look for line ends of mixed kinds (LF and CRLF), a quote that is not "
+    "closed, or text that is not UTF-8"
+)
 _RAGGED = re.compile(
     r"CSV Error on Line: (\d+)\nOriginal Line:(.*?)"
     r"Expected Number of Columns: (\d+) Found: (\d+)",
@@ -60,7 +66,19 @@ def connected(n_columns: int = 0) -> Iterator[Any]:
 
 def literal_path(path: Path) -> str:
     """DuckDB takes any path that it reads as a pattern."""
-    return glob.escape(str(path.resolve()))
+    text = str(path.resolve())
+    if (pattern := glob.escape(text)) != text and os.sep == "/" and "\\" in text:
+        raise KozaError("a path with a backslash cannot also hold *, ? or [; rename the file")
+    return pattern
+
+
+def require_writable(location: Location, names: Collection[str]) -> None:
+    folded = {name.lower(): name for name in names}
+    for name in sorted({*names} - {*folded.values()}):
+        raise KozaError(
+            f"{name!r} and {folded[name.lower()]!r} differ only in letter case, which koza can "
+            "keep apart in a ROOT file but not in this one"
+        )
 
 
 def export(
@@ -71,12 +89,6 @@ def export(
     parameters: Mapping[str, str],
 ) -> None:
     """Write all chunks to one file. `format` is SQL, and may refer to the parameters."""
-    folded = {name.lower(): name for name in types}
-    for name in types.keys() - folded.values():
-        raise KozaError(
-            f"{name!r} and {folded[name.lower()]!r} differ only in letter case, which koza can "
-            "keep apart in a ROOT file but not in this one"
-        )
     cells = {name: f"c{index}" for index, name in enumerate(types)}
     declared = ", ".join(f"{cells[name]} {SQL_TYPES[dtype]}" for name, dtype in types.items())
     # DuckDB takes numpy's NaN for NULL, which would come out as an empty cell.
@@ -104,5 +116,9 @@ def _cause(error: Exception) -> str:
         excess = "more" if int(found) > int(expected) else "fewer"
         shown = cells.strip()[:100]
         return f"line {line} has {excess} cells than the header's {expected}: {shown!r}"
+    if "state machine" in text:
+        return IRREGULAR_CSV
     text = re.split("Possible (fixes|Solution)|\nLINE ", text)[0]
-    return "; ".join(line.strip()[:200] for line in text.splitlines()[:4] if line.strip())
+    lines = [line.strip()[:200] for line in text.splitlines() if line.strip()]
+    # Between the place and the cause there may be any amount of the file's own text.
+    return "; ".join(lines[:2] + lines[2:][-1:])

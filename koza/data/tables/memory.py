@@ -48,6 +48,8 @@ def _as_column(name: str, values: Any) -> Column:
     if isinstance(values, np.ma.MaskedArray) and values.dtype.kind in "biuf":
         has_gaps = np.ma.is_masked(values) and values.dtype.kind != "f"
         return cast(name, values, FLOAT if has_gaps else values.dtype)
+    if getattr(values, "hasnans", False) and values.dtype.kind in "iu":
+        values = values.astype(object)  # pandas would make floats of them
     try:
         column = np.atleast_1d(values)
     except ValueError:  # lists of several lengths

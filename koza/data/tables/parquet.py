@@ -8,6 +8,7 @@ import numpy as np
 from koza.data.location import Location
 from koza.data.tables.base import FLOAT, TEXT, Columns, PlainTypes, Table, pieces, require_distinct
 from koza.data.tables.database import NUMBER_TYPES, SQL_TYPES, connected, export, literal_path
+from koza.data.tables.database import require_writable as require_writable
 
 # Without the option, a folder named run=7 would add a column, or replace one.
 _FILE = "read_parquet($path, hive_partitioning = false)"

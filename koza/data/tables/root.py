@@ -1,8 +1,7 @@
 """ROOT files, through uproot."""
 
-import re
 import uuid
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import uproot
@@ -22,8 +21,6 @@ def read(location: Location) -> Table:
 
 
 def write(location: Location, types: PlainTypes, chunks: Iterable[Columns], title: str) -> None:
-    for name in filter(re.compile(r"[\[\]]").search, types):
-        raise KozaError(f"ROOT would take the column {name!r} for an array; rename it")
     branches = {name: "string" if dtype == TEXT else dtype for name, dtype in types.items()}
     # uproot's own identifier would hold the machine's network address.
     with uproot.recreate(location.path.open("w+b"), uuid_function=uuid.uuid4) as file:
@@ -32,8 +29,13 @@ def write(location: Location, types: PlainTypes, chunks: Iterable[Columns], titl
             tree.extend({n: v.tolist() if v.dtype == TEXT else v for n, v in chunk.items()})
 
 
-def require_nothing_else(location: Location) -> None:
-    """Whoever names a tree in an existing file expects its other contents to stay."""
+def require_writable(location: Location, names: Collection[str]) -> None:
+    for name in names:
+        if "[" in name or "]" in name:
+            raise KozaError(f"ROOT would take the column {name!r} for an array; rename it")
+    # Whoever names a tree in an existing file expects its other contents to stay.
+    if not (location.tree and location.path.is_file() and location.path.stat().st_size):
+        return
     with opened(location.path) as file:
         keys = file.keys(cycle=False)
     if others := [key for key in keys if not f"{location.tree}/".startswith(f"{key}/")]:

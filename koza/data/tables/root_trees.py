@@ -99,7 +99,8 @@ class TTree(_Tree):
 
 def _branch_leaves(parent: Any, prefix: str) -> Iterator[tuple[str, _Leaf]]:
     for branch in parent.branches:
-        name = branch.name if branch.name.startswith(prefix) else prefix + branch.name
+        # A member's name may or may not repeat that of its parent.
+        name = prefix + branch.name.removeprefix(f"{parent.name.rstrip('.')}." if prefix else "")
         if branch.branches:
             yield from _branch_leaves(branch, name.rstrip(".") + ".")
         elif isinstance(

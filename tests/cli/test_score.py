@@ -1,0 +1,65 @@
+import sys
+
+import numpy as np
+import pytest
+
+import koza
+from koza.data import column_types, read_matrix
+from tests.scoring.support import saved_events
+from tests.support import assert_same_scores, random_forest
+
+
+@pytest.fixture
+def folds(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    models = [random_forest(seed) for seed in range(2)]
+    koza.convert(models, "bdt.xml", fold_by="number")
+    return models
+
+
+def test_one_model(koza_command, folds):
+    X = saved_events("in.root")
+    ending = koza_command(
+        "score", "bdt_fold0.xml", "in.root:events", "-o", "out.csv", "--keep", "number,max(x0,x1)"
+    )
+    assert (ending.status, ending.err) == (0, "")
+    assert "2p - 1" in ending.out
+    assert list(column_types("out.csv")) == ["number", "max(x0,x1)", "score"]
+    assert_same_scores(
+        read_matrix("out.csv", ["score"], dtype=float), 2 * folds[0].predict(X) - 1, 1e-6
+    )
+
+
+def test_folds_and_several_inputs(koza_command, folds):
+    X = saved_events("a.root")
+    saved_events("b.csv")
+    arguments = "bdt_fold0.xml bdt_fold1.xml a.root b.csv -o out --fold-by number"
+    assert "number % 2 == i" in koza_command("score", *arguments.split()).out
+    expected = np.where(np.arange(50)[:, None] % 2, folds[1].predict(X), folds[0].predict(X))
+    for path in "out/a.root", "out/b.csv":
+        assert_same_scores(read_matrix(path, ["score"], dtype=float), 2 * expected - 1, 1e-6)
+
+
+def test_a_terminal_shows_progress(koza_command, folds, monkeypatch):
+    saved_events("in.root")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert "100%" in koza_command("score", "bdt_fold0.xml", "in.root", "-o", "out.root").err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("in.root", "give the model first"),
+        ("bdt_fold0.xml", "give the model first"),
+        ("bdt_fold0.xml in.hdf", "in.hdf: unknown suffix"),
+        ("bdt_fold0.xml a.hdf in.root", "'bdt_fold0.xml', 'a.hdf'"),
+        ("bdt_fold0.xml bdt_fold1.xml in.root", "--fold-by"),
+        ("bdt_fold1.xml bdt_fold0.xml in.root --fold-by number", "list the folds in order"),
+    ],
+)
+def test_mistakes(koza_command, folds, arguments, message):
+    saved_events("in.root")
+    ending = koza_command("score", *arguments.split(), "-o", "out.root")
+    assert (ending.status, ending.out) == (2, "")
+    assert message in ending.err

@@ -1,0 +1,180 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from koza import KozaError
+from koza.data import (
+    Labelled,
+    column_types,
+    count_events,
+    iter_events,
+    read_events,
+    read_matrix,
+    write_events,
+)
+from tests.data.support import SUFFIXES, as_lists
+
+TABLE = {"pt": np.float32([1.5, 2.5, 4]), "n": np.int32([1, 2, 3])}
+
+
+@pytest.fixture(scope="module")
+def numbered(tmp_path_factory):
+    """Events 0 to 39, ten in each kind of source."""
+    paths = [tmp_path_factory.mktemp("numbered") / f"events{suffix}" for suffix in SUFFIXES]
+    for index, path in enumerate(paths):
+        write_events(path, {"n": np.arange(10) + 10 * index})
+    return [*paths, {"n": np.arange(30, 40)}]
+
+
+@given(first=st.integers(0, 40), count=st.none() | st.integers(0, 45), size=st.integers(3, 12))
+def test_a_range_of_events_runs_across_sources(numbered, first, count, size):
+    chunks = [c["n"] for c in iter_events(numbered, first=first, count=count, chunk_size=size)]
+    assert [n for chunk in chunks for n in chunk] == list(range(40))[first:][:count]
+    assert all(0 < len(chunk) <= size for chunk in chunks)
+
+
+def test_whole_columns_and_matrices(numbered):
+    assert count_events(numbered) == 40
+    assert as_lists(numbered, first=8, count=3) == {"n": [8, 9, 10]}
+    matrix = read_matrix(numbered, ["n", "n/2", "n"], first=29, count=2)
+    np.testing.assert_array_equal(matrix, np.float32([[29, 14.5, 29], [30, 15, 30]]), strict=True)
+
+
+@pytest.mark.parametrize(
+    "table", [TABLE, pd.DataFrame(TABLE), np.rec.fromarrays(TABLE.values(), names=list(TABLE))]
+)
+def test_tables_in_memory_keep_their_types(table):
+    assert column_types(table) == {"pt": np.float32, "n": np.int32}
+    assert as_lists(table) == {"pt": [1.5, 2.5, 4], "n": [1, 2, 3]}
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        ([1, 2**64 - 1], np.uint64([1, 2**64 - 1])),
+        ([1.5, None], np.array([1.5, np.nan])),
+        (pd.Series([1, None], dtype="Int64"), np.array([1, np.nan])),
+        (pd.Series([1, 2**62 + 1], dtype="Int64"), np.int64([1, 2**62 + 1])),
+        (pd.Series([True, None], dtype="boolean"), np.array([1, np.nan])),
+        (pd.Series(["s", None]), np.array(["s", ""], object)),
+        (pd.Series(["s", "b"], dtype="category"), np.array(["s", "b"], object)),
+        (np.array([b"s", b"b"]), np.array(["s", "b"], object)),
+        (np.ma.array([1, 2], mask=[False, True]), np.array([1, np.nan])),
+        (np.array([1, 2], ">f4"), np.float32([1, 2])),
+        (np.float16([1, 2]), np.float32([1, 2])),
+    ],
+)
+def test_columns_as_python_and_pandas_hold_them(column, expected):
+    np.testing.assert_array_equal(
+        read_events({"x": column}, text=["x"])["x"], expected, strict=True
+    )
+
+
+@pytest.mark.parametrize("column", [[[1], [1, 2]], np.ones((2, 3)), pd.Series([[1], [1, 2]])])
+def test_a_jagged_column_is_refused_only_when_it_is_read(column):
+    table = {"jets_pt": column, "jet1_pt": [1, 2]}
+    assert column_types(table)["jets_pt"] is None
+    assert as_lists(table, ["jet1_pt"]) == {"jet1_pt": [1, 2]}
+    with pytest.raises(KozaError, match=r"'jets_pt' is jagged.*did you mean 'jet1_pt'"):
+        read_events(table)
+    with pytest.raises(KozaError, match="element of the jagged column 'jets_pt'"):
+        read_events(table, ["jets_pt[0]"])
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        [{"n": np.int64([2**62 + 1])}, {"n": np.float64([1])}],
+        {"n": [2**62 + 1, None]},
+        {"n": pd.Series([2**62 + 1, None], dtype="Int64")},
+    ],
+)
+def test_a_large_integer_never_becomes_a_float(data):
+    with pytest.raises(KozaError, match="too large for a float"):
+        read_events(data)
+
+
+def test_signed_and_unsigned_event_numbers_join_exactly():
+    data = [{"n": np.int64([2**62 + 1])}, {"n": np.uint64([2**64 - 1])}]
+    assert as_lists(data) == {"n": [2**62 + 1, 2**64 - 1]}
+
+
+def test_labels_come_from_the_source():
+    data = Labelled(signal=[TABLE, TABLE], background=TABLE, label="y")
+    assert list(column_types(data)) == ["pt", "n", "y"]
+    assert as_lists(data, ["y"], first=4) == {"y": [1, 1, 0, 0, 0]}
+    assert read_matrix(data, ["n", "y"], first=5, count=2).tolist() == [[3, 1], [1, 0]]
+    with pytest.raises(KozaError, match="has a column 'n' of its own"):
+        read_events(Labelled(TABLE, TABLE, "n"))
+
+
+def test_a_real_column_wins_over_an_expression():
+    table = {"pt": [6.0], "GeV": [2.0], "pt/GeV": [7.0]}
+    assert read_matrix(table, ["pt/GeV", "pt / GeV", "2*`pt/GeV`"]).tolist() == [[7, 3, 14]]
+
+
+def test_another_letter_case_is_taken_where_it_is_unambiguous():
+    assert as_lists({"PT": [1], "e\u0301ta": [2]}, ["pt", "éta"]) == {"pt": [1], "éta": [2]}
+    assert as_lists({"m": [1], "M": [2]}, ["M", "m"]) == {"M": [2], "m": [1]}
+    with pytest.raises(KozaError, match="could mean 'PT', 'Pt'"):
+        read_events({"PT": [1], "Pt": [2]}, ["pt"])
+    with pytest.raises(KozaError, match="'m' and 'M' are both needed"):
+        read_events({"m": [1]}, ["m", "M"])
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("jet_ptt", "there is no column 'jet_ptt'; did you mean 'jet_pt'"),
+        ("log(jet_ptt)", "there is no column 'jet_ptt'; did you mean 'jet_pt'"),
+        ("7", "there is no column '7'"),
+        ("kind", "column 'kind' holds text"),
+    ],
+)
+def test_an_error_names_the_file_and_the_column(tmp_path, suffix, name, message):
+    write_events(path := tmp_path / f"second{suffix}", {"jet_pt": [1.0], "kind": ["s"]})
+    with pytest.raises(KozaError, match=f"second{suffix}: .*{message}"):
+        read_matrix(path, [name])
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        ("absent.csv", {}, "absent.csv: cannot be read: No such file"),
+        ("events.xlsx", {}, "unknown suffix"),
+        ("root://localhost/events.root", {}, "local files only"),
+        ([], {}, "no events are given"),
+        (np.ones((3, 2)), {}, "has no names"),
+        ({"a": [1], "b": [1, 2]}, {}, "'b' has 2 events"),
+        (pd.DataFrame([[1, 2]], columns=["a", "a"]), {}, "2 columns have the name 'a'"),
+        ([{"y": [1]}, {"y": ["s"]}], {"text": ["y"]}, "holds text in .* and numbers in"),
+        (TABLE, {"first": 4}, "there are 3 events"),
+        (TABLE, {"count": -1}, "cannot be -1"),
+        (TABLE, {"columns": "pt"}, "must be a list"),
+    ],
+)
+def test_bad_requests(data, options, message):
+    with pytest.raises(KozaError, match=message):
+        read_events(data, **options)
+
+
+@pytest.mark.parametrize("suffix", [".root", ".parquet", ".csv.gz"])
+@pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.95])
+def test_a_file_that_is_cut_short(tmp_path, suffix, share):
+    write_events(path := tmp_path / f"cut{suffix}", {"x": np.random.default_rng(0).random(20_000)})
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    with pytest.raises(KozaError, match=f"cut{suffix}"):
+        read_events(path)
+
+
+@pytest.mark.parametrize(("index", "unwanted"), [(0, "duckdb"), (1, "uproot")])
+def test_a_format_loads_only_its_own_library(numbered, index, unwanted):
+    program = "import sys, koza.data; koza.data.read_events(sys.argv[1]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program, numbered[index]], text=True)
+    assert unwanted not in loaded.split()
