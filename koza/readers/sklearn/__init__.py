@@ -41,6 +41,6 @@ def read(model: Any, options: Options, read_inner: Callable[[Any, Options], Sour
                 "koza does not support this estimator; of scikit-learn's, it takes boosted, "
                 "bagged and single trees, forests and MLPs, alone or in a search or a Pipeline"
             )
-        require_fitted(model)
+        require_fitted(model, "estimators_", "tree_", "_predictors", "coefs_")
         converted = _READERS[kind](model)
     return Source(converted, lambda: original(model, converted, options))

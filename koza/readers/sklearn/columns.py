@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -90,7 +91,7 @@ class Columns:
                 f"this step is not supported; koza takes {', '.join(SCALERS)}, SimpleImputer, a "
                 "ColumnTransformer of those, and PCA as a step of its own in front of a network"
             )
-        require_fitted(step)
+        require_fitted(step, "scale_", "statistics_", "transformers_")
         require_width(step.n_features_in_, len(columns))
         if kind == "ColumnTransformer":
             return self._side_by_side(step, columns)
@@ -122,11 +123,11 @@ class Columns:
                     f"missing_values={sentinel:g} is supported only before any scaler or imputer"
                 )
             self._takes_nan[[column.source for column in columns]] = False
-        if imputer.statistics_.dtype == object:
-            raise KozaError("it was fitted on columns that are not numbers")
         fills = transformed(imputer, np.full((1, len(columns)), sentinel, self._dtype))[0]
+        if fills.dtype != self._dtype:
+            raise KozaError(f"it turns {self._dtype} into {fills.dtype}; fit it on plain numbers")
         if len(fills) < len(columns):  # those that were empty in training are dropped
-            columns = [columns[index] for index in np.flatnonzero(~np.isnan(imputer.statistics_))]
+            columns = list(compress(columns, ~np.isnan(imputer.statistics_.astype(float))))
         return [
             replace(column, sentinel=sentinel, fill=fill) if np.isnan(column.fill) else column
             for column, fill in zip(columns, fills.tolist(), strict=True)

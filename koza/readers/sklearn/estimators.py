@@ -65,8 +65,10 @@ def unwrapped(estimator: Any) -> Any:
     return unwrapped(estimator.best_estimator_)
 
 
-def require_fitted(estimator: object, attribute: str = "n_features_in_") -> None:
-    if not hasattr(estimator, attribute):
+def require_fitted(estimator: object, *results: str) -> None:
+    """A fit leaves one of the attributes `results`. One that failed may leave an empty list."""
+    found = (getattr(estimator, name, []) for name in results)
+    if all(isinstance(result, list) and not result for result in found):
         raise KozaError("it is not fitted; call fit first")
 
 

@@ -40,14 +40,17 @@ def read(pipeline: Any, options: Options, read_inner: Callable[[Any, Options], S
 
 def _into_forest(steps: Sequence[Step], forest: Forest, dtype: str | None) -> Forest:
     columns = _columns(steps, forest, dtype or "float64")
-    if dtype is None and columns.scalers:
+    if dtype is not None:
+        note = f"the cuts are exact for events that enter the Pipeline as {dtype}"
+        return replace(prepared_forest(forest, columns.preparation), notes=(*forest.notes, note))
+    if columns.scalers:
         raise _needs_dtype(type(columns.scalers[0]).__name__)
-    folded = prepared_forest(forest, columns.preparation)
-    if dtype is None:
-        other = prepared_forest(forest, _columns(steps, forest, "float32").preparation)
-        if not np.array_equal(folded.trees.nan_left, other.trees.nan_left):
-            raise _needs_dtype("SimpleImputer")
-    return folded
+    # Without scalers, the type matters only if a cut lies between the two roundings of a fill.
+    double = prepared_forest(forest, columns.preparation)
+    single = prepared_forest(forest, _columns(steps, forest, "float32").preparation)
+    if not np.array_equal(single.trees.nan_left, double.trees.nan_left):
+        raise _needs_dtype("SimpleImputer")
+    return double
 
 
 def _needs_dtype(step: str) -> KozaError:
@@ -78,7 +81,7 @@ def _into_network(steps: Sequence[Step], network: Network, dtype: str) -> Networ
 
 
 def _projected(pca: Any, network: Network) -> Network:
-    require_fitted(pca)
+    require_fitted(pca, "components_")
     projection = pca.components_.astype(np.float64)
     if pca.whiten:
         spread = np.sqrt(pca.explained_variance_)
