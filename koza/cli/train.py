@@ -125,7 +125,9 @@ def _events(data: Data, signal: Data, background: Data, formula: str) -> Any:
 
 
 def _require_writable(outputs: list[Path], inputs: list[str]) -> None:
-    taken = [Path(name).resolve() for name in inputs]
+    from koza.data.location import Location
+
+    taken = [Location.parse(name).path.resolve() for name in inputs]
     for path in outputs:
         if path.resolve() in taken:
             raise KozaError(f"{path}: is named for two purposes; write to another path")

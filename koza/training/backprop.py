@@ -14,7 +14,7 @@ import numpy as np
 
 from koza.model import Activation
 from koza.training.chain import Chain
-from koza.training.functions import FUNCTIONS, Array, Program, in_place, product
+from koza.training.functions import FUNCTIONS, Array, Program, buffer, in_place, product
 from koza.training.losses import Loss
 
 
@@ -29,14 +29,14 @@ class Backprop:
     ) -> None:
         self._chain, self._loss, self._random = chain, loss, random
         dtype = chain.parameters.dtype
-        self.batch = np.ones((chain.n_inputs + chain.widths[-1] + 2, size), dtype)
-        self.gradient = np.zeros_like(chain.parameters)
+        self.batch = buffer((chain.n_inputs + chain.widths[-1] + 2, size), dtype)
+        self.gradient = buffer(len(chain.parameters), dtype)
         self._targets, self._weights = self.batch[chain.n_inputs + 1 : -1], self.batch[-1:]
 
         # All layers share each buffer, so that one call finds the slopes of many.
         ends = np.cumsum([layer.units + 1 for layer in chain.layers])
         self._rows = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
-        self._outputs, self._slopes, self._deltas = np.ones((3, ends[-1], size), dtype)
+        self._outputs, self._slopes, self._deltas = buffer((3, ends[-1], size), dtype)
 
         self._inputs: list[Array] = []
         self._masks: dict[int, Array] = {}

@@ -12,7 +12,7 @@ import numpy as np
 
 from koza.errors import naming
 from koza.model import Activation, Layer
-from koza.training.functions import FUNCTIONS, LEAK, Array, run
+from koza.training.functions import FUNCTIONS, LEAK, Array, buffer, run
 from koza.training.layers import Dense
 
 
@@ -30,7 +30,8 @@ class Chain:
                 weights = layer.initial_weights(width, random)
             matrices.append(np.column_stack([weights, np.zeros(layer.units)]))
             width = layer.units
-        return cls(n_inputs, tuple(layers), np.concatenate(matrices, axis=None, dtype=np.float32))
+        flat = np.concatenate(matrices, axis=None)
+        return cls(n_inputs, tuple(layers), buffer(len(flat), np.float32, flat))
 
     @property
     def widths(self) -> list[int]:

@@ -63,8 +63,8 @@ class Checkpoint:
                         f"the checkpoint has format {header['format']}, from koza "
                         f"{header['koza']}; this koza reads up to format {FORMAT}"
                     )
-                saved = dict(header["run"])
                 self._arrays = {name: archive[name] for name in archive if name != "header"}
+                saved = dict(header["run"]) if self.epochs_done else {}
         except (OSError, BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
             raise KozaError(
                 f"is not a checkpoint of koza, or is damaged ({reason(error)}); name another file"

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from koza.errors import KozaError, listing
 from koza.model import Activation
@@ -26,6 +26,15 @@ def run(program: Program) -> None:
         call()
 
 
+def buffer(shape: int | tuple[int, ...], dtype: DTypeLike, value: ArrayLike = 1.0) -> Array:
+    """An array that starts on a cache line, which numpy's own do only by chance."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    memory = np.empty(size + 64, np.uint8)
+    array = memory[-memory.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
+    array[...] = value
+    return array
+
+
 def in_place(function: np.ufunc, array: Array, operand: Array | float) -> Callable[[], object]:
     """`array = function(array, operand)`. A Python number would be converted at each call."""
     return partial(function, array, np.asarray(operand, array.dtype), array)
@@ -38,8 +47,9 @@ def at_least(array: Array, least: Array | float) -> Callable[[], object]:
 
 
 def product(left: Array, right: Array, out: Array) -> Callable[[], object]:
-    """`out = left @ right`. `dot` is the quicker to call, but clears its output first."""
-    if out.size < 4096:
+    """`out = left @ right`."""
+    # `dot` is quicker to call and at outer products, but spends a pass on clearing `out`.
+    if out.size < 8192 or len(right) == 1:
         return partial(left.dot, right, out)
     return partial(np.matmul, left, right, out)
 

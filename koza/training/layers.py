@@ -72,7 +72,7 @@ class Dense:
                 return Uniform((6 / n_inputs) ** 0.5)(random, shape)
             gain = 4 if self.function is Activation.SIGMOID else 1
             return Uniform(gain * (6 / sum(shape)) ** 0.5)(random, shape)
-        if callable(self.init):
+        if isinstance(self.init, Normal | Uniform):
             return self.init(random, shape)
         weights = np.asarray(self.init)
         if weights.dtype.kind not in "fiu" or not np.isfinite(weights).all():
@@ -95,7 +95,7 @@ class Autoencoder(Dense):
         trainable(self.decoder)
 
     def decoding_layer(self, n_inputs: int) -> Dense:
-        init = self.init if callable(self.init) else None
+        init = self.init if isinstance(self.init, Normal | Uniform) else None
         return Dense(n_inputs, self.decoder, init=init, l2=self.l2)
 
 
@@ -115,7 +115,7 @@ Layers = Sequence[int | Dense | Output]
 
 def hidden_layers(layers: Layers, numbered: Autoencoder) -> list[Dense]:
     """All but the output layer. A number stands for a layer like `numbered`, of that width."""
-    if isinstance(layers, str) or not np.iterable(layers):
+    if isinstance(layers, str) or not isinstance(layers, Sequence | np.ndarray):
         raise KozaError(f"layers must be a list such as [17, 12, 5, 3], not {layers!r}")
     hidden: list[Dense] = []
     for number, layer in enumerate(layers, 1):

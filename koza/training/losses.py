@@ -45,11 +45,15 @@ def _half_squared_error(z: Array, y: Array) -> Array:
     return np.square(z - y).sum(axis=0) / 2
 
 
+def _log(probability: Array) -> Array:
+    return np.log(np.maximum(probability, 1e-7))  # a class may have no events
+
+
 BINARY_ENTROPY = Loss(
     Activation.SIGMOID,
     FUNCTIONS[Activation.SIGMOID].apply,
     _binary_entropy,
-    lambda mean: np.log(mean / (1 - mean)),
+    lambda mean: _log(mean) - _log(1 - mean),
 )
-CROSS_ENTROPY = Loss(Activation.SOFTMAX, _softmax, _cross_entropy, np.log)
+CROSS_ENTROPY = Loss(Activation.SOFTMAX, _softmax, _cross_entropy, _log)
 SQUARED_ERROR = Loss(Activation.LINEAR, lambda z: [], _half_squared_error, lambda mean: mean)

@@ -46,7 +46,9 @@ class Objective:
         for first in range(0, len(events), step):
             chosen = events[first : first + step]
             n_real, n_batches = len(chosen), -(-len(chosen) // size)
-            inputs, targets, weights = self._gather(np.resize(chosen, n_batches * size))
+            if n_real % size:
+                chosen = np.resize(chosen, n_batches * size)
+            inputs, targets, weights = self._gather(chosen)
             weights[n_real:] = 0
             block = np.empty((n_batches, n_rows, size), np.float32)
             rows = block.transpose(1, 0, 2)

@@ -214,7 +214,7 @@ def _add_product(total: Array, factors: Array, parameters: Array, scratch: Array
 
 
 _BY_NAME = {
-    "adam": Adam(0.005, learning_rate_decay=0.03, weight_decay=0.05),
+    "adam": Adam(0.005, learning_rate_decay=0.03, weight_decay=0.1),
     "sgd": SGD(),
     "lbfgs": LBFGS(),
 }

@@ -1,6 +1,7 @@
 """The columns that a formula picks, as float32, read in one pass and found to be sound."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,12 @@ class RawEvents:
     targets: Array  # (events, targets)
     weights: Array  # (events, 1), or (events, 0) without a weight
     codes: dict[str, int]  # the number that stands for each label in a target of text
+
+    def checksum(self) -> str:
+        running = sha256()
+        for matrix in (self.inputs, self.targets, self.weights):
+            running.update(matrix.ravel().data)
+        return running.hexdigest()
 
 
 def read(data: Any, formula: Formula, first: int, count: int | None, text: bool) -> RawEvents:

@@ -1,8 +1,8 @@
 """Columns brought to a size of about 1, and the layers that do the same in a written network.
 
 Ntuples mark an undefined value with a number such as -999. Standardised with the rest, it would
-squeeze a pseudorapidity into a hundredth of the input's range. So such a column is first clipped,
-a little beyond its defined values: those stay as they are, and the marker stays apart from them.
+squeeze a pseudorapidity into a hundredth of the input's range. So such a column is scaled by its
+defined values alone and clipped a little beyond them, which keeps the marker near but distinct.
 A clip is a ReLU, so the network that is written needs nothing but dense layers to do it too.
 """
 
@@ -44,7 +44,9 @@ class Scaling:
         for index, column in enumerate(matrix.T):
             values = column[events]
             low, high = _clip_range(values, undefined)
-            least, most = map(float, (values.clip(low, high, out=values).min(), values.max()))
+            if np.isfinite([low, high]).any():
+                values = values[(values >= low) & (values <= high)]
+            least, most = float(values.min()), float(values.max())
             if index in minmax or least == most:
                 rows.append((low, high, least, most - least))
             else:
@@ -70,7 +72,8 @@ class Scaling:
         factor = self.scale * ~self.is_constant
         for first in range(0, len(matrix), step):
             block = matrix[first : first + step]
-            block[...] = (block.clip(self.low, self.high) - self.shift) * factor
+            clipped = block.clip(self.low, self.high) if self.is_clipped.any() else block
+            block[...] = (clipped - self.shift) * factor
 
     def leading_to(self, layers: Sequence[Layer]) -> list[Layer]:
         """Layers that learned on scaled columns, made to follow a mere `(x - shift) * scale`."""

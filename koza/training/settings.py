@@ -1,8 +1,10 @@
 """What a user can say about a training run."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal, Self
+
+import numpy as np
 
 from koza.errors import KozaError, suggestion
 from koza.files import AnyPath
@@ -24,7 +26,7 @@ class Settings:
     task: Literal["classification", "regression"] | None = None  # else from the targets' values
     signal: object = None
     scaling: str | Mapping[str, str] = "standard"  # or "minmax"; for all inputs, or by name
-    undefined: Collection[float] = NINES
+    undefined: float | Sequence[float] = NINES
 
     # The layers that are given as numbers
     activation: str = "tanh"
@@ -69,6 +71,23 @@ class Settings:
     def optimisers(self) -> tuple[Optimiser, Optimiser]:
         """Those of pretraining and of fine-tuning."""
         return optimiser_of(self.pretrain_optimiser or self.optimiser), optimiser_of(self.optimiser)
+
+    @property
+    def markers(self) -> list[float]:
+        if (numbers := np.ravel(self.undefined)).dtype.kind not in "fiu":
+            raise KozaError(f"undefined must be a number or a list of them, not {self.undefined!r}")
+        return sorted(numbers.tolist())
+
+    def minmax_among(self, inputs: Sequence[str]) -> list[int]:
+        """The positions of the inputs that are scaled to the range from 0 to 1."""
+        given = self.scaling
+        methods = given if isinstance(given, Mapping) else dict.fromkeys(inputs, given)
+        for name, method in methods.items():
+            if name not in inputs:
+                raise KozaError(f"scaling names {name!r}, not an input; {suggestion(name, inputs)}")
+            if method not in ("standard", "minmax"):
+                raise KozaError(f"a scaling is 'standard' or 'minmax', not {method!r}")
+        return [index for index, name in enumerate(inputs) if methods.get(name) == "minmax"]
 
     def batch_size_for(self, n_events: int) -> int:
         """By default about 100 steps an epoch, so that few events still make many steps."""

@@ -7,13 +7,13 @@ import numpy as np
 
 from koza.errors import KozaError
 from koza.model import Score
-from koza.training.functions import Array
+from koza.training.functions import Array, buffer
 from koza.training.history import Epoch, best_epoch
 from koza.training.objective import Objective
 from koza.training.optimisers import Optimiser, Turn
 from koza.validation.roc import roc_curve
 
-_WATCHED_EVENTS = 4096  # of the training events, for the loss in the history
+_WATCHED_EVENTS = 1000  # of the training events, for the loss in the history; or 1 in 50
 
 
 @dataclass(eq=False)
@@ -29,11 +29,13 @@ class Stage:
 
     def __post_init__(self) -> None:
         self._parameters = self.objective.chain.parameters
-        self._moments = np.zeros((self.optimiser.n_moments, len(self._parameters)), np.float32)
+        self._moments = buffer((self.optimiser.n_moments, len(self._parameters)), np.float32, 0)
         self._best = self._parameters.copy()
         training = self.objective.sample.training
-        size = min(len(training), _WATCHED_EVENTS)
+        size = min(len(training), max(_WATCHED_EVENTS, len(training) // 50))
         self.watched = np.random.default_rng(self.seed).choice(training, size, replace=False)
+        if self.objective.sample.weights_of(self.watched).sum() <= 0:
+            self.watched = training
 
     @property
     def is_done(self) -> bool:
@@ -81,6 +83,11 @@ class Stage:
             return np.nan, np.nan
         wants_auc = not self.objective.reconstructs and sample.targets.score is not Score.REGRESSION
         loss, sums = self.objective.evaluate(events, keep_sums=wants_auc)
+        if not np.isfinite(loss):
+            raise KozaError(
+                f"the held-out loss is {loss} in {self.name}: training diverged, or a held-out "
+                "event lies very far from the others"
+            )
         if not wants_auc:
             return loss, np.nan
         if sample.targets.score is Score.MULTICLASS:

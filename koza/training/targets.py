@@ -81,6 +81,8 @@ def _labels(
         raise KozaError(
             f"the target {name!r} has {len(found):,} classes; the limit is {MAX_CLASSES}"
         )
+    if np.abs(found).max() >= 2**24:
+        raise KozaError(f"the target {name!r} has labels that float32 cannot keep apart")
     by_class = dict(sorted(codes.items())) or {label_text(float(str(x))): x for x in found}
     classes = list(by_class)
     if len(classes) == 2 and signal_index(classes, signal) == 0:

@@ -32,13 +32,13 @@ from koza.training.layers import (
 from koza.training.losses import SQUARED_ERROR
 from koza.training.networks import StackedAutoencoder, TrainedNetwork
 from koza.training.objective import Objective
-from koza.training.sample import digest, prepare
+from koza.training.preparation import prepare
 from koza.training.settings import Settings
 from koza.training.stage import Stage
 from koza.version import VERSION
 
 # A matrix product with fewer multiplications than this for each thread is quicker without it.
-_WORK_PER_THREAD = 2_000_000
+_WORK_PER_THREAD = 10_000_000
 
 
 def train(data: Any, formula: str, layers: Layers, **settings: Any) -> TrainedNetwork:
@@ -59,8 +59,12 @@ class Trainer:
         self._hidden = hidden_layers(layers, given.numbered_layer)
         self._optimisers = given.optimisers
         parsed = Formula.parse(formula)
+        if parsed.targets and not given.epochs:
+            raise KozaError(
+                "epochs=0 leaves the targets unlearned; it is for a formula without any"
+            )
         raw = reading.read(data, parsed, given.first, given.count, given.task != "regression")
-        events = digest(raw) if given.checkpoint is not None else ""
+        events = raw.checksum() if given.checkpoint is not None else ""
         random = np.random.default_rng([given.seed, 0])
         self._sample = sample = prepare(raw, given, random)
         self._batch_size = given.batch_size_for(len(sample.training))
@@ -208,15 +212,16 @@ class Trainer:
         """All that decides the result. Checkpoints hold these names, so they must stay."""
         given, sample = self._settings, self._sample
         plain = ("seed", "held_out", "pretrain_epochs", "epochs", "patience")
+        inputs = [variable.name for variable in sample.variables]
         return {
-            "inputs": [variable.name for variable in sample.variables],
+            "inputs": inputs,
             "outputs": sample.targets.output_names,
             "classes": sample.targets.classes,
             "the checksum of the events": events,
             **{name: getattr(given, name) for name in plain},
             "batch_size": self._batch_size,
-            "scaling": given.scaling,
-            "undefined": sorted(given.undefined),
+            "minmax scaling": given.minmax_among(inputs),
+            "undefined": given.markers,
             "widths": self._chain.widths,
             **{f"layer {n}": layer for n, layer in enumerate(self._chain.layers, 1)},
             "optimiser": self._optimisers[1],

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+import yaml
+
+import koza
+from koza.data import write_events
+from koza.training import SGD, Trainer
+from tests.support import assert_same_scores, names
+from tests.training.toys import auc, labelled
+
+EVENTS = {**labelled(), "n": np.arange(600, dtype=np.int32) % 5}
+QUICK = ("--layers", "6,3", "--epochs", 5)
+
+
+@pytest.fixture(autouse=True)
+def _events_in_the_current_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_events("events.root:jets", EVENTS)
+
+
+def test_it_writes_what_the_library_trains(koza_command, tmp_path):
+    options = "--optimiser sgd --learning-rate 0.02 --momentum 0.5 --seed 3 --first 50 --count 500"
+    extras = "--checkpoint run.npz --learning-curve curve.png -o net.yaml"
+    command = "train", "events.root:jets", "--formula", "y ~ * - x3", *QUICK
+    ending = koza_command(*command, *options.split(), *extras.split())
+    assert ending.status == 0, ending.err
+    assert "x0, x1, x2, n\n" in ending.out
+    settings = {"optimiser": SGD(0.02, momentum=0.5), "seed": 3, "first": 50, "count": 500}
+    expected = koza.train(EVENTS, "y ~ * - x3", [6, 3], epochs=5, **settings)
+    assert_same_scores(koza.load("net.yaml").predict(EVENTS), expected.predict(EVENTS), 1e-12)
+    written = (tmp_path / "net.yaml").read_bytes()
+    assert yaml.safe_load(written)["branches"].items() >= {"x0": "float", "n": "int"}.items()
+    assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
+
+    assert "after 9 epochs" in koza_command(*command, *options.split(), *extras.split()).out
+    assert (tmp_path / "net.yaml").read_bytes() == written
+
+
+def test_signal_and_background_events(koza_command):
+    for path, label in (("s.csv", 1), ("b.parquet", 0)):
+        write_events(path, {name: EVENTS[name][EVENTS["y"] == label] for name in names(4)})
+    samples = "--signal-events", "s.csv", "s.csv", "--background-events", "b.parquet"
+    ending = koza_command("train", *samples, "--formula", "is_b ~ *", *QUICK, "-o", "net.json")
+    assert ending.status == 0, ending.err
+    network = koza.load("net.json")
+    assert network.outputs == ["is_b"]
+    assert auc(network, EVENTS) > 0.7
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("-o nowhere/net.yaml", "nowhere/net.yaml: cannot be written"),
+        ("-o net.model", "unknown suffix '.model'"),
+        ("-o events.root --format agile", "two purposes"),
+        ("-o net.yaml --checkpoint net.yaml", "two purposes"),
+        ("-o net.yaml --checkpoint nowhere/run.npz", "run.npz: cannot be written"),
+        ("-o net.yaml --learning-curve nowhere/curve.png", "curve.png: cannot be written"),
+        ("-o net.yaml --learning-curve curve.txt", "ends in '.png'"),
+        ("-o net.yaml --layers 6-3", "--layers takes widths"),
+        ("-o net.yaml --momentum 0.5", "Adam has no momentum"),
+        ("-o net.yaml --signal-events events.root", "give either DATA, or both"),
+    ],
+)
+def test_it_refuses_before_training(arguments, message, koza_command, tmp_path, monkeypatch):
+    monkeypatch.delattr(Trainer, "run")
+    command = "train", "events.root:jets", "--formula", "y ~ *", *QUICK
+    ending = koza_command(*command, *arguments.split())
+    assert ending.status == 2
+    assert message in ending.err
+    assert [path.name for path in tmp_path.iterdir()] == ["events.root"]
+
+
+def test_what_the_format_cannot_take_is_found_before_training(koza_command, monkeypatch):
+    monkeypatch.delattr(Trainer, "run")
+    write_events("odd.parquet", {"a:=b": EVENTS["x0"], "y": EVENTS["y"]})
+    ending = koza_command("train", "odd.parquet", "--formula", "y ~ *", *QUICK, "-o", "net.xml")
+    assert ending.status == 2
+    assert ending.err.startswith("koza: net.xml: ")
+    assert "a:=b" in ending.err
+
+
+def test_a_failed_run_leaves_the_old_file(koza_command, tmp_path):
+    (tmp_path / "net.yaml").write_text("old")
+    options = "--optimiser sgd --learning-rate 1000 -o net.yaml"
+    ending = koza_command("train", "events.root", "--formula", "x0 ~ *", *QUICK, *options.split())
+    assert (ending.status, (tmp_path / "net.yaml").read_text()) == (2, "old")
+    assert "diverged" in ending.err

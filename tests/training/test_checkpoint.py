@@ -1,0 +1,111 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from koza import KozaError
+from koza.training import LBFGS, SGD, Adam, Dense
+from koza.training.stage import Stage
+from tests.training.toys import labelled, train, weights_of
+
+EVENTS = labelled(200)
+
+
+def interrupted(after, path, *arguments, **settings):
+    """A run that is stopped when the epoch after so many has changed the weights."""
+    run_epoch, left = Stage.run_epoch, iter(range(after))
+
+    def run_or_stop(stage):
+        run_epoch(stage)
+        if next(left, None) is None:
+            raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Stage, "run_epoch", run_or_stop)
+        train(*arguments, checkpoint=path, **settings)
+
+
+@pytest.mark.parametrize("optimiser", [Adam(0.05), SGD(final_momentum=0.95), LBFGS(3)])
+@pytest.mark.parametrize("formula", ["y ~ *", "~ * - y"])
+def test_an_interrupted_run_resumes_to_the_same_bits(optimiser, formula, tmp_path):
+    settings = {"optimiser": optimiser, "dropout": 0.1, "pretrain_epochs": 2, "epochs": 6}
+    expected = train(EVENTS, formula, **settings)
+    path = tmp_path / "run.npz"
+    for epochs in (0, 1, 1, 2, 4):
+        interrupted(epochs, path, EVENTS, formula, **settings)
+    for _ in ("resumed", "finished before"):
+        network = train(EVENTS, formula, checkpoint=path, **settings)
+        assert np.array_equal(weights_of(network), weights_of(expected))
+        np.testing.assert_array_equal(network.history.epochs, expected.history.epochs)
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"events": {**EVENTS, "x0": np.roll(EVENTS["x0"], 1)}}, "checksum of the events"),
+        ({"formula": "y ~ * - x0"}, "inputs was"),
+        ({"layers": [6, 3, 2]}, "widths was"),
+        ({"layers": [6, Dense(3)]}, "layer 2 was 'Autoencoder' and is now 'Dense'"),
+        ({"optimiser": Adam(0.1)}, "optimiser.learning_rate was 0.005 and is now 0.1"),
+        ({"signal": 0}, "classes was"),
+        ({"seed": 1}, "seed was 0"),
+        ({"epochs": 9}, "epochs was 8"),
+        ({"noise": 0.3}, "layer 1.noise"),
+        ({"scaling": "minmax"}, "minmax scaling"),
+        ({"undefined": ()}, "undefined"),
+        ({"held_out": 0.3}, "held_out"),
+        ({"batch_size": 5}, "batch_size"),
+    ],
+)
+def test_another_run_is_refused_and_the_file_is_kept(change, message, tmp_path):
+    path = tmp_path / "run.npz"
+    interrupted(1, path, EVENTS)
+    before = path.read_bytes()
+    with pytest.raises(KozaError, match=f"run.npz: the checkpoint is from another run.*{message}"):
+        train(**{"events": EVENTS, "checkpoint": path, **change})
+    assert path.read_bytes() == before
+
+
+def test_other_initial_weights_are_another_run(tmp_path):
+    train(EVENTS, layers=[Dense(4, init=np.eye(4))], checkpoint=tmp_path / "run")
+    with pytest.raises(KozaError, match=r"layer 1\.init"):
+        train(EVENTS, layers=[Dense(4, init=-np.eye(4))], checkpoint=tmp_path / "run")
+
+
+def test_a_file_that_is_no_sound_checkpoint_is_refused_and_kept(tmp_path):
+    path = tmp_path / "run.npz"
+    interrupted(1, path, EVENTS)
+    sound = path.read_bytes()
+    np.savez(path, header=np.array([{"format": 1}]))  # needs a pickle
+    for content in (path.read_bytes(), sound[:-200], b"notes", b""):
+        path.write_bytes(content)
+        with pytest.raises(KozaError, match="is not a checkpoint of koza, or is damaged"):
+            train(EVENTS, checkpoint=path)
+        assert path.read_bytes() == content
+
+
+def test_a_later_format_is_refused(tmp_path):
+    np.savez(tmp_path / "run.npz", header=json.dumps({"format": 2, "koza": "9.0"}))
+    with pytest.raises(KozaError, match=r"format 2, from koza 9\.0"):
+        train(EVENTS, checkpoint=tmp_path / "run.npz")
+
+
+def first_format_run():
+    x = np.arange(120) * 37 % 101
+    settings = {"optimiser": Adam(0.02), "noise": 0.1, "held_out": 0.25, "patience": None}
+    return {"x": x, "z": np.arange(120) % 7, "y": x + np.arange(120) % 30 > 60}, settings
+
+
+def test_format_1_still_resumes(tmp_path):
+    """The file is from koza 0.1.0, stopped after three epochs of fine-tuning. Never rewrite it."""
+    path = shutil.copy(Path(__file__).with_name("checkpoint_format_1.npz"), tmp_path)
+    with np.load(path) as archive:
+        saved = archive["2/epochs"]
+    events, settings = first_format_run()
+    history = train(events, checkpoint=path, **settings).history
+    assert np.array_equal(history.epochs[:3], saved)
+    assert len(history.epochs) == 8
+    assert history.loss[3] < history.loss[2]
