@@ -12,7 +12,7 @@ from koza.model.arrays import Flags, Floats, Scores
 from koza.validation.performance import Output, Residuals, Separation, residuals, separation
 from koza.validation.sample import Sample
 from koza.validation.sides import Sides
-from koza.validation.trial import Trial, by_fold
+from koza.validation.trial import Trial, is_scored
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def assess(
         return Assessment(residuals=tuple(map(residuals, outputs)))
 
     trained = _of_training(folds, training, names) if training else [None] * len(names)
-    selected = None if sample.selected is None else sample.selected[rows][_is_scored(trial.own)]
+    selected = None if sample.selected is None else sample.selected[rows][is_scored(trial.own)]
     separations, notes = [], []
     for index, output in enumerate(outputs):
         rescale = partial(_on_file_scale, folds[0], index)
@@ -61,10 +61,6 @@ def _output_names(model: Model, is_regression: bool) -> list[str]:
     return [f"class {name}" for name in model.classes] or model.outputs
 
 
-def _is_scored(scores: Scores) -> Flags:
-    return ~np.isnan(scores).any(axis=1)
-
-
 def _outputs(
     names: Sequence[str],
     own: Scores,
@@ -73,18 +69,21 @@ def _outputs(
     truth: Flags | Floats,
     weights: Floats,
 ) -> list[Output]:
-    rows = _is_scored(own)
-    columns = [each[rows].T for each in (own, expected, actual, truth)]
-    return [Output(*parts, weights[rows]) for parts in zip(names, *columns, strict=True)]
+    rows = is_scored(own)
+    return [
+        Output(
+            name, own[rows, i], expected[rows, i], actual[rows, i], truth[rows, i], weights[rows]
+        )
+        for i, name in enumerate(names)
+    ]
 
 
 def _of_training(folds: Sequence[Sides], training: Sample, names: Sequence[str]) -> list[Output]:
     assert training.truth is not None
     own, expected = np.empty((2, len(training.events), len(names)))
     # Fold i never saw the events that it scores, so each goes to the next fold, which did.
-    for index, (_, rows) in enumerate(by_fold(folds, training)):
-        if len(rows):
-            sides = folds[(index + 1) % len(folds)]
+    for index, sides in enumerate(folds):
+        if (rows := (training.fold + 1) % len(folds) == index).any():
             own[rows], expected[rows] = sides.source_scores(training.events[rows])
     return _outputs(names, own, expected, expected, training.truth, training.weights)
 

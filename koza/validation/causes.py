@@ -27,7 +27,7 @@ def _is_missing(sides: Sides, events: Events) -> Flags:
 
 
 def _only_missing(sides: Sides, found: Comparison) -> str | None:
-    has_missing = _is_missing(sides, found.events).any(axis=1)
+    has_missing = np.asarray(_is_missing(sides, found.events).any(axis=1))
     if has_missing.all() or not has_missing[found.is_wrong].all():
         return None
     advice = "convert with missing= (--missing), and put that number in place of NaN"
@@ -81,7 +81,7 @@ def _other_outputs(sides: Sides, found: Comparison) -> str | None:
 def _other_order(sides: Sides, found: Comparison) -> str | None:
     """Look for an order of the inputs in which the model gives the file's scores."""
     model, n = sides.model, sides.model.n_inputs
-    is_usable = np.isfinite(found.actual).all(axis=1) & np.isfinite(found.events).all(axis=1)
+    is_usable = np.asarray(np.isfinite(found.actual).all(1) & np.isfinite(found.events).all(1))
     evaluator = own_scorer(model, "")
 
     def errors(orders: list[list[int]], rows: Flags) -> Floats:

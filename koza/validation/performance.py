@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koza.model.arrays import Flags, Floats
+from koza.model.arrays import LARGEST, Flags, Floats
 from koza.validation.roc import Roc, roc_curve
 
 _SAME_SCORE = 1e-9  # scores this close differ by the order of a sum, and no cut can part them
@@ -123,7 +123,7 @@ def residuals(output: Output) -> Residuals:
 
 def _rankable(scores: Floats) -> Floats:
     """An event without a score fails every cut."""
-    largest = np.finfo(np.float32).max
+    largest = float(LARGEST)
     return np.nan_to_num(scores, nan=-largest, neginf=-largest, posinf=largest)
 
 

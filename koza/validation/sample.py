@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from koza.data import Expression, Labelled, read_events
+from koza.data.event_numbers import folds_of
 from koza.data.reading import fill_matrix
 from koza.errors import KozaError, naming
 from koza.model import Model
@@ -26,7 +27,7 @@ class Sample:
     given: NDArray[Any]  # the events before they were rounded to float32
     truth: Truth | None
     weights: Floats
-    numbers: NDArray[Any] | None  # those that pick the fold
+    fold: NDArray[Any]  # all 0 without folds
     selected: Flags | None  # by the user's cuts
 
 
@@ -37,6 +38,7 @@ def read_sample(
     model: Model,
     signal: object,
     fold_by: str | None,
+    n_folds: int,
     cuts: str | None = None,
 ) -> Sample:
     if isinstance(X, Labelled) and labels is None:
@@ -60,12 +62,14 @@ def read_sample(
         truth = truth_of(labels, model, signal)
     if weight_names:
         weights = columns[weight_names[0]]
+    with naming(f"column {fold_by!r}"):
+        fold = folds_of(columns[fold_by], n_folds) if fold_by else np.zeros(count, int)
     return Sample(
         to_float32(given),
         given,
         truth,
         np.ones(count) if weights is None else one_number_each(weights, "weights", count),
-        columns[fold_by] if fold_by else None,
+        fold,
         np.broadcast_to(selection.evaluate(columns) != 0, count) if selection else None,
     )
 

@@ -1,6 +1,6 @@
 """Scoring probe events and the user's events on both sides."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from koza.errors import KozaError
-from koza.model.arrays import Scores
+from koza.model.arrays import Events, Flags, Scores
 from koza.validation.comparison import Comparison
 from koza.validation.cut_probes import Coverage
 from koza.validation.sample import Sample
@@ -46,31 +46,37 @@ class Trial:
         return None
 
 
+class _Answers(NamedTuple):
+    """For some events; `actual` is NaN for those that the file was not given."""
+
+    own: Scores
+    expected: Scores
+    actual: Scores
+    is_compared: Flags
+
+
+def is_scored(scores: Scores) -> Flags:
+    return np.asarray(~np.isnan(scores).any(axis=1))
+
+
 def run_trial(folds: Sequence[Sides], sample: Sample | None) -> Trial:
     model = folds[0].model
     events = sample.events if sample else np.empty((0, model.n_inputs), np.float32)
-    own, expected, actual = np.full((3, len(events), model.n_outputs), np.nan)
-    fold_of = np.zeros(len(events), int)
-    is_compared = np.zeros(len(events), bool)
+    fold = sample.fold if sample else np.empty(0, int)
+    own, expected, actual = np.empty((3, len(events), model.n_outputs))
+    is_compared = np.empty(len(events), bool)
     probed, coverages = [], []
-    for index, (sides, rows) in enumerate(by_fold(folds, sample)):
+    for index, sides in enumerate(folds):
         probes, coverage = sides.probes()
-        n = len(probes)
+        rows = np.flatnonzero(fold == index)
         # One call to each side, since a native scorer can take seconds to start.
-        both = np.concatenate([probes, events[rows]])
-        own_scores, wanted = sides.source_scores(both)
-        is_taken = ~np.isnan(wanted).any(axis=1)
-        if sides.format.keeps_nan:
-            is_taken |= model.missing.unscored(both)
-        if not is_taken.any():
-            raise KozaError(f"{sides.source.name} gives NaN for every event")
-        taken = both if is_taken.all() else both[is_taken]
-        got = sides.comparison(taken, wanted[is_taken], sides.file_scores(taken)).actual
-        n_taken = is_taken[:n].sum()
-        probed.append((taken[:n_taken].copy(), wanted[:n][is_taken[:n]], got[:n_taken]))
+        answers = _ask(sides, np.concatenate([probes, events[rows]]))
+        own[rows], expected[rows], actual[rows], is_compared[rows] = (
+            part[len(probes) :] for part in answers
+        )
+        kept = np.flatnonzero(answers.is_compared[: len(probes)])
+        probed.append((probes[kept], answers.expected[kept], answers.actual[kept]))
         coverages.append(coverage)
-        own[rows], expected[rows], is_compared[rows] = own_scores[n:], wanted[n:], is_taken[n:]
-        actual[rows[is_taken[n:]]], fold_of[rows] = got[n_taken:], index
     if sample and np.isnan(expected).all():
         raise KozaError("the source has no score for any of the events: all hold NaN or infinity")
 
@@ -82,20 +88,24 @@ def run_trial(folds: Sequence[Sides], sample: Sample | None) -> Trial:
         coverage=_total([each for each in coverages if each]),
         events=compared if is_compared.all() else _part(compared, rows),
         rows=rows,
-        fold=fold_of[rows],
+        fold=fold[rows],
         own=own[rows],
         n_left_out=len(events) - len(rows),
         rounding=_rounding(folds, sample, own) if sample else None,
     )
 
 
-def by_fold(folds: Sequence[Sides], sample: Sample | None) -> Iterator[tuple[Sides, NDArray[Any]]]:
-    """Each fold with the rows of its events."""
-    for index, sides in enumerate(folds):
-        if sample is None or sample.numbers is None:
-            yield sides, np.arange(len(sample.events) if sample else 0)
-        else:
-            yield sides, np.flatnonzero(sample.numbers % len(folds) == index)
+def _ask(sides: Sides, events: Events) -> _Answers:
+    own, expected = sides.source_scores(events)
+    if not (is_compared := is_scored(expected)).any():
+        raise KozaError(f"{sides.source.name} gives NaN for every event")
+    if sides.format.keeps_nan:  # then the file has promised NaN for these
+        is_compared |= sides.model.missing.unscored(events)
+    taken = events if is_compared.all() else events[is_compared]
+    found = sides.comparison(taken, expected[is_compared], sides.file_scores(taken))
+    actual = np.full_like(expected, np.nan)
+    actual[is_compared] = found.actual
+    return _Answers(own, expected, actual, is_compared)
 
 
 def _rounding(folds: Sequence[Sides], sample: Sample, own: Scores) -> Rounding | None:
@@ -103,12 +113,12 @@ def _rounding(folds: Sequence[Sides], sample: Sample, own: Scores) -> Rounding |
     if sample.given.dtype == np.float32 or not all(sides.source.native for sides in folds):
         return None
     is_changed = (sample.given != sample.events) & ~np.isnan(sample.events)
-    is_rounded = is_changed.any(axis=1) & ~np.isnan(own).any(axis=1)
+    is_rounded = is_changed.any(axis=1) & is_scored(own)
     if not is_rounded.any():
         return None
     exact = own.copy()
-    for sides, rows in by_fold(folds, sample):
-        if len(rows := rows[is_rounded[rows]]):
+    for index, sides in enumerate(folds):
+        if (rows := is_rounded & (sample.fold == index)).any():
             exact[rows] = sides.source.score(sample.given[rows])
     found = folds[0].comparison(sample.events, exact, own)
     return Rounding(int(is_rounded.sum()), int(found.is_wrong.sum()), found.max_difference)

@@ -93,7 +93,8 @@ def _are_signal(found: list[str], classes: Sequence[str], signal: object) -> lis
         return [position == 1 for position in positions]
     # Another spelling, such as 0 and 1 for a model that was trained on -1 and 1.
     if len(found) <= 2 and not {"", "nan", "None"} & set(found):
-        chosen = signal_index(found, None if classes else signal)
+        names_a_label = not classes or _position(signal, found) is not None
+        chosen = signal_index(found, signal if names_a_label else None)
         flags = [index == chosen for index in range(len(found))]
         if not classes or all(
             at in (None, flag) for at, flag in zip(positions, flags, strict=True)
@@ -103,7 +104,7 @@ def _are_signal(found: list[str], classes: Sequence[str], signal: object) -> lis
     raise KozaError(f"the labels hold the classes {listing(found)}, but {theirs}")
 
 
-def _position(label: str, classes: Sequence[str]) -> int | None:
+def _position(label: object, classes: Sequence[str]) -> int | None:
     try:
         return signal_index(classes, label)
     except KozaError:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from koza import formats
 from koza.data import Labelled
-from koza.errors import KozaError, listing
+from koza.errors import KozaError, listing, naming
 from koza.files import AnyPath, reason
 from koza.folds import as_folds, fold_paths, require_alike
 from koza.formats import Format
@@ -18,7 +19,7 @@ from koza.validation.causes import likely_cause
 from koza.validation.report import Report
 from koza.validation.sample import names_in, read_sample
 from koza.validation.sides import SCORERS, Sides, find_sides
-from koza.validation.trial import run_trial
+from koza.validation.trial import Trial, run_trial
 
 EFFICIENCIES = (0.5, 0.7, 0.9)
 
@@ -61,30 +62,25 @@ def validate(
     paths, folds = _folds(model, path, target, scorer, fold_by, settings)
     first = folds[0]
 
-    sample = training = None
-    if X is not None:
-        sample = read_sample(X, labels, weights, first.model, settings.signal, fold_by, cuts)
+    read = partial(
+        read_sample, model=first.model, signal=settings.signal, fold_by=fold_by, n_folds=len(folds)
+    )
+    sample = None if X is None else read(X, labels, weights, cuts=cuts)
     if (sample is None or sample.truth is None) and not (cuts is None and train_events is None):
         raise KozaError("cuts and training events need events with labels (--events, --label)")
+    training = None
     if train_events is not None:
         if train_labels is None and not isinstance(train_events, Labelled):
             train_labels = names_in(labels, first.model.n_outputs) or None
         if train_weights is None:
             train_weights = names_in(weights, 1) or None
-        training = read_sample(
-            train_events, train_labels, train_weights, first.model, settings.signal, fold_by
-        )
-        if training.truth is None:
-            raise KozaError("the training events need labels too, train_labels=")
+        with naming("the training events"):
+            training = read(train_events, train_labels, train_weights)
+            if training.truth is None:
+                raise KozaError("they need labels too, train_labels=")
 
     trial = run_trial(folds, sample)
     assessment = assess(folds, trial, sample, training, efficiencies)
-    cause = None
-    if failure := trial.first_failure():
-        fold, comparison = failure
-        cause = likely_cause(folds[fold], comparison)
-        if len(folds) > 1:
-            cause = f"fold {fold}" + (f": {cause}" if cause else " differs")
     notes = [note for fold in folds for note in fold.notes] + list(assessment.notes)
     return Report(
         paths=tuple(paths),
@@ -97,7 +93,7 @@ def validate(
         trial=trial,
         assessment=assessment,
         cuts=cuts,
-        cause=cause,
+        cause=_cause(folds, trial),
         usage=_usage(first, paths[0]),
         notes=tuple(dict.fromkeys(notes)),
     )
@@ -124,6 +120,16 @@ def _folds(
         folds = [find_sides(each, format, paths[i], scorer) for i, each in enumerate(sources)]
     require_alike([fold.model for fold in folds])
     return paths, folds
+
+
+def _cause(folds: Sequence[Sides], trial: Trial) -> str | None:
+    if (failure := trial.first_failure()) is None:
+        return None
+    fold, comparison = failure
+    cause = likely_cause(folds[fold], comparison)
+    if len(folds) == 1:
+        return cause
+    return f"fold {fold}: {cause}" if cause else f"fold {fold} is the first that differs"
 
 
 def _usage(sides: Sides, path: Path) -> str | None:

@@ -16,7 +16,7 @@ from koza.validation.plots.distributions import residuals_figure, scores_figure
 if TYPE_CHECKING:
     from koza.validation.report import Report
 
-MAX_OUTPUTS = 10  # that are drawn; the tables have them all
+_MAX_OUTPUTS = 10  # that are drawn; the tables have them all
 _DPI = 160
 
 
@@ -31,26 +31,28 @@ def draw_plots(report: "Report") -> list[Plot]:
     # From the defaults, since a user's own settings may turn TeX on.
     with style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-        return [Plot(*about, _files(figure)) for *about, figure in _figures(report)]
+        return list(_plots(report))
 
 
-def _figures(report: "Report") -> Iterator[tuple[str, str, str, Figure]]:
-    def numbered(name: str, index: int) -> str:
-        return f"{name}_{index}" if report.model.n_outputs > 1 else name
-
-    if separations := report.assessment.separations[:MAX_OUTPUTS]:
-        yield "roc", "roc", "With a zoom; ε is the background efficiency", roc_figure(separations)
-        yield "rejection", "roc", "The same, as a rejection factor", rejection_figure(separations)
-    for index, each in enumerate(separations):
-        rest = "background" if report.model.n_outputs == 1 else "other classes"
+def _plots(report: "Report") -> Iterator[Plot]:
+    is_single = report.model.n_outputs == 1
+    suffixes = [""] if is_single else [f"_{index}" for index in range(_MAX_OUTPUTS)]
+    if separations := report.assessment.separations[:_MAX_OUTPUTS]:
+        caption = "With a zoom; ε is the background efficiency"
+        yield Plot("roc", "roc", caption, _files(roc_figure(separations)))
+        caption = "The same, as a rejection factor"
+        yield Plot("rejection", "roc", caption, _files(rejection_figure(separations)))
+    rest = "background" if is_single else "other classes"
+    for suffix, each in zip(suffixes, separations, strict=False):
         caption = f"Scores of {each.output.name} and {rest}"
-        yield numbered("scores", index), "scores", caption, scores_figure(each, rest)
-    for index, residuals in enumerate(report.assessment.residuals[:MAX_OUTPUTS]):
-        caption = f"Residuals of {residuals.output.name}"
-        yield numbered("residuals", index), "residuals", caption, residuals_figure(residuals)
-    found = report.comparisons
-    yield "differences", "events", "The difference of each event", differences_figure(found)
-    yield "scatter", "events", "The difference against the score", scatter_figure(found)
+        yield Plot(f"scores{suffix}", "scores", caption, _files(scores_figure(each, rest)))
+    for suffix, errors in zip(suffixes, report.assessment.residuals, strict=False):
+        caption = f"Residuals of {errors.output.name}"
+        yield Plot(f"residuals{suffix}", "residuals", caption, _files(residuals_figure(errors)))
+    caption = "The difference of each event"
+    yield Plot("differences", "events", caption, _files(differences_figure(report.comparisons)))
+    caption = "The difference against the score"
+    yield Plot("scatter", "events", caption, _files(scatter_figure(report.comparisons)))
 
 
 def _files(figure: Figure) -> dict[str, bytes]:

@@ -32,7 +32,6 @@ STYLE: dict[str, Any] = {
     "ytick.right": True,
     "xtick.direction": "in",
     "ytick.direction": "in",
-    "pdf.fonttype": 42,
 }
 _SIZE = 6.4, 4.8
 _MARGINS = {"left": 0.14, "right": 0.96, "bottom": 0.12, "top": 0.95}

@@ -1,6 +1,7 @@
 """ROC curves, in the two ways that the field draws them."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,7 +24,7 @@ from koza.validation.plots.canvas import (
 
 # Curves are read off at these, so that a plot's size does not grow with the events.
 _EFFICIENCIES = np.linspace(0, 1, 1001)
-_STAR = {"marker": "*", "markersize": 14, "linestyle": "", "markeredgecolor": INK}
+_STAR: dict[str, Any] = {"marker": "*", "markersize": 14, "linestyle": "", "markeredgecolor": INK}
 _ZOOM = 0.06  # half the width of what the inset shows
 # Left, bottom, width and height; the first that hides nothing is taken.
 _INSETS = [

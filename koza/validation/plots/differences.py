@@ -1,8 +1,10 @@
 """The difference between the two sides, event by event."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from koza.validation.comparison import Comparison
@@ -34,10 +36,8 @@ def differences_figure(comparisons: Mapping[str, Comparison]) -> Figure:
         axes.stairs(counts, edges, color=_COLOURS[name], linewidth=1.5, label=label)
         axes.axvline(np.log10(limit), color=RED, linewidth=1, linestyle="--")
         most = max(most, counts.max())
-    decades = np.arange(-15, highest, 3 * (1 + highest // 9))
-    axes.set_xticks(
-        [zero + 0.25, *decades, no_score + 0.25], ["0", *map(power_of_ten, decades), "NaN"]
-    )
+    ticks = range(-15, highest, 3 * (1 + highest // 9))
+    axes.set_xticks([zero + 0.25, *ticks, no_score + 0.25], ["0", *map(power_of_ten, ticks), "NaN"])
     axes.set_xlim(edges[0], edges[-1])
     log_y(axes, 0.6, max(most, 10) ** 1.35)
     handles = [*axes.get_legend_handles_labels()[0], key("Tolerance", color=RED, linestyle="--")]
@@ -50,7 +50,8 @@ def scatter_figure(comparisons: Mapping[str, Comparison]) -> Figure:
     figure, axes = canvas("The source's score, on the file's scale", "File − source")
     allowed = min(found.allowed for found in comparisons.values())
     band = axes.axhspan(-allowed, allowed, color=GREY, alpha=0.12, linewidth=0, label="Tolerance")
-    keys, reach = [], allowed
+    keys: list[Artist] = [band]
+    reach = allowed
     for name, found in reversed(list(comparisons.items())):
         is_finite = np.isfinite(found.expected + found.actual).all(axis=1)
         parts = [np.flatnonzero(is_finite & each) for each in (~found.is_wrong, found.is_wrong)]
@@ -58,12 +59,12 @@ def scatter_figure(comparisons: Mapping[str, Comparison]) -> Figure:
         gaps = found.actual[rows] - found.expected[rows]
         output = np.abs(gaps).argmax(axis=1)
         gaps = gaps[np.arange(len(rows)), output]
-        style = {"marker": "o", "linestyle": "", "color": _COLOURS[name], "markeredgewidth": 0}
+        style: dict[str, Any] = {"marker": "o", "ls": "", "color": _COLOURS[name], "mew": 0}
         for is_drawn, size in ((~found.is_wrong[rows], 2.5), (found.is_wrong[rows], 4)):
             x = found.expected[rows, output][is_drawn]
             axes.plot(x, gaps[is_drawn], **style, markersize=size, rasterized=True)
         keys.insert(0, key(name.capitalize(), **style))
         reach = max(reach, np.abs(gaps).max(initial=0))
     axes.set_ylim(-1.2 * reach, 1.5 * reach)
-    axes.legend(handles=[*keys, band], loc="upper center", ncols=3, columnspacing=1)
+    axes.legend(handles=keys, loc="upper center", ncols=3, columnspacing=1)
     return figure
