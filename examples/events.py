@@ -1,4 +1,4 @@
-"""The command line that the BDT examples share: generated jets, or your own two samples."""
+"""The command line that the conversion examples share: generated jets, or your own two samples."""
 
 import argparse
 from typing import NamedTuple
@@ -21,7 +21,7 @@ def from_command_line(description: str | None) -> Sample:
     parser.add_argument("--signal-events", help="such as higgs.root:sig_tree, or signal.csv")
     parser.add_argument("--background-events")
     parser.add_argument("--variables", help="a,b,c; by default every column")
-    parser.add_argument("--small", action="store_true", help="fewer trees, for a quick run")
+    parser.add_argument("--small", action="store_true", help="a smaller model, for a quick run")
     given = parser.parse_args()
     if bool(given.signal_events) != bool(given.background_events):
         parser.error("--signal-events and --background-events go together")

@@ -105,4 +105,5 @@ def assert_same_scores(actual, expected, tolerance):
     """The project's "same score": relative to the largest score where that is above 1."""
     expected = np.asarray(expected, float).reshape(len(expected), -1)
     allowed = tolerance * np.abs(expected[np.isfinite(expected)]).max(initial=1.0)
-    np.testing.assert_allclose(actual, expected, rtol=0, atol=allowed, strict=True)
+    assert np.shape(actual) == expected.shape
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=allowed)
