@@ -18,31 +18,26 @@ MAX_MODEL_BYTES = 1 << 30
 
 def read_bytes(path: Path, limit: int = MAX_MODEL_BYTES) -> bytes:
     """The content of a model file, unpacked if its name ends in `.gz`."""
-    try:
-        if (size := path.stat().st_size) <= limit:
-            content = _unpack(path, limit) if path.suffix.lower() == ".gz" else _read(path, size)
-            size = len(content)
-    except (OSError, EOFError, zlib.error) as error:
-        raise KozaError(f"{path}: cannot be read: {reason(error)}") from error
-    if size > limit:
-        raise KozaError(f"{path}: holds more than koza's limit of {limit >> 20} MiB")
-    if not content or content.isspace():
+    buffer = io.BytesIO()
+    buffer.writelines(read_blocks(path, limit))
+    if not (content := buffer.getvalue()) or content.isspace():
         raise KozaError(f"{path}: the file is empty")
     return content
 
 
-def _read(path: Path, size: int) -> bytes:
-    with path.open("rb") as file:
-        return file.read(size)
-
-
-def _unpack(path: Path, limit: int) -> bytes:
-    """Stops just past the limit."""
-    content = io.BytesIO()
-    with gzip.open(path) as file:
-        while content.tell() <= limit and (block := file.read(1 << 20)):
-            content.write(block)
-    return content.getvalue()
+def read_blocks(path: Path, limit: int = MAX_MODEL_BYTES) -> Iterator[bytes]:
+    """The same a MiB at a time."""
+    try:
+        size, n_read = path.stat().st_size, 0
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            while max(size, n_read) <= limit:
+                if not (block := file.read(1 << 20)):
+                    return
+                n_read += len(block)
+                yield block
+    except (OSError, EOFError, zlib.error) as error:
+        raise KozaError(f"{path}: cannot be read: {reason(error)}") from error
+    raise KozaError(f"{path}: holds more than koza's limit of {limit >> 20} MiB")
 
 
 @contextmanager
