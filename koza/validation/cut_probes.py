@@ -7,9 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from koza.model import Forest, Trees
-from koza.model.arrays import LARGEST, Events, Flags, Floats32, Indices, step_down
+from koza.model.arrays import LARGEST, Events, Flags, Floats, Floats32, Indices, step_down
 
 _TRIES = 32
+_CLIMBS = 32  # steps that an event may take on average
+_MAX_STEPS = 500
+_FLAT = 0.01  # a sigmoid's slope at p = 0.99
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,7 @@ def cut_probes(
     def moved(is_taken: Flags, values: Floats32) -> Events:
         events = base[is_taken]
         events[np.arange(len(events)), cell[1][is_taken]] = values[is_taken]
+        _unsaturate(forest, events, boxes[is_taken], cell[1][is_taken], background, random)
         return events
 
     parts = [
@@ -110,6 +114,40 @@ def cut_probes(
     ]
     n_probed = int((has_below & has_above).sum())
     return np.concatenate(parts), Coverage(n_probed, n_probed + n_unsampled)
+
+
+def slopes(forest: Forest, events: Events) -> Floats:
+    """How far the score follows a change of the sum of leaves."""
+    margins = forest.margin(forest.missing.as_nan(events))
+    nudged = margins + 1e-3 * np.eye(forest.n_outputs)[margins.argmax(axis=1)]
+    with np.errstate(invalid="ignore"):
+        return 1e3 * np.abs(forest.link.apply(nudged) - forest.link.apply(margins)).max(axis=1)
+
+
+def _unsaturate(
+    forest: Forest,
+    events: Events,
+    boxes: _Boxes,
+    held: Indices,
+    background: Events,
+    random: np.random.Generator,
+) -> None:
+    """Climb within each box, but for the held input, to where the link hides no wrong leaf."""
+    slope = slopes(forest, events)
+    budget = _CLIMBS * max(len(events), 2000)
+    for _ in range(_MAX_STEPS):
+        rows = np.flatnonzero(slope < _FLAT)
+        if not len(rows) or (budget := budget - len(rows)) < 0:
+            return
+        low, high = boxes.low[rows], boxes.high[rows]
+        drawn = background[
+            random.integers(len(background), size=low.shape), np.arange(low.shape[1])
+        ]
+        is_redrawn = (random.random(low.shape) < random.random((len(rows), 1))) & (low <= high)
+        is_redrawn[np.arange(len(rows)), held[rows]] = False
+        trial = np.where(is_redrawn, np.clip(drawn, low, high), events[rows])
+        is_better = (steeper := slopes(forest, trial)) >= slope[rows]
+        events[rows[is_better]], slope[rows[is_better]] = trial[is_better], steeper[is_better]
 
 
 def _aim_at_unequal_leaves(

@@ -6,7 +6,7 @@ import numpy as np
 
 from koza.model import Forest, Model, Network
 from koza.model.arrays import Events, step_down, step_up, to_float32
-from koza.validation.cut_probes import Coverage, cut_probes, spread_over_cuts
+from koza.validation.cut_probes import Coverage, cut_probes, slopes, spread_over_cuts
 
 MAX_CUTS = 100_000
 _MAX_VALUES = 1 << 22  # cuts times inputs, which bounds the memory
@@ -46,28 +46,22 @@ def _spread_over_inputs(network: Network, count: int, random: np.random.Generato
 
 def _unsaturated(forest: Forest, events: Events) -> Events:
     """The quarter of the events where the link flattens a wrong leaf least."""
-    margins = forest.margin(events)
-    nudged = margins + 1e-3 * np.eye(forest.n_outputs)[margins.argmax(axis=1)]
-    with np.errstate(invalid="ignore"):
-        slope = np.abs(forest.link.apply(nudged) - forest.link.apply(margins)).max(axis=1)
-    return events[np.argsort(-slope.round(9), kind="stable")[: len(events) // 4 + 1]]
+    steepest_first = np.argsort(-slopes(forest, events).round(6), kind="stable")
+    return events[steepest_first[: len(events) // 4 + 1]]
 
 
 def _with_missing(
     model: Model, spread: Events, with_nan: bool, random: np.random.Generator
 ) -> Events:
     """NaN, and each sentinel and its float32 neighbours, in about two inputs an event."""
+    missing = model.missing
     tokens = [np.full(model.n_inputs, np.nan, np.float32)] if with_nan else []
     base = spread[: len(spread) // 8 + 1]
-    parts = [
-        np.where(random.random(base.shape) < 2 / (model.n_inputs + 2), token, base)
-        for token in tokens
-    ]
-    if model.missing.has_sentinel:
-        sentinel, end = model.missing.sentinel, model.missing.sentinel_end
+    if missing.has_sentinel:
         # Beside a sentinel, a network is far outside its working range.
-        beside = [step_down(sentinel), step_up(end)] if isinstance(model, Forest) else []
-        for token in (sentinel, *beside):
-            is_hit = (random.random(base.shape) < 2 / (model.n_inputs + 2)) & ~np.isnan(token)
-            parts.append(np.where(is_hit, token, base))
+        beside = step_down(missing.sentinel), step_up(missing.sentinel_end)
+        for token in (missing.sentinel, *(beside if isinstance(model, Forest) else ())):
+            tokens.append(np.where(np.isnan(token), base, token))
+    chance = 2 / (model.n_inputs + 2)
+    parts = [np.where(random.random(base.shape) < chance, token, base) for token in tokens]
     return np.concatenate([spread[:0], *parts])
