@@ -41,17 +41,18 @@ _program = lru_cache(maxsize=1)(_Program)
 
 
 def native(path: Path) -> Scorer:
-    if read_interface(path).has_folds:
-        raise KozaError(f"{path}: holds k folds; give the list of their models, and fold_by=")
-    return native_fold(path, 0)
+    return native_fold(path, 0, 1)
 
 
-def native_fold(path: Path, index: int) -> Scorer:
+def native_fold(path: Path, index: int, n_folds: int | None = None) -> Scorer:
     command = tuple(compiler())
     with naming(path):
         program = _program(read_bytes(path), read_interface(path), command)
-        if not 0 <= index < program.n_folds:
-            raise KozaError(f"has no fold {index}: the number of its models is {program.n_folds}")
+        if program.n_folds != (n_folds or program.n_folds):
+            raise KozaError(
+                f"the number of its folds is {program.n_folds}, not {n_folds}; "
+                "give one model a fold, and fold_by= (--fold-by) if there are several"
+            )
 
     def score(events: Events) -> Scores:
         with naming(path):

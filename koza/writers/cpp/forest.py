@@ -2,23 +2,21 @@
 
 import numpy as np
 
-from koza.errors import KozaError
 from koza.model import Forest, Trees
 from koza.model.arrays import Floats
 from koza.writers.cpp.kernel_files import SCAN, Tables
+from koza.writers.cpp.limits import MAX_NODES, MAX_WIDTH, require_at_most
 from koza.writers.cpp.scan import LEAVES_READ_AHEAD, plan_scan
 from koza.writers.cpp.source import activation, constant, table
-from koza.writers.cpp.walk import MAX_NODES, find_slots, walk_members
+from koza.writers.cpp.walk import find_slots, walk_members
 
 _COARSEST_EXPONENT = -40
 
 
 def forest_tables(forest: Forest) -> Tables:
     trees = forest.trees
-    if len(trees.child) > MAX_NODES:
-        raise KozaError(
-            f"the forest has {len(trees.child):,} nodes; a C++ header holds up to {MAX_NODES:,}"
-        )
+    require_at_most(MAX_NODES, len(trees.child), "nodes")
+    require_at_most(MAX_WIDTH, max(forest.n_inputs, forest.n_outputs), "inputs or outputs")
     slots, values = find_slots(trees), _summable(trees)[trees.is_leaf]
     if scan := plan_scan(trees, slots):
         leaf = scan.leaf[trees.is_leaf]

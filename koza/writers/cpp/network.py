@@ -2,21 +2,19 @@
 
 import numpy as np
 
-from koza.errors import KozaError
 from koza.model import Layer, Network
 from koza.model.arrays import LARGEST, to_float32
 from koza.writers.cpp.kernel_files import DENSE32, DENSE64, Tables
+from koza.writers.cpp.limits import MAX_WEIGHTS, MAX_WIDTH, require_at_most
 from koza.writers.cpp.precision import float32_range
 from koza.writers.cpp.source import PANEL, activation, constant, padded, struct, table
-
-MAX_WIDTH = 16_384  # two layers' values are on the stack
 
 
 def network_tables(network: Network) -> Tables:
     layers = {f"Layer{index}": layer for index, layer in enumerate(network.layers)}
     widest = max(network.n_inputs, *(layer.n_outputs for layer in network.layers))
-    if widest > MAX_WIDTH:
-        raise KozaError(f"a layer is {widest:,} wide; a C++ header takes up to {MAX_WIDTH:,}")
+    require_at_most(MAX_WIDTH, widest, "inputs or units in one layer")
+    require_at_most(MAX_WEIGHTS, sum(layer.weights.size for layer in network.layers), "weights")
     accurate = float32_range(network)
     members = [
         constant("std::size_t", "widest", widest),

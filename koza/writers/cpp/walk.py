@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koza.errors import KozaError
 from koza.model import Trees
 from koza.model.arrays import Indices
+from koza.writers.cpp.limits import require_at_most
 from koza.writers.cpp.source import INFINITY_KEY, constant, keys_of, records, table
 
-MAX_NODES = 8_000_000  # a leaf's number must fit between the key of infinity and 2^31
-_WALKED_TOGETHER = 8
+_WALKED_TOGETHER = 10
 _FIRST_LEAF_KEY = INFINITY_KEY + 2
 
 
@@ -35,16 +34,15 @@ def walk_members(trees: Trees, slots: Slots, leaf: Indices) -> list[str]:
     n_nodes = len(trees.child)
     slot_bits = int(len(slots.input) - 1).bit_length()
     to_left = np.where(trees.is_leaf, 0, trees.child - np.arange(n_nodes))
-    if to_left.max() >> (32 - slot_bits):
-        raise KozaError(
-            f"tree {trees.owner[to_left.argmax()]} is too wide for a C++ header: with this many "
-            f"inputs, a level may have {1 << (31 - slot_bits):,} nodes"
-        )
+    require_at_most(
+        (1 << (32 - slot_bits)) - 1, to_left.max(), "nodes between a split and its child"
+    )
     cut = keys_of(trees.cut).astype(np.int64)
     cut[trees.is_leaf] = _FIRST_LEAF_KEY + leaf
-    nodes = cut << 32 | to_left << slot_bits | slots.of_node
+    # With the cut in the high half, g++ takes quadratic time: it hashes numbers by their low half.
+    nodes = (to_left << slot_bits | slots.of_node) << 32 | cut % 2**32
     # One more tree, a leaf of zeros, fills up the last grove.
-    nodes = np.append(nodes, _FIRST_LEAF_KEY << 32)
+    nodes = np.append(nodes, _FIRST_LEAF_KEY)
     depths = np.append(trees.depth[trees.start[1:] - 1], 0)
     order = np.argsort(-depths[:-1], kind="stable")
     order = np.append(order, np.full(-len(trees) % _WALKED_TOGETHER, len(trees)))
@@ -53,6 +51,7 @@ def walk_members(trees: Trees, slots: Slots, leaf: Indices) -> list[str]:
     return [
         constant("unsigned", "slot_bits", slot_bits),
         constant("bool", "is_lopsided", n_nodes < (2.0**depths).sum() / 4),
+        constant("std::size_t", "n_steps", depths[groves[:, 0]].sum() * _WALKED_TOGETHER),
         records("Slot", "slots", slots.input, slots.missing_key),
         records("Grove", "groves", depths[groves[:, 0]], trees.start[groves], outputs[groves]),
         table("Node", "nodes", nodes.view(np.uint64)),

@@ -98,6 +98,13 @@ KOZA_TARGET KOZA_NOINLINE void scan_block(const float* x, double* y, std::size_t
   }
 }
 
+// Not with a few large trees, which leave most lanes empty. These are rough counts of cycles.
+template <class Forest>
+constexpr bool scanning_one_event_pays() {
+  constexpr std::size_t n_columns = std::size(Forest::columns), n_rows = std::size(Forest::splits) / row_size;
+  return 10 * n_columns + cycles_per_row(n_columns) * n_rows < 4 * std::size(Forest::slots) + 2 * Forest::n_steps;
+}
+
 template <class Forest>
 KOZA_TARGET void scan(const float* x, double* y, std::size_t n_events) {
   std::size_t e = 0;
@@ -108,5 +115,9 @@ KOZA_TARGET void scan(const float* x, double* y, std::size_t n_events) {
       e += count;
     }
   }
-  for (; e < n_events; ++e) scan_event<Forest>(x + e * n_inputs, y + e * n_outputs);
+  if constexpr (scanning_one_event_pays<Forest>()) {
+    for (; e < n_events; ++e) scan_event<Forest>(x + e * n_inputs, y + e * n_outputs);
+  } else {
+    walk<Forest>(x + e * n_inputs, y + e * n_outputs, n_events - e);
+  }
 }

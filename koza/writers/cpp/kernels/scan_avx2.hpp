@@ -18,6 +18,8 @@ KOZA_INLINE Bytes look_up(const std::int8_t* table, Bytes index) {
   return as<Bytes>(found);
 }
 
+constexpr std::size_t cycles_per_row(std::size_t n_columns) { return 5 + 5 * ((n_columns + 15) / 16); }
+
 // `to` in the lanes where leaf == from and rank > cut, and `leaf`, which is less, in the others.
 KOZA_INLINE Bytes move_on(Bytes leaf, Bytes from, Bytes rank, Bytes cut, Bytes to) {
   const Bytes moved = (leaf == from) & ((rank > cut) & to);

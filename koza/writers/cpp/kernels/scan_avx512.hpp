@@ -15,6 +15,8 @@ KOZA_INLINE Bytes look_up(const std::int8_t* table, Bytes index) {
   }
 }
 
+constexpr std::size_t cycles_per_row(std::size_t /* n_columns */) { return 10; }
+
 // `to` in the lanes where leaf == from and rank > cut, and `leaf` in the others.
 KOZA_INLINE Bytes move_on(Bytes leaf, Bytes from, Bytes rank, Bytes cut, Bytes to) {
   const __mmask64 passes = _mm512_cmpgt_epi8_mask(as<__m512i>(rank), as<__m512i>(cut));

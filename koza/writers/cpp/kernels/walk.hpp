@@ -12,13 +12,13 @@ Key key_in(const Slot& slot, const float* x) {
   return is_missing<Forest>(key, slot.input) ? slot.missing : key;
 }
 
-// A node holds, from its highest bits: its cut's key, the distance to its left child, its slot.
+// A node holds, from its highest bits: the distance to its left child, its slot, its cut's key.
 // A leaf is its own left child, and its number is hidden in a cut that no key reaches.
 using Node = std::uint64_t;
 inline constexpr Key first_leaf_key = infinity_key + 2;
-inline Key cut_of(Node node) { return static_cast<Key>(node >> 32); }
+inline Key cut_of(Node node) { return static_cast<Key>(node); }
 
-inline constexpr std::size_t walked_together = 8;
+inline constexpr std::size_t walked_together = 10;
 
 struct Grove {
   std::uint32_t depth;
@@ -48,12 +48,12 @@ void walk_grove(const Grove& grove, const Key* keys, double* y) {
   KOZA_UNROLL
   for (std::size_t t = 0; t < walked_together; ++t) at[t] = grove.roots[t];
   for (std::uint32_t level = 0; level < grove.depth; ++level) {
-    std::uint32_t moved = 0;
+    std::size_t moved = 0;
     KOZA_UNROLL
     for (std::size_t t = 0; t < walked_together; ++t) {
       const Node node = Forest::nodes[at[t]];
-      const std::uint32_t to_left = static_cast<std::uint32_t>(node) >> Forest::slot_bits;
-      at[t] += std::size_t{to_left} + (keys[node & slot_mask] >= cut_of(node));
+      const auto to_left = static_cast<std::size_t>(node >> (32 + Forest::slot_bits));
+      at[t] += to_left + (keys[node >> 32 & slot_mask] >= cut_of(node));
       moved |= to_left;
     }
     if (Forest::is_lopsided && !moved) break;

@@ -1,0 +1,73 @@
+"""ONNX Runtime on the plain float32 graphs that it runs fastest, as other converters write them."""
+
+from collections.abc import Callable
+
+import numpy as np
+import onnx
+import onnxruntime
+from onnx import helper, numpy_helper
+
+from koza.model import Activation, Forest, Network
+
+
+def forest_call(forest: Forest, events: np.ndarray) -> Callable[[], np.ndarray]:
+    trees = forest.trees
+    root, is_leaf = trees.start[trees.owner], trees.is_leaf
+    number = np.arange(len(root)) - root
+    attributes = {
+        "nodes_treeids": trees.owner,
+        "nodes_nodeids": number,
+        "nodes_featureids": trees.feature.clip(0),
+        "nodes_values": trees.cut,
+        "nodes_modes": np.where(is_leaf, "LEAF", "BRANCH_LT"),
+        "nodes_truenodeids": np.where(is_leaf, 0, trees.child - root),
+        "nodes_falsenodeids": np.where(is_leaf, 0, trees.child - root + 1),
+        "target_treeids": trees.owner[is_leaf],
+        "target_nodeids": number[is_leaf],
+        "target_ids": np.zeros(is_leaf.sum(), int),
+        "target_weights": trees.value[is_leaf, 0],
+        "base_values": forest.offset,
+    }
+    lists = {name: values.tolist() for name, values in attributes.items()}
+    ensemble = helper.make_node(
+        "TreeEnsembleRegressor", ["x"], ["sum"], domain="ai.onnx.ml", n_targets=1, **lists
+    )
+    return _call([ensemble, _activation(forest.link, "sum", "y")], {}, events)
+
+
+def network_call(network: Network, events: np.ndarray) -> Callable[[], np.ndarray]:
+    """The scaling is folded into the first layer, so that it costs nothing."""
+    nodes, tensors, values = [], {}, "x"
+    for index, layer in enumerate(network.layers):
+        weights, bias = layer.weights, layer.bias
+        if index == 0:
+            weights = weights * network.scale
+            bias = bias - weights @ network.shift
+        tensors |= {f"w{index}": weights.T, f"b{index}": bias}
+        nodes.append(helper.make_node("Gemm", [values, f"w{index}", f"b{index}"], [f"z{index}"]))
+        values = "y" if layer is network.layers[-1] else f"a{index}"
+        nodes.append(_activation(layer.activation, f"z{index}", values))
+    return _call(nodes, tensors, events)
+
+
+def _activation(function: Activation, source: str, result: str) -> onnx.NodeProto:
+    operator = "Identity" if function is Activation.LINEAR else function.title()
+    return helper.make_node(operator, [source], [result])
+
+
+def _call(
+    nodes: list[onnx.NodeProto], tensors: dict[str, np.ndarray], events: np.ndarray
+) -> Callable[[], np.ndarray]:
+    graph = helper.make_graph(
+        nodes,
+        "peer",
+        [helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, [None, events.shape[1]])],
+        [helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, [None, 1])],
+        [numpy_helper.from_array(array.astype("f4"), name) for name, array in tensors.items()],
+    )
+    versions = [helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 3)]
+    model = helper.make_model(graph, opset_imports=versions, ir_version=8)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    return lambda: session.run(None, {"x": events})[0]
