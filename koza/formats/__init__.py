@@ -27,8 +27,8 @@ class Format:
     usage: Callable[[Model, Path], str] | None = None
     # All folds in one file, given the name of the event number; else each fold gets a file.
     write_folds: Callable[[Sequence[Model], Path, str], Notes] | None = None
-    # `native` for one fold of such a file, by its index.
-    native_fold: Callable[[Path, int], Scorer] | None = None
+    # `native` for one fold of such a file, given its index and the number of folds.
+    native_fold: Callable[[Path, int, int], Scorer] | None = None
     keeps_nan: bool = False  # the consumer treats NaN as `predict` does
     embeds_reference: bool = False  # `write` needs `model.reference`
     description: str = ""
