@@ -5,7 +5,7 @@ Every AUC is on 5,000 events that no trainer has seen, and is the mean over the 
 Keras     Both start from the same weights, on the same scaled events, with the same batch size,
           optimiser and epochs, and hold nothing out. They take turns, and the best time counts.
           koza's time is the whole `koza.train` call. Keras's is `fit` alone, after a first one has
-          traced it, with `steps_per_execution`; it runs with and without XLA, and the faster counts.
+          traced it, with `steps_per_execution`; of plain and XLA, the faster counts.
           The small network takes 8 of the inputs, of events repeated with 2% of noise.
 sklearn   koza's defaults against `MLPClassifier` with scaled inputs and early stopping.
 AGILEPack Only where KOZA_AGILEPACK names a build, which should be optimised. It trains the small

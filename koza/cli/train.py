@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 import koza
 from koza.errors import KozaError
-from koza.files import staged
+from koza.files import refuse_to_overwrite, staged
 
 Data = list[str] | None
 
 
 def train(
+    context: Context,
     formula: Annotated[str, Option(help="Targets ~ inputs | weight, as in 'bottom ~ * - eta'.")],
     layers: Annotated[str, Option(metavar="A,B,...", help="The hidden layers' widths.")],
     out: Annotated[Path, Option("--out", "-o", help="The file to write.")],
@@ -36,7 +38,7 @@ def train(
     noise: Annotated[float | None, Option(help="What the autoencoders learn to remove.")] = None,
     dropout: Annotated[float | None, Option(help="The share of units dropped.")] = None,
     l2: Annotated[float | None, Option(help="The hidden layers' L2 penalty.")] = None,
-    optimiser: Annotated[str, Option(help="adam, sgd or lbfgs.")] = "adam",
+    optimiser: Annotated[str | None, Option(help="adam, sgd or lbfgs.")] = None,
     learning_rate: Annotated[float | None, Option(help="In the first epoch.")] = None,
     learning_rate_decay: Annotated[float | None, Option(help="Its fall in each epoch.")] = None,
     weight_decay: Annotated[float | None, Option(help="The pull of weights towards 0.")] = None,
@@ -46,7 +48,7 @@ def train(
     epochs: Annotated[int | None, Option(help="The most epochs of fine-tuning.")] = None,
     held_out: Annotated[float | None, Option(help="The share that picks the best epoch.")] = None,
     patience: Annotated[int | None, Option(help="Epochs to wait for a better one.")] = None,
-    seed: Annotated[int, Option(help="The same seed gives the same network.")] = 0,
+    seed: Annotated[int | None, Option(help="The same seed gives the same network.")] = None,
     checkpoint: Annotated[
         Path | None, Option(help="Save each epoch here, and resume from here.")
     ] = None,
@@ -54,41 +56,17 @@ def train(
 ) -> None:
     """Train a stacked autoencoder, and write it in a format that C++ can apply."""
     from koza import formats
-    from koza.training import Trainer
+    from koza.training import Settings, Trainer
     from koza.training.history import plot_path
-    from koza.training.optimisers import optimiser_of
 
     formats.for_path(out, format)
     outputs = [
         path for path in (out, checkpoint, learning_curve and plot_path(learning_curve)) if path
     ]
     _require_writable(outputs, [*(data or ()), *(signal_events or ()), *(background_events or ())])
-    descent = _given(
-        learning_rate=learning_rate,
-        learning_rate_decay=learning_rate_decay,
-        weight_decay=weight_decay,
-        momentum=momentum,
-    )
-    settings = _given(
-        first=first,
-        count=count,
-        signal=signal,
-        task=task,
-        scaling=scaling,
-        undefined=undefined or None,
-        activation=activation,
-        noise=noise,
-        dropout=dropout,
-        l2=l2,
-        optimiser=optimiser_of(optimiser, **descent),
-        batch_size=batch_size,
-        pretrain_epochs=pretrain_epochs,
-        epochs=epochs,
-        held_out=held_out,
-        patience=patience,
-        seed=seed,
-        checkpoint=checkpoint,
-    )
+    # The options that are settings go on by name. Their defaults have one home, in `Settings`.
+    given = {each.name: context.params.get(each.name) for each in fields(Settings)}
+    settings = {name: value for name, value in given.items() if value not in (None, (), [])}
     events = _events(data, signal_events, background_events, formula)
     trainer = Trainer(events, formula, _widths(layers), **settings)
     with _rehearsal(out) as scratch:
@@ -97,11 +75,6 @@ def train(
     print(koza.convert(network, out, format=format))
     if learning_curve:
         network.history.plot(learning_curve)
-
-
-def _given(**options: Any) -> dict[str, Any]:
-    """The defaults have their one home in the library."""
-    return {name: value for name, value in options.items() if value is not None}
 
 
 def _widths(text: str) -> list[int]:
@@ -127,11 +100,11 @@ def _events(data: Data, signal: Data, background: Data, formula: str) -> Any:
 def _require_writable(outputs: list[Path], inputs: list[str]) -> None:
     from koza.data.location import Location
 
-    taken = [Location.parse(name).path.resolve() for name in inputs]
+    events = [Location.parse(name).path for name in inputs]
     for path in outputs:
-        if path.resolve() in taken:
+        refuse_to_overwrite(events, [path])
+        if [each.resolve() for each in outputs].count(path.resolve()) > 1:
             raise KozaError(f"{path}: is named for two purposes; write to another path")
-        taken.append(path.resolve())
         with _rehearsal(path):
             pass
 

@@ -213,18 +213,18 @@ def _add_product(total: Array, factors: Array, parameters: Array, scratch: Array
     return [partial(np.multiply, factors, parameters, scratch), in_place(np.add, total, scratch)]
 
 
-_BY_NAME = {
-    "adam": Adam(0.005, learning_rate_decay=0.03, weight_decay=0.1),
-    "sgd": SGD(),
-    "lbfgs": LBFGS(),
-}
-
-
-def optimiser_of(given: str | Optimiser, **changes: float) -> Optimiser:
-    """The optimiser, or the one that a name stands for, with some of its settings changed."""
-    optimiser = _BY_NAME.get(given.lower().replace("-", "")) if isinstance(given, str) else given
-    if not isinstance(optimiser, Optimiser):
-        raise KozaError(f"unknown optimiser {given!r}; there are {listing(_BY_NAME)}")
-    for name in changes.keys() - vars(optimiser).keys():
-        raise KozaError(f"{type(optimiser).__name__} has no {name.replace('_', ' ')}")
-    return replace(optimiser, **changes)
+def optimiser_of(given: str | Optimiser, steps_per_epoch: float) -> Optimiser:
+    """The optimiser itself, or the one that a name stands for."""
+    if isinstance(given, Optimiser):
+        return given
+    # The pull of an epoch is held level. At a fixed pull a step, a weak signal in many events is
+    # outweighed by it, and the network dies.
+    weight_decay = min(10 / steps_per_epoch, 0.1)
+    by_name = {
+        "adam": Adam(0.005, learning_rate_decay=0.03, weight_decay=weight_decay),
+        "sgd": SGD(),
+        "lbfgs": LBFGS(),
+    }
+    if (name := str(given).lower().replace("-", "")) not in by_name:
+        raise KozaError(f"unknown optimiser {given!r}; there are {listing(by_name)}")
+    return by_name[name]

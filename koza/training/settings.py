@@ -1,7 +1,7 @@
 """What a user can say about a training run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -36,6 +36,10 @@ class Settings:
 
     # The descent
     optimiser: str | Optimiser = "adam"
+    learning_rate: float | None = None  # these four replace the optimiser's own
+    learning_rate_decay: float | None = None
+    weight_decay: float | None = None
+    momentum: float | None = None
     pretrain_optimiser: str | Optimiser | None = None  # else the same
     batch_size: int | None = None  # else from the number of events
     pretrain_epochs: int = 2  # for each autoencoder
@@ -54,6 +58,7 @@ class Settings:
         require_number("held_out", self.held_out, below=1)
         if self.task not in (None, "classification", "regression"):
             raise KozaError(f"task must be 'classification' or 'regression', not {self.task!r}")
+        self.optimisers(1)  # a mistake in them is not to wait for the events to be read
 
     @classmethod
     def parse(cls, given: dict[str, Any]) -> Self:
@@ -67,10 +72,15 @@ class Settings:
     def numbered_layer(self) -> Autoencoder:
         return Autoencoder(1, self.activation, noise=self.noise, dropout=self.dropout, l2=self.l2)
 
-    @property
-    def optimisers(self) -> tuple[Optimiser, Optimiser]:
+    def optimisers(self, steps_per_epoch: float) -> tuple[Optimiser, Optimiser]:
         """Those of pretraining and of fine-tuning."""
-        return optimiser_of(self.pretrain_optimiser or self.optimiser), optimiser_of(self.optimiser)
+        optimiser = optimiser_of(self.optimiser, steps_per_epoch)
+        for name in ("learning_rate", "learning_rate_decay", "weight_decay", "momentum"):
+            if (value := getattr(self, name)) is not None:
+                if not hasattr(optimiser, name):
+                    raise KozaError(f"{type(optimiser).__name__} has no {name}")
+                optimiser = replace(optimiser, **{name: value})
+        return optimiser_of(self.pretrain_optimiser or optimiser, steps_per_epoch), optimiser
 
     @property
     def markers(self) -> list[float]:

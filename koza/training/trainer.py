@@ -57,7 +57,6 @@ class Trainer:
     def __init__(self, data: Any, formula: str, layers: Layers, **settings: Any) -> None:
         self._settings = given = Settings.parse(settings)
         self._hidden = hidden_layers(layers, given.numbered_layer)
-        self._optimisers = given.optimisers
         parsed = Formula.parse(formula)
         if parsed.targets and not given.epochs:
             raise KozaError(
@@ -68,6 +67,7 @@ class Trainer:
         random = np.random.default_rng([given.seed, 0])
         self._sample = sample = prepare(raw, given, random)
         self._batch_size = given.batch_size_for(len(sample.training))
+        self._optimisers = given.optimisers(len(sample.training) / self._batch_size)
 
         top = self._top_layers(layers)
         check_dimensions([*self._hidden, *top], len(sample.variables))

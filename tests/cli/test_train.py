@@ -1,10 +1,14 @@
+from dataclasses import fields
+from inspect import signature
+
 import numpy as np
 import pytest
 import yaml
 
 import koza
+from koza.cli.train import train
 from koza.data import write_events
-from koza.training import SGD, Trainer
+from koza.training import SGD, Settings, Trainer
 from tests.support import assert_same_scores, names
 from tests.training.toys import auc, labelled
 
@@ -36,6 +40,13 @@ def test_it_writes_what_the_library_trains(koza_command, tmp_path):
     assert (tmp_path / "net.yaml").read_bytes() == written
 
 
+def test_every_option_reaches_a_setting_or_is_the_commands_own():
+    own = "context formula layers out data signal_events background_events format learning_curve"
+    assert set(signature(train).parameters) - {each.name for each in fields(Settings)} == set(
+        own.split()
+    )
+
+
 def test_signal_and_background_events(koza_command):
     for path, label in (("s.csv", 1), ("b.parquet", 0)):
         write_events(path, {name: EVENTS[name][EVENTS["y"] == label] for name in names(4)})
@@ -52,7 +63,7 @@ def test_signal_and_background_events(koza_command):
     [
         ("-o nowhere/net.yaml", "nowhere/net.yaml: cannot be written"),
         ("-o net.model", "unknown suffix '.model'"),
-        ("-o events.root --format agile", "two purposes"),
+        ("-o events.root --format agile", "one of the inputs"),
         ("-o net.yaml --checkpoint net.yaml", "two purposes"),
         ("-o net.yaml --checkpoint nowhere/run.npz", "run.npz: cannot be written"),
         ("-o net.yaml --learning-curve nowhere/curve.png", "curve.png: cannot be written"),

@@ -5,9 +5,8 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from koza import KozaError
-from koza.training import LBFGS, SGD, Adam, Dense, Output, Trainer
+from koza.training import LBFGS, SGD, Adam, Dense, Output, Settings, Trainer
 from koza.training.backprop import Backprop
-from koza.training.optimisers import optimiser_of
 from tests.support import names
 from tests.training.toys import auc, labelled, train, weights_of
 
@@ -52,7 +51,7 @@ def test_adam_with_both_decays():
 
 def test_lbfgs_finds_the_optimum_of_scikit_learn():
     weights = np.abs(EVENTS["w"])
-    peer = LogisticRegression(C=1 / (L2 * weights.sum()), tol=1e-9)
+    peer = LogisticRegression(C=1 / (L2 * weights.sum()), tol=1e-9, solver="newton-cholesky")
     peer.fit(X[:, :-1], EVENTS["y"], weights)
     events = {**EVENTS, "w": weights}
     network = train(events, "y ~ * | w", [Output(l2=L2)], optimiser=LBFGS(50), held_out=0)
@@ -76,6 +75,12 @@ def test_a_negative_weight_cancels_a_positive_one_at_any_batch_size(batch_size):
     settings = {"optimiser": optimiser, "batch_size": batch_size, "held_out": 0, "epochs": 150}
     network = train(events, "y ~ x | w", [], **settings)
     np.testing.assert_allclose(network.predict([[0], [1]]), [[0.5], [0.75]], atol=0.01)
+
+
+@pytest.mark.parametrize(("batch_size", "weight_decay"), [(100, 0.1), (4, 0.04), (1, 0.01)])
+def test_the_default_weight_decay_falls_as_an_epoch_gets_more_steps(batch_size, weight_decay):
+    trainer = Trainer(labelled(1000), "y ~ *", [3], batch_size=batch_size, held_out=0)
+    assert [stage.optimiser.weight_decay for stage in trainer._stages] == [weight_decay] * 2
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean_and_noise_has_its_size():
@@ -108,8 +113,8 @@ def test_a_constant_input_leaves_no_denormal_moments(optimiser):
         (lambda: SGD(momentum=1), "momentum must be at least 0 and below 1"),
         (lambda: Adam(float("nan")), "learning_rate must be"),
         (lambda: LBFGS(0), "iterations must be a whole number"),
-        (lambda: optimiser_of("rmsprop"), "unknown optimiser 'rmsprop'; there are 'adam'"),
-        (lambda: optimiser_of("adam", momentum=0.5), "Adam has no momentum"),
+        (lambda: Settings(optimiser="rmsprop"), "unknown optimiser 'rmsprop'; there are 'adam'"),
+        (lambda: Settings(momentum=0.5), "Adam has no momentum"),
     ],
 )
 def test_refusals(make, message):
