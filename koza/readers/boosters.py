@@ -43,12 +43,15 @@ def score_after(link: Activation, n_outputs: int) -> Score:
 
 def with_classes(forest: Forest, wrapper: Any) -> Forest:
     """With the labels of a classifier, if they are what the outputs stand for."""
-    if not hasattr(wrapper, "predict_proba") or forest.score is Score.REGRESSION:
+    if not hasattr(wrapper, "predict_proba"):
         return forest
     classes = tuple(map(label_text, wrapper.classes_))
-    if forest.n_outputs == 1 or forest.link is Activation.SOFTMAX or len(classes) > 2:
-        return replace(forest, classes=classes)
-    return forest
+    if forest.link is Activation.SIGMOID and forest.n_outputs == 1:  # XGBoost's reg:logistic too
+        return replace(forest, classes=classes, score=Score.BOOSTED)
+    is_multilabel = forest.link is Activation.SIGMOID and len(classes) == 2
+    if is_multilabel or forest.score is Score.REGRESSION:
+        return forest
+    return replace(forest, classes=classes)
 
 
 def wrapper_scores(wrapper: Any, n_outputs: int, events: Events, **settings: Any) -> Scores:

@@ -6,6 +6,8 @@ import keras
 import numpy as np
 import pytest
 
+from koza.readers.keras import hdf5, unpack_hdf5
+
 with warnings.catch_warnings(action="ignore"):
     import tf_keras
 
@@ -18,6 +20,15 @@ ignore_keras_warnings = pytest.mark.filterwarnings(
     "ignore:__array__ implementation doesn't accept a copy:DeprecationWarning",
     "ignore:You are saving your model as an HDF5 file",
 )
+
+
+def read_hdf5_in_process(monkeypatch):
+    """For tests that read sound files by the hundred, where a process for each is too slow."""
+
+    def read(content):
+        return hdf5.Contents(*unpack_hdf5.unpack(content, hdf5.unpacked_limit(content)))
+
+    monkeypatch.setattr(hdf5, "read", read)
 
 
 def chain(K, *layers, shape=(3,), functional=False):

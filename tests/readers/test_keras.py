@@ -22,6 +22,7 @@ from tests.readers.keras_support import (
     keras,
     predict_of,
     randomised,
+    read_hdf5_in_process,
     saved,
 )
 from tests.support import assert_same_scores, names, toy_events
@@ -63,6 +64,11 @@ LAYERS = {
     "ActivityRegularization": lambda L: L.ActivityRegularization(l2=0.1),
     "Identity": lambda L: L.Identity(),
 }
+
+
+@pytest.fixture(autouse=True)
+def quick_hdf5(monkeypatch):
+    read_hdf5_in_process(monkeypatch)
 
 
 def assert_converts(model, folder, forms=FORMS):

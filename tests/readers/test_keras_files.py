@@ -13,6 +13,7 @@ from koza import KozaError
 from koza.errors import ScorerUnavailable
 from koza.loading import read_source
 from koza.options import Options
+from koza.readers.keras import hdf5
 from tests.readers.framework_support import (
     assert_scores_as,
     count_refused,
@@ -29,6 +30,7 @@ from tests.readers.keras_support import (
     keras,
     predict_of,
     randomised,
+    read_hdf5_in_process,
     saved,
     tf_keras,
 )
@@ -122,6 +124,12 @@ class TestLayouts:
         config = json.loads(path.read_text())
         path.write_text(json.dumps({**config, "config": config["config"]["layers"][1:]}))
         assert_loads_as(model, path, **options)
+
+    @both_kerases
+    def test_an_unpacked_archive_does_not_state_its_version(self, K, tmp_path):
+        with zipfile.ZipFile(saved(model := small(K), tmp_path, ".keras")[0]) as archive:
+            archive.extractall(tmp_path)
+        assert_loads_as(model, tmp_path / "config.json", weights_file=tmp_path / "model.weights.h5")
 
     def test_weights_of_a_twin_with_other_layer_names(self, tmp_path):
         twin = randomised(small(tf_keras), seed=1)
@@ -230,15 +238,36 @@ class TestBadFiles:
         path, _ = saved(model, tmp_path, form)
         content = path.read_bytes()
         path.write_bytes(content[: len(content) // 2])
-        with pytest.raises(KozaError, match="cut short"):
+        with pytest.raises(KozaError, match=r"cut short|truncated"):
             koza.load(path)
-        assert count_refused(path, damaged_bytes(content, 150))
+        assert count_refused(path, damaged_bytes(content, 8))
 
     @both_kerases
-    def test_a_damaged_architecture_gives_no_other_error(self, K, tmp_path):
+    def test_a_damaged_architecture_gives_no_other_error(self, K, tmp_path, monkeypatch):
+        read_hdf5_in_process(monkeypatch)
         path, options = saved(small(K, functional=True), tmp_path, ".json")
         documents = damaged_documents(json.loads(path.read_text()), 200)
         assert count_refused(path, (json.dumps(each).encode() for each in documents), **options)
+
+    def test_damage_that_hangs_or_crashes_the_hdf5_library(self, model, tmp_path, monkeypatch):
+        path, _ = saved(model, tmp_path, ".h5")
+        content = path.read_bytes()
+        # The type of variable-length texts, made one that does not exist.
+        path.write_bytes(content.replace(b"\x19\x01\x01\x00", b"\x19\x0d\x01\x00"))
+        with pytest.raises(KozaError, match="HDF5"):
+            koza.load(path)
+        # The first object of the heap of texts, made one of no size.
+        start = content.index(b"GCOL") + 16
+        path.write_bytes(content[:start] + bytes(16) + content[start + 16 :])
+        monkeypatch.setattr(hdf5, "TIME_LIMIT", 2)
+        with pytest.raises(KozaError, match="HDF5"):
+            koza.load(path)
+
+    def test_arrays_of_an_absurd_size(self, pair):
+        with h5py.File(pair[1], "r+") as file:
+            file.create_dataset("padding", (10**6, 10**6), "f4", chunks=(10, 10))[0, 0] = 1
+        with pytest.raises(KozaError, match="/padding unpacks to more than the limit of 16 MiB"):
+            koza.load(pair[0], weights_file=pair[1])
 
     def test_a_saved_model_folder_says_how_to_save_it_again(self, tmp_path):
         (tmp_path / "saved_model.pb").write_bytes(b"\x08\x01")

@@ -147,8 +147,9 @@ def test_several_labels_an_event(n_labels):
     assert assert_scores_as(model.predict_proba, model, TOLERANCE).n_outputs == n_labels
 
 
-def test_signal_picks_the_other_class():
-    model = xgboost.XGBClassifier(n_estimators=3, n_jobs=1).fit(X, Y)
+@pytest.mark.parametrize("objective", ["binary:logistic", "reg:logistic"])
+def test_signal_picks_the_other_class(objective):
+    model = xgboost.XGBClassifier(objective=objective, n_estimators=3, n_jobs=1).fit(X, Y)
     assert_scores_as(lambda events: model.predict_proba(events)[:, 0], model, TOLERANCE, signal=0)
 
 
@@ -309,6 +310,14 @@ class TestFiles:
         {**learner, **holders, "model": model}[holder][key] = value
         (path := tmp_path / "model.json").write_text(json.dumps(document))
         with pytest.raises(KozaError, match=rf"model\.json: .*{cause}"):
+            koza.load(path)
+
+    @pytest.mark.parametrize("key", ["left_children", "right_children", "parents"])
+    def test_links_that_would_crash_xgboost(self, booster, tmp_path, key):
+        document = document_of(booster)
+        document["learner"]["gradient_booster"]["model"]["trees"][1][key][1] = -7
+        (path := tmp_path / "model.json").write_text(json.dumps(document))
+        with pytest.raises(KozaError, match=r"trees\[1\] has impossible links at node 1"):
             koza.load(path)
 
     def test_an_old_file_with_an_unknown_number_of_parallel_trees(self, tmp_path):

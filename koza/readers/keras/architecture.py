@@ -58,8 +58,9 @@ class Architecture:
         if len(entries) > MAX_LAYERS:
             raise KozaError(f"the network exceeds koza's limit of {MAX_LAYERS:,} layers")
         shape = _input_shape(model)
-        # Only Keras 3 leaves its version out.
         is_keras_3 = not version.startswith(("1.", "2."))
+        if not version:  # an architecture alone may not say, but only Keras 3 has this setting
+            is_keras_3 = any(key == "batch_shape" for key, _ in parts_of(model.value))
         layers, n_weights = [], 0
         width, is_flat = math.prod(shape), len(shape) == 1
         for name, address, entry in entries:

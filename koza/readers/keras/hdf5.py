@@ -1,15 +1,15 @@
-"""The weights in an HDF5 file, in either of Keras's layouts. Nothing outside the file is read."""
+"""The weights in an HDF5 file, in either of Keras's layouts."""
 
+import pickle
 import re
+import subprocess
+import sys
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
-from io import BytesIO
-from itertools import groupby
-from typing import Any
+from itertools import chain, groupby
+from pathlib import Path
+from typing import Any, NamedTuple
 
-import h5py
-import numpy as np
+from numpy.typing import NDArray
 
 from koza.errors import KozaError
 from koza.files import MAX_MODEL_BYTES
@@ -17,88 +17,70 @@ from koza.readers.keras.architecture import Address, Architecture, Placed
 from koza.readers.keras.network import Stored
 
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
-MAX_OBJECTS = 100_000
+TIME_LIMIT = 30.0  # seconds
 
 _TRAINABLE_ROLES = ("kernel", "bias", "gamma", "beta", "alpha")
 # Releases of Keras 2 differ in what they call a model's list of layers.
 _NESTED_LAYER = r"(?:_?layers|_layer_checkpoint_dependencies)/([a-z_]+?)(?:_([0-9]{1,9}))?/"
 
 
-@contextmanager
-def opened(content: bytes) -> Iterator[h5py.File]:
+class Contents(NamedTuple):
+    """By path, such as "/model_weights/layer_names"."""
+
+    texts: dict[str, list[str]]
+    arrays: dict[str, NDArray[Any]]
+
+    def text(self, path: str) -> str:
+        return "".join(self.texts.get(path, ()))
+
+
+def unpacked_limit(content: bytes) -> int:
+    """The most that a file may unpack to, in bytes. Real weights hardly compress."""
+    return min(max(100 * len(content), 16 << 20), MAX_MODEL_BYTES)
+
+
+def read(content: bytes) -> Contents:
     if not content.startswith(SIGNATURE):
         raise KozaError("is not an HDF5 file")
+    script = Path(__file__).with_name("unpack_hdf5.py")
+    command = [sys.executable, "-P", str(script), str(unpacked_limit(content))]
     try:
-        with h5py.File(BytesIO(content), "r") as file:
-            yield file
-    # h5py reports damage in all of these ways, at whichever access meets it.
-    except (OSError, KeyError, RuntimeError, TypeError, ValueError, OverflowError) as error:
-        raise KozaError(f"the HDF5 data is damaged or cut short: {error}") from error
+        child = subprocess.run(command, input=content, capture_output=True, timeout=TIME_LIMIT)
+    except subprocess.TimeoutExpired:
+        raise KozaError(f"is damaged: HDF5 does not finish with it in {TIME_LIMIT:g} s") from None
+    if child.returncode < 0:
+        raise KozaError("is damaged: HDF5 crashes on it")
+    if child.returncode:
+        cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2].partition(": ")[2]
+        raise KozaError(f"cannot be read as HDF5: {cause}")
+    return Contents(*pickle.loads(child.stdout))
 
 
-def text_attribute(group: h5py.Group, name: str) -> str:
-    return "".join(_texts(group, name))
+def stored_weights(contents: Contents, architecture: Architecture) -> list[Stored]:
+    """The arrays of each layer that has weights."""
+    for root in "/model_weights", "":
+        if f"{root}/layer_names" in contents.texts:
+            return _by_name_lists(contents, root, architecture.weighted)
+    return _by_paths(contents.arrays, architecture.weighted)
 
 
-def stored_weights(file: h5py.File, architecture: Architecture) -> list[Stored]:
-    """The datasets of each layer that has weights."""
-    datasets = _datasets(file)
-    for group in file.get("model_weights", file), file:
-        if "layer_names" in group.attrs:
-            return _by_name_lists(group, architecture.weighted)
-    return _by_paths(datasets, architecture.weighted)
-
-
-def _texts(group: h5py.Group, name: str) -> list[str]:
-    values = np.ravel(group.attrs.get(name, []))
-    return [value.decode() if isinstance(value, bytes) else str(value) for value in values]
-
-
-def _datasets(file: h5py.File) -> dict[str, h5py.Dataset]:
-    """All of them by path, once the file is known to be whole in itself."""
-    links: list[tuple[bytes, int]] = []
-
-    def collect(name: bytes, link: Any) -> bool | None:
-        links.append((name, link.type))
-        return len(links) > MAX_OBJECTS or None  # true ends the visit
-
-    if file.id.links.visit(collect, info=True):
-        raise KozaError(f"holds more than koza's limit of {MAX_OBJECTS:,} HDF5 objects")
-    datasets = {}
-    for name, link_type in links:
-        path = name.decode()
-        if link_type != h5py.h5l.TYPE_HARD:
-            raise KozaError(f"{path!r} is an external or soft link, which koza does not follow")
-        if isinstance(item := file[name], h5py.Dataset):
-            if item.is_virtual or item.external:
-                raise KozaError(f"{path!r} has external storage, which koza does not read")
-            if item.size and not item.id.get_storage_size():
-                raise KozaError(f"{path!r} is declared, but holds no data")
-            if np.prod(item.chunks or (), dtype=float) * item.dtype.itemsize > MAX_MODEL_BYTES:
-                raise KozaError(f"{path!r} has chunks of an absurd size")
-            # Keras 2 on Windows joined paths with backslashes.
-            datasets[path.replace("\\", "/")] = item
-    return datasets
-
-
-def _by_name_lists(group: h5py.Group, layers: list[Placed]) -> list[Stored]:
+def _by_name_lists(contents: Contents, root: str, layers: list[Placed]) -> list[Stored]:
     """The layout of `.h5`: a group for each top-level layer, which Keras matches by order."""
-    members = [group[name] for name in _texts(group, "layer_names")]
-    members = [member for member in members if _texts(member, "weight_names")]
+    groups = [
+        [f"{root}/{group}/{name}" for name in names]
+        for group in contents.texts[f"{root}/layer_names"]
+        if (names := contents.texts.get(f"{root}/{group}/weight_names"))
+    ]
+    for path in chain.from_iterable(groups):
+        if path not in contents.arrays:
+            raise KozaError(f"the weights {path!r} are listed, but not stored")
     owners = [list(inner) for _, inner in groupby(layers, key=lambda layer: layer.address[0])]
-    _require_count(len(members), len(owners))
-    stored: list[Stored] = []
-    for member, inner in zip(members, owners, strict=True):
-        names = _texts(member, "weight_names")
-        shares = _shared_out(names, inner) if len(inner) > 1 else [names]
-        stored += [[_dataset(member, name) for name in share] for share in shares]
-    return stored
-
-
-def _dataset(group: h5py.Group, name: str) -> h5py.Dataset:
-    if not isinstance(item := group.get(name), h5py.Dataset):
-        raise KozaError(f"the weights {name!r} are listed, but not stored")
-    return item
+    _require_count(len(groups), len(owners))
+    return [
+        [contents.arrays[path] for path in share]
+        for paths, inner in zip(groups, owners, strict=True)
+        for share in (_shared_out(paths, inner) if len(inner) > 1 else [paths])
+    ]
 
 
 def _shared_out(names: list[str], layers: list[Placed]) -> list[list[str]]:
@@ -123,14 +105,16 @@ def _shared_out(names: list[str], layers: list[Placed]) -> list[list[str]]:
     return shares
 
 
-def _by_paths(datasets: dict[str, h5py.Dataset], layers: list[Placed]) -> list[Stored]:
+def _by_paths(arrays: dict[str, NDArray[Any]], layers: list[Placed]) -> list[Stored]:
     """The layout of `.keras` and `.weights.h5`: layers/dense_1/vars/0, numbered within a class."""
-    groups: dict[Address, dict[int, h5py.Dataset]] = defaultdict(dict)
-    for path, dataset in datasets.items():
-        if match := re.fullmatch(rf"(?P<layer>(?:{_NESTED_LAYER})+)vars/(?P<n>[0-9]{{1,9}})", path):
+    groups: dict[Address, dict[int, NDArray[Any]]] = defaultdict(dict)
+    for path, array in arrays.items():
+        if match := re.fullmatch(
+            rf"/(?P<layer>(?:{_NESTED_LAYER})+)vars/(?P<n>[0-9]{{1,9}})", path
+        ):
             levels = re.findall(_NESTED_LAYER, match["layer"])
             address = tuple((kind, int(number or 0)) for kind, number in levels)
-            groups[_plain(address)][int(match["n"])] = dataset
+            groups[_plain(address)][int(match["n"])] = array
     _require_count(len(groups), len(layers))
     # Some releases skip numbers, so only their order counts.
     stored = {}
@@ -138,7 +122,7 @@ def _by_paths(datasets: dict[str, h5py.Dataset], layers: list[Placed]) -> list[S
     for layer, address in zip(in_order, sorted(groups), strict=True):
         if [kind for kind, _ in _plain(layer.address)] != [kind for kind, _ in address]:
             raise KozaError(f"{layer}: the file holds no weights for it")
-        stored[layer.address] = [dataset for _, dataset in sorted(groups[address].items())]
+        stored[layer.address] = [array for _, array in sorted(groups[address].items())]
     return [stored[layer.address] for layer in layers]
 
 

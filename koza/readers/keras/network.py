@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from koza.errors import KozaError, naming
 from koza.model import Layer, Missing, Network, Origin, Scorer
@@ -14,8 +15,8 @@ from koza.model.rewrites.layers import fold_linear_layers
 from koza.readers.keras.architecture import Architecture, Placed
 from koza.readers.keras.layers import Weights
 
-Stored = Sequence[Any]
-"""The arrays of one layer in Keras's order: numpy's, or HDF5 datasets that are not yet read."""
+Stored = Sequence[NDArray[Any]]
+"""The arrays of one layer in Keras's order."""
 
 
 def to_network(architecture: Architecture, stored: Sequence[Stored], version: str) -> Network:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from koza.errors import KozaError, naming
-from koza.files import MAX_MODEL_BYTES, read_bytes
+from koza.files import read_bytes
 from koza.model import Source
 from koza.options import Options
 from koza.readers import json_values
@@ -20,13 +20,12 @@ from koza.readers.keras.network import to_network
 from koza.readers.keras.original import load_in_keras
 
 MAX_CONFIG_BYTES = 16 << 20
-MAX_COMPRESSION = 100  # of what is larger than a configuration may be
 
 
 class _Saved(NamedTuple):
     model: Field
     version: str
-    weights: bytes | None  # HDF5
+    weights: hdf5.Contents | None
 
 
 def read_file(path: Path, options: Options) -> Source:
@@ -43,15 +42,15 @@ def read_file(path: Path, options: Options) -> Source:
     architecture = Architecture.of(saved.model, saved.version)
 
     weights_file = None if options.weights_file is None else Path(options.weights_file)
-    if saved.weights is not None and weights_file:
+    if saved.weights and weights_file:
         raise KozaError("holds its own weights; weights_file= goes with an architecture in JSON")
-    if saved.weights is None and not weights_file:
-        raise KozaError("holds no weights; name their file with weights_file= (--weights-file)")
-    with (
-        naming(weights_file) if weights_file else nullcontext(),
-        hdf5.opened(read_bytes(weights_file) if weights_file else saved.weights or b"") as file,
-    ):
-        network = to_network(architecture, hdf5.stored_weights(file, architecture), saved.version)
+    with naming(weights_file) if weights_file else nullcontext():
+        contents = hdf5.read(read_bytes(weights_file)) if weights_file else saved.weights
+        if contents is None:
+            raise KozaError("holds no weights; name their file with weights_file= (--weights-file)")
+        network = to_network(
+            architecture, hdf5.stored_weights(contents, architecture), saved.version
+        )
     return Source(network, partial(load_in_keras, path, weights_file, saved.model, architecture))
 
 
@@ -60,12 +59,11 @@ def _from_archive(content: bytes) -> _Saved:
         with zipfile.ZipFile(BytesIO(content)) as archive:
             metadata = json_values.parse(_member(archive, "metadata.json", MAX_CONFIG_BYTES))
             model = json_values.parse(_member(archive, "config.json", MAX_CONFIG_BYTES))
-            plausible = max(MAX_CONFIG_BYTES, MAX_COMPRESSION * len(content))
-            weights = _member(archive, "model.weights.h5", min(plausible, MAX_MODEL_BYTES))
+            weights = _member(archive, "model.weights.h5", hdf5.unpacked_limit(content))
     # The last two are how zipfile reports encryption, unknown features and wild offsets.
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise KozaError(f"the archive is damaged or cut short: {error}") from error
-    return _Saved(model, metadata["keras_version"].text(), weights)
+    return _Saved(model, metadata["keras_version"].text(), hdf5.read(weights))
 
 
 def _member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
@@ -81,15 +79,13 @@ def _member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
 
 
 def _from_hdf5(content: bytes) -> _Saved:
-    with hdf5.opened(content) as file:
-        config = hdf5.text_attribute(file, "model_config")
-        version = hdf5.text_attribute(file, "keras_version")
-    if not config:
+    contents = hdf5.read(content)
+    if not (config := contents.text("/model_config")):
         raise KozaError(
             "holds no Keras model; if these are weights alone, give the architecture's JSON file "
             "as the model, and this one as weights_file= (--weights-file)"
         )
-    return _Saved(_configuration(config), version, content)
+    return _Saved(_configuration(config), contents.text("/keras_version"), contents)
 
 
 def _configuration(text: bytes | str) -> Field:

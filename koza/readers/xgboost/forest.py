@@ -1,19 +1,14 @@
-"""XGBoost's boosters, scikit-learn wrappers and saved files, all read from the saved form."""
+"""From XGBoost's saved form, parsed from JSON or UBJSON, to a forest."""
 
-import re
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from koza import optional
-from koza.errors import KozaError, ScorerUnavailable
-from koza.files import read_bytes
-from koza.model import Activation, Forest, Missing, Origin, Score, Scorer, Source, Tree, Trees
-from koza.model.arrays import Events, Floats, Scores, to_float32
-from koza.options import Options
-from koza.readers import boosters, json_values, ubjson
+from koza.errors import KozaError
+from koza.model import Activation, Forest, Missing, Origin, Score, Tree, Trees
+from koza.model.arrays import Floats, to_float32
+from koza.readers import boosters
 from koza.readers.fields import Field
 from koza.readers.json_values import require_known, vector
 
@@ -52,106 +47,7 @@ _TREE_ENTRIES = {
 }
 
 
-def read(model: Any, options: Options) -> Source:
-    import xgboost
-
-    if isinstance(model, xgboost.Booster):
-        document = _document_of(model)
-        # Unlike the wrappers, a booster predicts with all of its trees after early stopping.
-        forest = _forest(document, type(model).__name__, best_iteration=None, sentinel=None)
-        return Source(forest, partial(_booster_scorer, model, document, None))
-    if not isinstance(model, xgboost.XGBModel):
-        raise KozaError(f"XGBoost's {type(model).__name__} is not a model")
-    if not model.__sklearn_is_fitted__():
-        raise KozaError(f"the {type(model).__name__} is not fitted")
-    if callable(model.objective):
-        raise KozaError(boosters.CUSTOM_OBJECTIVE)
-    forest = _forest(
-        _document_of(model.get_booster()),
-        type(model).__name__,
-        getattr(model, "best_iteration", None),
-        np.nan if model.missing is None else model.missing,
-    )
-    score = partial(boosters.wrapper_scores, model, forest.n_outputs, validate_features=False)
-    scorer = Scorer(f"XGBoost {xgboost.__version__} {type(model).__name__}", score)
-    return Source(boosters.with_classes(forest, model), lambda: scorer)
-
-
-def read_file(path: Path, options: Options) -> Source:
-    content = read_bytes(path).removeprefix(b"\xef\xbb\xbf").lstrip()
-    if re.match(rb"\{[iUIlL]", content):
-        document = Field(ubjson.parse(content))
-    elif content.startswith(b"{"):
-        document = json_values.parse(content)
-    else:
-        raise KozaError(
-            "is neither JSON nor UBJSON; if it is in XGBoost's old binary format, load it in "
-            'XGBoost 3.0 or earlier, and save it again with save_model("model.json")'
-        )
-    attributes = document["learner"].block("attributes")
-    best = attributes["best_iteration"].count() if "best_iteration" in attributes else None
-    sentinel = _saved_sentinel(attributes)
-    forest = _forest(document, "Booster", best, sentinel)
-
-    def original() -> Scorer:
-        xgboost = optional.require("xgboost", "xgboost", error=ScorerUnavailable)
-        # An older release takes a base_score that it cannot parse for 0.5, without a word.
-        if _release(xgboost.__version__) < _release(forest.origin.version):
-            raise ScorerUnavailable(
-                f"{path} is from XGBoost {forest.origin.version}, but {xgboost.__version__} is here"
-            )
-        try:
-            booster = xgboost.Booster(model_file=bytearray(content))
-        except ValueError as error:
-            cause = str(error).partition("\n")[0]
-            raise ScorerUnavailable(f"XGBoost cannot load {path}: {cause}") from error
-        return _booster_scorer(booster, document, best, np.nan if sentinel is None else sentinel)
-
-    return Source(forest, original)
-
-
-def _release(version: str) -> list[int]:
-    return [int(part) for part in re.findall("[0-9]+", version)[:2]]
-
-
-def _document_of(booster: Any) -> Field:
-    try:
-        return Field(ubjson.parse(bytes(booster.save_raw("ubj"))))
-    except ValueError as error:
-        raise KozaError("the Booster is not trained") from error
-
-
-def _booster_scorer(
-    booster: Any, document: Field, best_iteration: int | None, sentinel: float = np.nan
-) -> Scorer:
-    import xgboost
-
-    gives_class_index = _objective(document["learner"]) == "multi:softmax"
-
-    def score(events: Events) -> Scores:
-        scores = booster.predict(
-            xgboost.DMatrix(events, missing=sentinel),
-            output_margin=gives_class_index,
-            validate_features=False,
-            iteration_range=(0, 0 if best_iteration is None else best_iteration + 1),
-        )
-        return Activation.SOFTMAX.apply(scores) if gives_class_index else scores
-
-    return Scorer(f"XGBoost {xgboost.__version__} Booster", score)
-
-
-def _saved_sentinel(attributes: dict[str, Field]) -> float | None:
-    """The wrappers of XGBoost 1 saved their settings, `missing` among them."""
-    if "scikit_learn" in attributes:
-        settings = json_values.parse(attributes["scikit_learn"].text()).entries()
-        if "missing" in settings and settings["missing"].value is not None:
-            number = to_float32(json_values.numbers(settings["missing"]))
-            if number.shape == () and np.isfinite(number):
-                return float(number)
-    return None
-
-
-def _forest(
+def to_forest(
     document: Field, kind: str, best_iteration: int | None, sentinel: float | None
 ) -> Forest:
     """`sentinel` is None where the source does not keep the number that stood for missing."""
@@ -166,7 +62,7 @@ def _forest(
     )
     boosters.require_sane_shape(n_inputs, n_outputs)
     version = vector(document["version"], whole=True).tolist()
-    link, score = _meaning(_objective(learner), n_outputs, version)
+    link, score = _meaning(objective_of(learner), n_outputs, version)
 
     trees, notes = _trees(learner, n_outputs, best_iteration)
     # Without missing values in training, every split has the same default direction.
@@ -187,7 +83,7 @@ def _forest(
     )
 
 
-def _objective(learner: Field) -> str:
+def objective_of(learner: Field) -> str:
     return learner["objective"]["name"].text()
 
 
@@ -292,9 +188,7 @@ def _tree(tree: Field, output: int, weight: float) -> Tree:
             "koza does not convert vector leaves; train with multi_strategy='one_output_per_tree'"
         )
     require_known(tree, _TREE_ENTRIES)
-    left = vector(tree["left_children"], whole=True)
-    if len(left) != (n_declared := tree["tree_param"]["num_nodes"].count()):
-        tree.refuse(f"declares {n_declared} nodes, but holds {len(left)}")
+    left, right = _children(tree)
     if "categories_nodes" in tree and len(vector(tree["categories_nodes"])):
         raise KozaError(boosters.CATEGORICAL)
     conditions = to_float32(vector(tree["split_conditions"]))  # a split's cut, or a leaf's value
@@ -304,8 +198,23 @@ def _tree(tree: Field, output: int, weight: float) -> Tree:
         feature=vector(tree["split_indices"], whole=True),
         threshold=conditions,
         left=left,
-        right=vector(tree["right_children"], whole=True),
+        right=right,
         nan_left=vector(tree["default_left"], whole=True),
         value=value,
         output=output,
     )
+
+
+def _children(tree: Field) -> tuple[NDArray[Any], NDArray[Any]]:
+    """XGBoost trusts these links blindly, and would crash on a file that breaks its rules."""
+    n_nodes = tree["tree_param"]["num_nodes"].count()
+    left, right, parent = links = [
+        vector(tree[key], whole=True) for key in ("left_children", "right_children", "parents")
+    ]
+    if any(len(each) != n_nodes for each in links):
+        tree.refuse(f"declares {n_nodes} nodes, but its links are not as many")
+    is_bad = (left < -1) | ((left >= 0) & (right != left + 1))
+    is_bad[1:] |= (parent[1:] < 0) | (parent[1:] >= n_nodes)
+    if is_bad.any():
+        tree.refuse(f"has impossible links at node {is_bad.argmax()}")
+    return left, right
