@@ -11,7 +11,7 @@ from koza.validation.sides import Sides
 
 _MAX_RETRIED = 2000  # events that are scored again, away from the cuts
 _NEAR = 1e-4  # relative; covers a cut that was printed with five digits
-_N_TRIED = 24  # events on which an order of the variables is tried
+_N_TRIED = 48  # events on which an order of the variables is tried
 _MAX_INPUTS_SWAPPED = 64
 _MAX_SWAPS = 8
 
@@ -92,22 +92,26 @@ def _other_order(sides: Sides, found: Comparison) -> str | None:
     def best(orders: list[list[int]]) -> list[int]:
         return orders[np.sqrt(errors(orders, tried)).sum(axis=(1, 2)).argmin()]
 
+    def improved(order: list[int]) -> list[int]:
+        for _ in range(_MAX_SWAPS if n <= _MAX_INPUTS_SWAPPED else 0):
+            swaps = [_swapped(order, *pair) for pair in combinations(range(n), 2)]
+            if (better := best([order, *swaps])) is order:
+                break
+            order = better
+        return order
+
     if not (tried := _some(is_usable & found.is_wrong, _N_TRIED)).any():
         return None
     names = model.variables or [f"input {index}" for index in range(n)]
     same = list(range(n))
     usual = [sides.file_order, same[::-1], sorted(same, key=names.__getitem__)]
-    order = best([same, *usual, *(np.argsort(each).tolist() for each in usual)])
-    for _ in range(_MAX_SWAPS if n <= _MAX_INPUTS_SWAPPED else 0):
-        swaps = [_swapped(order, *pair) for pair in combinations(same, 2)]
-        if (better := best([order, *swaps])) is order:
-            break
-        order = better
+    usual += [np.argsort(each).tolist() for each in usual]
     confirming = tried | _some(is_usable, _MAX_RETRIED)
-    if order == same or not (errors([order], confirming) <= 2 * found.allowed).all():
-        return None
-    moved = [f"{names[j]} in place of {names[i]}" for i, j in enumerate(order) if i != j]
-    return f"the variables are in another order: the file takes {', '.join(moved)}"
+    for order in map(improved, (same, best(usual))):
+        if order != same and (errors([order], confirming) <= 2 * found.allowed).all():
+            moved = [f"{names[j]} in place of {names[i]}" for i, j in enumerate(order) if i != j]
+            return f"the variables are in another order: the file takes {', '.join(moved)}"
+    return None
 
 
 def _only_on_cuts(sides: Sides, found: Comparison) -> str | None:

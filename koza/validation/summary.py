@@ -27,7 +27,7 @@ def facts(report: "Report") -> Iterator[Row]:
     signal = f"; the signal is class {model.signal}" if model.signal else ""
     yield "score", report.convention + signal
     for name, found in report.comparisons.items():
-        wrong = f", {n_wrong:,} differ" if (n_wrong := found.is_wrong.sum()) else ""
+        wrong = f", of which {n_wrong:,} differ" if (n_wrong := found.is_wrong.sum()) else ""
         largest = f"largest difference: {difference_text(found.max_difference)}"
         yield name, f"{len(found.events):,}{wrong}; {largest} (allowed: {found.allowed:.2g})"
     if trial.coverage:

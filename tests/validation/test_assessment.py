@@ -75,6 +75,12 @@ def test_signal_events_are_signal_whatever_the_classes(classes, assessed):
     assert found.file.auc == pytest.approx(roc_auc_score(LABELS, SCORES))
 
 
+def test_the_letter_case_of_labels_may_vary(assessed):
+    labels = np.array(["bkg", "signal", "BKG", "Signal "])[np.arange(len(X)) % 4]
+    (found,) = assessed(FOREST, X, labels).separations
+    assert found.file.auc == pytest.approx(roc_auc_score(LABELS, SCORES))
+
+
 def test_one_curve_a_class(assessed):
     events, labels = toy_events(n_classes=3)
     model = random_forest(n_outputs=3, classes=("u", "b", "c"))

@@ -1,13 +1,16 @@
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
+from sklearn.ensemble import GradientBoostingClassifier
 
 import koza
+from koza.demo import generated_jets
 from koza.model import Missing
 from koza.model.arrays import step_up, to_float32
-from tests.support import random_forest, random_network, toy_events
-from tests.validation.mutations import leaves_changed, tree_dropped, with_trees
+from tests.support import names, random_forest, random_network, toy_events
+from tests.validation.mutations import inputs_reordered, leaves_changed, tree_dropped, with_trees
 
 FOREST = random_forest()
 X, LABELS = toy_events()
@@ -44,6 +47,17 @@ def test_a_shift_fails_though_the_roc_is_the_same(written):
 def test_variables_in_another_order(model, order, stand_in):
     cause = koza.validate(model, stand_in(lambda x: model.predict(x[:, order]))).cause
     assert all(f"x{j} in place of x{i}" in cause for i, j in enumerate(order) if i != j)
+
+
+def test_every_swap_in_a_trained_model_is_named(stand_in):
+    events, labels = generated_jets(1000)
+    bdt = GradientBoostingClassifier(n_estimators=30, random_state=0).fit(events, labels)
+    model = koza.load(bdt, variables=names(5))
+    for first, second in combinations(range(5), 2):
+        order = list(range(5))
+        order[first], order[second] = second, first
+        path = stand_in(inputs_reordered(model, order).predict)
+        assert f"x{second} in place of x{first}" in koza.validate(model, path, events).cause
 
 
 def test_outputs_in_another_order(stand_in):

@@ -9,6 +9,7 @@ from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier, Ran
 from sklearn.tree import DecisionTreeClassifier
 
 import koza
+from koza.demo import generated_jets
 from koza.model import Activation, Layer, Tree, Trees
 from koza.model.arrays import step_up, to_float32
 from tests.support import names, random_forest, random_network, toy_events
@@ -50,6 +51,23 @@ def test_every_moved_cut_and_changed_leaf_fails(forest, stand_in):
         if koza.validate(forest, stand_in(wrong.predict)).passed
     ]
     assert not passing
+
+
+def test_cuts_where_the_sigmoid_is_flat(stand_in):
+    events, labels = generated_jets(3000)
+    events[:, 2] += 2 * labels
+    bdt = GradientBoostingClassifier(n_estimators=60, learning_rate=0.5, random_state=0)
+    model = koza.load(bdt.fit(events, labels))
+    report = koza.validate(model, stand_in(model.predict), events)
+    probes = report.trial.probes
+    assert (np.minimum(report.trial.own, 1 - report.trial.own) < 1e-3).mean() > 0.3
+    for name, wrong in every_small_mutation(model):
+        if np.abs(wrong.predict(probes.events) - probes.expected).max() <= probes.allowed:
+            # Then no other event may show it either, even one that is moved onto the cut.
+            moved, is_moved = events.copy(), wrong.trees.cut != model.trees.cut
+            cuts = np.minimum(wrong.trees.cut, model.trees.cut)
+            moved[:, model.trees.feature[is_moved]] = cuts[is_moved]
+            assert np.abs(wrong.predict(moved) - model.predict(moved)).max() <= probes.allowed, name
 
 
 def test_every_dropped_or_reweighted_tree_fails(forest, written):
