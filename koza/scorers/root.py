@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from functools import cache
 from pathlib import Path
 
 from koza import conda
@@ -12,15 +11,13 @@ from koza.scorers.process import run
 _ENVIRONMENT = "root"
 _PACKAGES = ["root_base==6.40.0"]
 
-_activated = cache(conda.activated)
-
 
 def root_environment() -> dict[str, str]:
     """The variables under which `root` and `root-config` run: the user's ROOT, else koza's."""
     if _is_on_path():
         return dict(os.environ)
     if prefix := conda.installed(_ENVIRONMENT):
-        return dict(_activated(prefix))
+        return conda.activated(prefix)
     raise ScorerUnavailable(
         "there is no ROOT on PATH; `koza install-root` installs one (2.5 GB) into koza's cache"
     )

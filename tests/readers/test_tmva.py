@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 import koza
 from koza.formats.tmva import FORMAT
 from koza.model import Activation, Score
-from koza.readers.tmva import document, tags
+from koza.readers.tmva import document
+from koza.readers.tmva import text as tmva_text
 from koza.validation.probes import make_probes
 from tests.support import assert_same_scores, random_forest, random_network, toy_events
 
@@ -52,6 +53,10 @@ def edited(texts, tmp_path):
 
 def reversed_attributes(tag):
     return " ".join(["<Node", *reversed(re.findall(r'\w+="[^"]*"', tag[0]))])
+
+
+def in_blocks(content, size):
+    return (content[start : start + size] for start in range(0, len(content), size))
 
 
 def normalization(body, attributes=""):
@@ -185,10 +190,13 @@ def test_a_packed_file_is_read(texts, edited, tmp_path):
     np.testing.assert_array_equal(koza.load(path).predict(EVENTS), expected)
 
 
-def test_the_size_of_the_blocks_does_not_matter(edited, monkeypatch):
+@pytest.mark.parametrize("size", [1, 7, 300])
+def test_the_size_of_the_blocks_does_not_matter(size, edited, monkeypatch):
     expected = koza.load(edited("grad")).predict(EVENTS)
-    monkeypatch.setattr(tags, "_BYTES_PER_BLOCK", 1)
-    np.testing.assert_array_equal(koza.load(edited("grad")).predict(EVENTS), expected)
+    monkeypatch.setattr(tmva_text, "read_blocks", lambda path: in_blocks(path.read_bytes(), size))
+    commented = koza.load(edited("grad", *SAME_MODEL["comments"]))
+    np.testing.assert_array_equal(commented.predict(EVENTS), expected)
+    test_an_error_names_the_right_line(edited)
 
 
 @pytest.mark.parametrize(("kind", "replacement", "cause"), BROKEN, ids=[case[2] for case in BROKEN])
@@ -201,6 +209,9 @@ def test_an_error_names_the_right_line(edited):
     path = edited("grad", ('itree="2" boostWeight="1"', 'itree="2" boostWeight="one"'))
     line = path.read_text().partition('"one"')[0].count("\n") + 1
     with pytest.raises(koza.KozaError, match=f"line {line}: boostWeight='one'"):
+        koza.load(path)
+    path = edited("grad", ("</Weights>", "</Weight>"))
+    with pytest.raises(koza.KozaError, match=f"line {len(path.read_text().splitlines()) - 1},"):
         koza.load(path)
 
 

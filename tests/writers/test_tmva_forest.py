@@ -58,8 +58,11 @@ def test_the_reader_gives_each_kind_of_forest_its_scores(kind, tmp_path):
     assert_as_in_the_reader(random_forest(**FORESTS[kind]), tmp_path / "bdt.xml")
 
 
-def test_the_deepest_tree_arrives(tmp_path):
-    assert_as_in_the_reader(random_forest(trees=chain(1000)), tmp_path / "bdt.xml")
+def test_the_deepest_tree_arrives_with_infinite_and_subnormal_cuts(tmp_path):
+    trees = chain(1000)
+    cut = trees.cut.copy()
+    cut[[0, 2, -3]] = -np.inf, 1e-44, np.inf
+    assert_as_in_the_reader(random_forest(trees=replace(trees, cut=cut)), tmp_path / "bdt.xml")
 
 
 @pytest.mark.parametrize(
@@ -141,7 +144,9 @@ def test_nan_as_the_missing_value_is_not_enough(tmp_path):
     forest = random_forest(missing=Missing.routed(4, learned=True, unknown=True))
     with pytest.raises(koza.KozaError, match="cannot route NaN"):
         koza.convert(forest, tmp_path / "bdt.xml", missing=np.nan)
-    assert "-999" in str(koza.convert(forest, tmp_path / "bdt.xml", missing=-999))
+    growth, advice = koza.convert(forest, tmp_path / "bdt.xml", missing=-999).notes
+    assert f"{len(koza.load(tmp_path / 'bdt.xml').trees.child):,} nodes" in growth
+    assert "give it -999" in advice
 
 
 @pytest.mark.parametrize("changes", [{"n_trees": 40}, {"n_outputs": 3, "leaf_width": 3}, SENTINEL])

@@ -10,43 +10,25 @@ import numpy as np
 from lxml import etree
 
 from koza.errors import KozaError
-from koza.files import read_bytes
 from koza.model import Variable
 from koza.model.arrays import Floats
+from koza.readers.tmva.text import TreeText, split_off_trees
 from koza.spec.tmva import Interface, Task
 
 Element = etree._Element
 
 MAX_TAGS = 1_000_000  # outside the trees
 
-_COMMENT = re.compile(rb"<!--.*?(-->|\Z)", re.DOTALL)
-_TREE_OPENING, _TREE_CLOSING = b"<BinaryTree", b"</BinaryTree>"
-
 
 @dataclass(frozen=True)
 class Document:
-    """A BDT's trees are nearly all of its file, so they stay text; only the rest is parsed."""
-
     root: Element  # with one empty BinaryTree in place of them all
-    text: bytes
-    trees: range  # their place in the text
+    trees: TreeText | None
 
     @classmethod
     def open(cls, path: Path) -> Self:
-        text = read_bytes(path)
-        if b"!" in text:
-            text = _COMMENT.sub(lambda comment: b"\n" * comment[0].count(b"\n"), text)
-        start, last = text.find(_TREE_OPENING), text.rfind(_TREE_CLOSING)
-        if not 0 <= start < last:
-            return cls(_parse(text), text, range(0))
-        stop = last + len(_TREE_CLOSING)
-        head, tail = text[:start] + b"<BinaryTree/>", text[stop:]
-        try:
-            root = _parse(head + tail)
-        except KozaError:
-            # Again, for a message with the right line.
-            root = _parse(head + b"\n" * text.count(b"\n", start, stop) + tail)
-        return cls(root, text, range(start, stop))
+        frame, trees = split_off_trees(path)
+        return cls(_parse(frame), trees)
 
     @property
     def method(self) -> str:
@@ -107,6 +89,8 @@ class Document:
 
 
 def _parse(text: bytes) -> Element:
+    if not text or text.isspace():
+        raise KozaError("the file is empty")
     if b"\0" in text[:4]:
         raise KozaError("is binary, or is in UTF-16, which TMVA does not read; save it as UTF-8")
     if re.match(rb"\s*#GEN\b", text):

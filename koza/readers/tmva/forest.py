@@ -6,11 +6,11 @@ import numpy as np
 
 from koza.errors import KozaError
 from koza.model import Activation, Forest, Missing, Trees
-from koza.model.arrays import Flags, Floats32
+from koza.model.arrays import Flags, Floats, Floats32
 from koza.model.description import DOUBLE_TOLERANCE
 from koza.model.rewrites.cuts import recut
 from koza.readers.tmva.description import describe
-from koza.readers.tmva.document import Document, child, integer, place
+from koza.readers.tmva.document import Document, integer, place
 from koza.readers.tmva.nodes import LeafAttribute, read_trees
 from koza.readers.tmva.transforms import Normalize, Transformations
 from koza.spec.tmva import Task
@@ -26,13 +26,7 @@ def read_forest(document: Document) -> Forest:
     if not n_outputs or len(document.output_names) > n_outputs:
         raise KozaError("a BDT needs one regression target, or at least one class")
 
-    child(document.weights, "BinaryTree")
-    if not document.trees:
-        raise KozaError("the model has no trees")
-    trees, weights = read_trees(document, _leaf_attribute(document, is_summed))
-    if (stated := integer(document.weights, "NTrees")) != len(trees):
-        raise KozaError(f"{place(document.weights)} has NTrees={stated}, but holds {len(trees)}")
-
+    trees, weights = _trees(document, _leaf_attribute(document, is_summed))
     value, offset, link = trees.value, np.zeros(n_outputs), Activation.LINEAR
     if not is_summed:
         if weights.sum() <= np.finfo(np.float64).eps:
@@ -47,22 +41,27 @@ def read_forest(document: Document) -> Forest:
         value, offset = value * factor, offset * factor + shift
 
     n_inputs = len(document.interface.variables) or max(int(trees.feature.max()) + 1, 1)
-    is_classifier = task is Task.CLASSIFICATION  # which gives -999 for NaN, and no score
+    missing = Missing.routed(n_inputs, learned=False)
     forest = Forest(
         trees=replace(trees, value=value, output=np.arange(len(trees), dtype=np.int32) % n_outputs),
         offset=offset,
         link=link,
-        missing=Missing.refused(n_inputs)
-        if is_classifier
-        else Missing.routed(n_inputs, learned=False),
+        # A classifier gives -999 for NaN, which is no score.
+        missing=Missing.refused(n_inputs) if task is Task.CLASSIFICATION else missing,
         tolerance=DOUBLE_TOLERANCE,
         **describe(document),
     )
-    return (
-        replace(forest, trees=_unnormalized(forest.trees, normalizations))
-        if normalizations
-        else forest
-    )
+    return _on_raw_inputs(forest, normalizations) if normalizations else forest
+
+
+def _trees(document: Document, leaf: LeafAttribute) -> tuple[Trees, Floats]:
+    block = document.weights
+    if document.trees is None or block.find("BinaryTree") is None:
+        raise KozaError(f"{place(block)} holds no trees")
+    trees, weights = read_trees(document.trees, leaf)
+    if (stated := integer(block, "NTrees")) != len(trees):
+        raise KozaError(f"{place(block)} has NTrees={stated}, but holds {len(trees)}")
+    return trees, weights
 
 
 def _boost_type(document: Document) -> str:
@@ -84,9 +83,8 @@ def _leaf_attribute(document: Document, is_summed: bool) -> LeafAttribute:
     return "nType" if can_vote and document.flag("UseYesNoLeaf", default=True) else "purity"
 
 
-def _unnormalized(trees: Trees, normalizations: list[Normalize]) -> Trees:
-    """The trees with their cuts on the raw inputs."""
-    is_split = ~trees.is_leaf
+def _on_raw_inputs(forest: Forest, normalizations: list[Normalize]) -> Forest:
+    trees, is_split = forest.trees, ~forest.trees.is_leaf
     steps = [step[trees.feature[is_split]] for step in normalizations]
     cut = trees.cut[is_split]
 
@@ -95,4 +93,4 @@ def _unnormalized(trees: Trees, normalizations: list[Normalize]) -> Trees:
             values = step.apply(values)
         return values >= cut
 
-    return recut(trees, goes_right)
+    return replace(forest, trees=recut(trees, goes_right))

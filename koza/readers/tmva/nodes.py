@@ -6,8 +6,8 @@ import numpy as np
 
 from koza.model import Trees
 from koza.model.arrays import Flags, Floats, Floats32, Indices, to_float32
-from koza.readers.tmva.document import Document
-from koza.readers.tmva.tags import Array, Tags, blocks, refuse
+from koza.readers.tmva.tags import Array, Tags, refuse, tag_blocks
+from koza.readers.tmva.text import TreeText
 
 LeafAttribute = Literal["res", "purity", "nType"]
 
@@ -17,7 +17,7 @@ _LARGEST_INDEX = 32_767  # TMVA keeps it in a short
 class _Columns(NamedTuple):
     """An entry for each tag, the closing ones too."""
 
-    offset: Array
+    line: Array
     nesting: Array  # what the tag adds to the depth
     is_node: Flags
     closes_tree: Flags
@@ -27,14 +27,13 @@ class _Columns(NamedTuple):
     number: Floats32  # a split's cut, a leaf's value or a tree's weight
 
 
-def read_trees(document: Document, leaf: LeafAttribute) -> tuple[Trees, Floats]:
+def read_trees(text: TreeText, leaf: LeafAttribute) -> tuple[Trees, Floats]:
     """The trees with that attribute as their leaves' values, and their boost weights."""
-    parts = (_columns(tags, leaf) for tags in blocks(document.text, document.trees))
+    parts = (_columns(tags, leaf) for tags in tag_blocks(text))
     tags = _Columns(*map(np.concatenate, zip(*parts, strict=True)))
 
     def require(holds: Flags, fault: str) -> None:
-        if not holds.all():
-            refuse(document.text, tags.offset[holds.argmin()], fault)
+        refuse(tags.line, ~holds, fault)
 
     depth = np.cumsum(tags.nesting, dtype=np.int32) - (tags.nesting > 0)
     is_tree = ~tags.is_node & (tags.nesting >= 0)
@@ -93,7 +92,7 @@ def _columns(tags: Tags, leaf: LeafAttribute) -> _Columns:
     side = np.zeros(len(cut), "S1")
     side[tags.is_node] = tags.texts("pos", tags.is_node)
     return _Columns(
-        tags.offset,
+        tags.line,
         tags.nesting,
         tags.is_node,
         tags.closes_tree,

@@ -1,38 +1,35 @@
 """The tags of a BDT's trees, read straight from the bytes with whole-array operations.
 
-An XML parser spends microseconds and a kilobyte on each of their millions of nodes. They need none
-of its generality: there are two kinds of element, and their attributes hold only numbers.
+An XML parser spends microseconds on each of their millions of nodes. They need none of its
+generality: there are two kinds of element, and their attributes hold only numbers.
 """
 
 from collections.abc import Iterator
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from koza.errors import KozaError
 from koza.model.arrays import Flags
+from koza.readers.tmva.text import TreeText
 
 Array = NDArray[Any]
 
-_BYTES_PER_BLOCK = 1 << 20
 _LONGEST_VALUE = 128
 _WORD = 8
 
 
-def blocks(text: bytes, span: range) -> Iterator["Tags"]:
-    """A part of the text, in blocks that fit the processor's cache."""
-    start = span.start
-    while start < span.stop:
-        stop = text.find(b"<", start + _BYTES_PER_BLOCK, span.stop)
-        stop = span.stop if stop < 0 else stop
-        yield Tags(text, start, stop)
-        start = stop
+def tag_blocks(text: TreeText) -> Iterator["Tags"]:
+    line = text.first_line
+    for block in text:
+        yield (tags := Tags(block, line))
+        line = tags.last_line
 
 
-def refuse(text: bytes, offset: int, fault: str) -> NoReturn:
-    line = text.count(b"\n", 0, offset) + 1
-    raise KozaError(f"line {line}: {fault}")
+def refuse(lines: Array, is_bad: Flags, fault: str) -> None:
+    if is_bad.any():
+        raise KozaError(f"line {lines[is_bad.argmax()]}: {fault}")
 
 
 def _parsed(texts: Array, dtype: type[np.number[Any]]) -> Array | None:
@@ -51,20 +48,21 @@ def _parsed(texts: Array, dtype: type[np.number[Any]]) -> Array | None:
 class Tags:
     """The tags in one block. Unless it says otherwise, an array has an entry for each of them."""
 
-    def __init__(self, text: bytes, start: int, stop: int) -> None:
-        self._text, self._shift = text, start - _WORD
+    def __init__(self, text: bytes, first_line: int) -> None:
+        raw = np.frombuffer(text, np.uint8)
         # Every blank becomes a space, and the margins let a word be read anywhere.
-        self._bytes = data = np.full(_WORD + stop - start + _LONGEST_VALUE, ord(" "), np.uint8)
+        self._bytes = data = np.full(_WORD + len(raw) + _LONGEST_VALUE, ord(" "), np.uint8)
         inner = data[_WORD:-_LONGEST_VALUE]
-        np.maximum(np.frombuffer(text, np.uint8, stop - start, start), inner, out=inner)
-        if text.find(b"'", start, stop) >= 0:
+        np.maximum(raw, inner, out=inner)
+        if b"'" in text:
             data[data == ord("'")] = ord('"')
         self._words = self._windows(np.dtype("<u8"))
 
         brackets = np.flatnonzero((data | 2) == ord(">"))  # "<" and ">" differ in that bit
         starts, ends = brackets[::2], brackets[1::2]
-        self.offset = starts + self._shift
-        self._starts = starts
+        line_ends = np.flatnonzero(raw == ord("\n")) + _WORD
+        self.line = (first_line + np.searchsorted(line_ends, starts)).astype(np.int32)
+        self.last_line, self._starts = first_line + len(line_ends), starts
         self.refuse(data[starts] != ord("<"), "a stray '>'")
         self.refuse(np.append(data[ends], 0)[: len(starts)] != ord(">"), "a tag that is not closed")
 
@@ -78,15 +76,16 @@ class Tags:
 
         quotes = np.flatnonzero(data == ord('"'))
         n_before = np.searchsorted(quotes, brackets)
-        is_stray = (n_before[1::2] % 2 == 1) | (n_before[1::2] < [*n_before[2::2], len(quotes)])
+        first, last = n_before[::2], n_before[1::2]
+        is_stray = (last % 2 == 1) | (last < np.append(first[1:], len(quotes)))
         self.refuse(is_stray, "quotes that do not match")
         # These have an entry for each attribute.
         self._opening, self._closing = quotes[::2], quotes[1::2]
-        self._owner = np.repeat(np.arange(len(starts)), (n_before[1::2] - n_before[::2]) // 2)
+        self._owner = np.repeat(np.arange(len(starts)), (last - first) // 2)
         self._name = self._words[self._opening - _WORD]
 
     def has(self, name: str) -> Flags:
-        found = np.zeros(len(self.offset), bool)
+        found = np.zeros(len(self.line), bool)
         found[self._owner[self._named(name)]] = True
         return found
 
@@ -100,8 +99,9 @@ class Tags:
         starts = self._opening[named] + 1
         lengths = self._closing[named] - starts
         if (width := int(lengths.max(initial=1))) > _LONGEST_VALUE:
-            tag = self._owner[named[lengths.argmax()]]
-            refuse(self._text, self.offset[tag], f"{name} has over {_LONGEST_VALUE} characters")
+            refuse(
+                self.line[wanted], lengths == width, f"{name} has over {_LONGEST_VALUE} characters"
+            )
         texts = self._windows(np.dtype(f"S{width}"))[starts]
         is_beyond = np.arange(width, dtype=np.uint8) >= lengths.astype(np.uint8)[:, None]
         np.putmask(texts.view(np.uint8), is_beyond, ord(" "))
@@ -113,13 +113,14 @@ class Tags:
         if (parsed := _parsed(texts, dtype)) is None:
             bad = next(i for i in range(len(texts)) if _parsed(texts[i : i + 1], dtype) is None)
             shown = texts[bad].decode(errors="replace").strip()
-            refuse(self._text, self.offset[wanted][bad], f"{name}={shown!r} is not a valid number")
+            raise KozaError(
+                f"line {self.line[wanted][bad]}: {name}={shown!r} is not a valid number"
+            )
         values[wanted] = parsed
         return values
 
     def refuse(self, is_bad: Flags, fault: str) -> None:
-        if is_bad.any():
-            refuse(self._text, self.offset[is_bad.argmax()], fault)
+        refuse(self.line, is_bad, fault)
 
     def _windows(self, dtype: np.dtype[Any]) -> Array:
         """The value of this type that begins at each byte."""

@@ -20,6 +20,9 @@ from koza.readers.tmva.document import (
     numbers,
     place,
 )
+from koza.spec.tmva import Task
+
+_MAX_STEPS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +84,11 @@ class Step:
 
 
 class Transformations:
-    MAX_STEPS = 32
+    """Those of one file, in the order in which they apply."""
 
     def __init__(self, document: Document) -> None:
         variables = [variable.name for variable in document.interface.variables]
-        targets = document.output_names if document.root.find("Targets/Target") is not None else ()
+        targets = document.output_names if document.interface.task is Task.REGRESSION else ()
         self._n_inputs, self._n_columns = len(variables), len(variables) + len(targets)
         self._column_of = {
             "Variable": {name: index for index, name in enumerate(variables)},
@@ -95,8 +98,8 @@ class Transformations:
         if document.root.find("Transformations") is not None:
             block = child(document.root, "Transformations")
             self._elements = children(block, "Transform", "NTransformations")
-        if len(self._elements) > self.MAX_STEPS:
-            raise KozaError(f"has more than koza's limit of {self.MAX_STEPS} transformations")
+        if len(self._elements) > _MAX_STEPS:
+            raise KozaError(f"has more than koza's limit of {_MAX_STEPS} transformations")
         if self._elements and not variables:
             raise KozaError("has transformations, but no Variables")
         for element in self._elements:

@@ -31,7 +31,7 @@ def _nan_note(missing: Missing) -> str:
     sentinels = np.clip(0, missing.sentinel, missing.sentinel_end)
     numbers = " or ".join(f"{each:.9g}" for each in np.unique(sentinels[~np.isnan(sentinels)]))
     advice = f"give it {numbers} for a missing value" if numbers else "never give it one"
-    return f"TMVA does not route NaN as the source does; {advice}"
+    return f"TMVA has no route for NaN; {advice}"
 
 
 def convention(model: Model) -> Convention:

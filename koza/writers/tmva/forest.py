@@ -53,10 +53,13 @@ def forest_method(forest: Forest) -> Method:
             "the model learned from missing values, and TMVA cannot route NaN; give the number "
             "that will stand for them in C++, as in missing=-999 (--missing)"
         )
-    _check_size(len(forest.trees.child))
+    _check_size(n_nodes := len(forest.trees.child))
     forest = cut_out_sentinels(forest, MAX_NODES)
     trees = replace(forest.trees, value=forest.trees.value * factor)
-    return build(replace(forest, trees=trees, offset=forest.offset * factor))
+    method = build(replace(forest, trees=trees, offset=forest.offset * factor))
+    if len(trees.child) > n_nodes:
+        return method.noting(f"cuts around the missing value make it {len(trees.child):,} nodes")
+    return method
 
 
 def _obstacle(forest: Forest) -> str:
@@ -79,15 +82,16 @@ def _summed(forest: Forest) -> Method:
     # Large leaves that cancel lose too much to float32. A second tree adds what they lost.
     lost = trees.value - as_stored(trees.value)
     corrected = _worst_trees(trees, lost[:, 0], forest.tolerance)
-    notes = []
     if len(corrected):
         picks = np.concatenate([np.arange(len(trees)), corrected])
         columns = (np.arange(len(picks)) >= len(trees)).astype(int)
         both = replace(trees, value=np.hstack([trees.value, lost]))
         trees = _in_turns(both, picks, columns, trees.output[picks], n_outputs)
-        notes.append(f"{len(corrected):,} added trees make up for TMVA's float32 leaves")
     task = Task.MULTICLASS if forest.score is Score.MULTICLASS else Task.CLASSIFICATION
-    return _method(forest, task, "Grad", trees, np.ones(len(trees)), notes=notes)
+    method = _method(forest, task, "Grad", trees, np.ones(len(trees)))
+    if len(corrected):
+        return method.noting(f"{len(corrected):,} added trees make up for TMVA's float32 leaves")
+    return method
 
 
 def _regression(forest: Forest) -> Method:
@@ -167,14 +171,7 @@ def _check_size(n_nodes: int) -> None:
 
 
 def _method(
-    forest: Forest,
-    task: Task,
-    boost_type: str,
-    trees: Trees,
-    weights: Floats,
-    *,
-    yes_no: bool = False,
-    notes: list[str] | None = None,
+    forest: Forest, task: Task, boost_type: str, trees: Trees, weights: Floats, yes_no: bool = False
 ) -> Method:
     is_summed = boost_type == "Grad"
     options = {"NTrees": str(len(trees)), "BoostType": boost_type, "UseYesNoLeaf": str(yes_no)}
@@ -183,8 +180,9 @@ def _method(
         tree_lines(trees, weights, "res" if is_summed else "purity"),
         ["  </Weights>\n"],
     )
-    all_notes = (*(notes or ()), *_exceeded_limits(forest.n_inputs, task, trees))
-    return Method("BDT", task, options, lines, notes=all_notes)
+    return Method("BDT", task, options, lines).noting(
+        *_exceeded_limits(forest.n_inputs, task, trees)
+    )
 
 
 def _exceeded_limits(n_inputs: int, task: Task, trees: Trees) -> Iterator[str]:

@@ -1,8 +1,9 @@
 """The blocks of a weight file that are the same for every method."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from lxml import etree
@@ -32,6 +33,9 @@ class Method:
     weights: Iterable[str]  # the text of the Weights block, in pieces
     transforms: tuple[etree._Element, ...] = ()
     notes: tuple[str, ...] = ()
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
 
 
 def write_file(model: Model, method: Method, convention: str, path: Path) -> None:

@@ -16,6 +16,13 @@ from koza.writers.tmva.frame import Method, as_stored, class_names
 
 _BOUNDED = (Activation.SIGMOID, Activation.TANH, Activation.SOFTSIGN, Activation.GAUSS)
 _SAFE_LOGIT = 60.0  # exp overflows float32 at 88, and a sum of them sooner
+# The Reader needs them all, though they only describe a training and its batches.
+_DL_CONSTANTS = {
+    **dict.fromkeys(("InputDepth", "InputHeight", "BatchSize", "BatchDepth", "BatchHeight"), "1"),
+    "Initialization": "Z",
+    "Regularization": "0",
+    "WeightDecay": "0",
+}
 
 
 def network_method(network: Network) -> Method:
@@ -114,13 +121,11 @@ def _as_dl(layers: list[Layer], task: Task) -> Method:
         layers = [*layers[:-1], replace(layers[-1], activation=Activation.LINEAR)]
     if output is Activation.SOFTMAX and not _has_small_outputs(layers):
         layers = [*layers[:-1], *_less_their_maximum(layers[-1])]
-    n_inputs = layers[0].n_inputs
     attributes = {
-        "NetDepth": len(layers),
-        **{"InputDepth": 1, "InputHeight": 1, "InputWidth": n_inputs},
-        **{"BatchSize": 1, "BatchDepth": 1, "BatchHeight": 1, "BatchWidth": n_inputs},
+        "NetDepth": str(len(layers)),
+        "InputWidth": str(layers[0].n_inputs),
+        "BatchWidth": str(layers[0].n_inputs),
         "LossFunction": "R" if task is Task.REGRESSION else "C",
-        **{"Initialization": "Z", "Regularization": 0, "WeightDecay": 0},
         "OutputFunction": _name(output, DL_OUTPUTS),
     }
     dense = [
@@ -132,10 +137,11 @@ def _as_dl(layers: list[Layer], task: Task) -> Method:
         )
         for layer in layers
     ]
-    weights = E.Weights({name: str(value) for name, value in attributes.items()}, *dense)
-    has_several_targets = task is Task.REGRESSION and layers[-1].n_outputs > 1
-    notes = ("ROOT 6.22 aborts on a DL network with several targets",) * has_several_targets
-    return Method("DL", task, {"Architecture": "CPU"}, _lines(weights), notes=notes)
+    weights = E.Weights(attributes | _DL_CONSTANTS, *dense)
+    method = Method("DL", task, {"Architecture": "CPU"}, _lines(weights))
+    if task is Task.REGRESSION and layers[-1].n_outputs > 1:
+        return method.noting("ROOT 6.22 aborts on a DL network with several targets")
+    return method
 
 
 def _has_small_outputs(layers: list[Layer]) -> bool:
