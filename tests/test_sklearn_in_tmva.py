@@ -21,7 +21,7 @@ VARIABLES = [*names(3), ("nTracks", "I")]
 THREE_CLASSES = Y + (X[:, 2] > 0)
 TARGET = np.exp(X[:, 2] / 2) + Y
 WEIGHTS = np.random.default_rng(0).uniform(0.1, 3, len(X))
-WITH_NAN = np.where((X > X.std(axis=0)) & (Y == 1)[:, None], np.nan, X)
+WITH_NAN = np.where((X.std(axis=0) < X) & (Y == 1)[:, None], np.nan, X)
 WITH_SENTINELS = np.nan_to_num(WITH_NAN, nan=SENTINEL)
 
 

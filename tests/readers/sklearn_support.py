@@ -7,7 +7,6 @@ import numpy as np
 from hypothesis import strategies as st
 from sklearn import ensemble, tree
 from sklearn.base import is_classifier
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 import koza
@@ -125,7 +124,7 @@ def perceptrons(task):
 def quietly():
     """For the tests' own calls of scikit-learn, which advises on tiny models and odd data."""
     with warnings.catch_warnings():
-        for category in (ConvergenceWarning, UserWarning, FutureWarning, RuntimeWarning):
+        for category in (UserWarning, DeprecationWarning, FutureWarning, RuntimeWarning):
             warnings.simplefilter("ignore", category)
         yield
 

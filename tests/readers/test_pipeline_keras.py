@@ -12,7 +12,7 @@ from tests.readers.strategies import SENTINEL
 from tests.support import assert_same_scores, names, toy_events
 
 RAW = toy_events(200)[0] * np.float32([1e5, 1e-4, 3, 1]) + np.float32([2e5, 0, -40, 0])
-WITH_SENTINELS = np.where(RAW > RAW.mean(axis=0) + RAW.std(axis=0), np.float32(SENTINEL), RAW)
+WITH_SENTINELS = np.where(RAW.mean(axis=0) + RAW.std(axis=0) < RAW, np.float32(SENTINEL), RAW)
 
 
 def network(n_inputs, n_outputs):

@@ -20,8 +20,8 @@ from sklearn.ensemble import (
     IsolationForest,
     RandomForestClassifier,
 )
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -252,16 +252,16 @@ class Sharpened(DecisionTreeClassifier):
     [
         (AdaBoostRegressor(n_estimators=2), "AdaBoostRegressor: median regression"),
         (
-            GradientBoostingClassifier(n_estimators=2, init=LogisticRegression()),
-            r"custom init estimator \(LogisticRegression\)",
+            GradientBoostingClassifier(n_estimators=2, init=GaussianNB()),
+            r"custom init estimator \(GaussianNB\)",
         ),
         (
             HistGradientBoostingRegressor(loss=HalfSquaredError(), max_iter=2),
             "custom loss HalfSquaredError",
         ),
-        (adaboost(LogisticRegression()), "its member LogisticRegression: .* DecisionTree"),
+        (adaboost(GaussianNB()), "its member GaussianNB: .* DecisionTree"),
         (BaggingClassifier(DecisionTreeRegressor()), "its member DecisionTreeRegressor"),
-        (LogisticRegression(), "LogisticRegression: koza does not support this estimator"),
+        (GaussianNB(), "GaussianNB: koza does not support this estimator"),
         (IsolationForest(n_estimators=2), "IsolationForest: koza does not support"),
         (Sharpened(), "Sharpened: it overrides DecisionTreeClassifier.predict_proba"),
         (BaggingClassifier(Sharpened()), "its member Sharpened: it overrides"),

@@ -10,7 +10,7 @@ from koza.model import Activation, Forest, Missing, Score, Tree, Trees
 from koza.model.arrays import Floats
 from koza.model.description import DOUBLE_TOLERANCE
 from koza.readers.sklearn import members
-from koza.readers.sklearn.estimators import RELEASE, description, n_classes
+from koza.readers.sklearn.estimators import RELEASE, description, n_classes, require_fitted
 
 _LINKS = {
     "log_loss": Activation.SIGMOID,
@@ -25,6 +25,7 @@ _LINKS = {
 
 
 def adaboost(estimator: Any) -> Forest:
+    require_fitted(estimator, "classes_")  # a fit that failed leaves its unfitted member behind
     count = n_classes(estimator)
     members.require_trees(estimator.estimators_, classifiers=True)
     trees = members.join([members.tree_of(member) for member in estimator.estimators_])
