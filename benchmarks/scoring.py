@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory
 import duckdb
 import numpy as np
 import pandas as pd
+import uproot
 import xgboost
 from timing import best_times, cases_folder, compare, duration, heading, higgs, row, varied
 
@@ -27,6 +28,7 @@ from koza.scorers.process import run
 from koza.scorers.root import root_environment
 
 SMALL, MEDIUM, LARGE = 10_000, 500_000, 5_000_000
+BASKET = 270_000  # events; ROOT closes its baskets every 30 MB
 TIMED_IN_TMVA = 50_000
 MEMORY_GOAL_MB = 500
 
@@ -45,7 +47,14 @@ ROOT = root_environment()
 
 
 def save(path: str, count: int) -> str:
-    write_events(path, dict(zip(names, varied(events, count).T, strict=True)))
+    columns = dict(zip(names, varied(events, count).T, strict=True))
+    if not path.endswith(".root"):
+        write_events(path, columns)
+        return path
+    with uproot.recreate(path, compression=uproot.ZLIB(1)) as file:  # ROOT's default
+        tree = file.mktree("events", dict.fromkeys(names, np.float32))
+        for start in range(0, count, BASKET):
+            tree.extend({name: column[start : start + BASKET] for name, column in columns.items()})
     return path
 
 

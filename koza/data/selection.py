@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from koza.data.expression import Expression
-from koza.data.tables.base import FLOAT, Columns, Table
+from koza.data.tables.base import FLOAT, Columns, PlainTypes, Table, cast
 from koza.errors import KozaError, listing, naming, suggestion
 
 
@@ -16,8 +16,9 @@ class Selection:
 
     def __init__(self, table: Table, names: Sequence[str], text: Collection[str] = ()) -> None:
         self.table = table
-        self.types: dict[str, np.dtype[Any]] = {}
+        self.types: PlainTypes = {}
         self._own: dict[str, str] = {}  # the table's spelling of each column that is read
+        self._own_types: PlainTypes = {}
         self.computed: dict[str, Expression] = {}
         with naming(table.name):
             for name in names:
@@ -30,7 +31,10 @@ class Selection:
     def chunks(self, events: range, size: int) -> Iterator[Columns]:
         with naming(self.table.name):
             for chunk in self.table.chunks(list(self._own.values()), events, size):
-                columns = {name: chunk[own] for name, own in self._own.items()}
+                columns = {
+                    name: cast(own, chunk[own], self._own_types[own])
+                    for name, own in self._own.items()
+                }
                 computed = {name: each.evaluate(columns) for name, each in self.computed.items()}
                 yield columns | computed
 
@@ -52,7 +56,8 @@ class Selection:
                     f"{other!r} and {name!r} are both needed, but there is only {own!r}"
                 )
         self._own[name] = own
-        return self.table.checked_type(own, may_be_text=may_be_text)
+        self._own_types[own] = self.table.checked_type(own, may_be_text=may_be_text)
+        return self._own_types[own]
 
     def _expression(self, name: str) -> Expression:
         hint = suggestion(name, self.table.types)

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -111,6 +112,15 @@ def test_labels_come_from_the_source():
     assert read_matrix(data, ["n", "y"], first=5, count=2).tolist() == [[3, 1], [1, 0]]
     with pytest.raises(KozaError, match="has a column 'n' of its own"):
         read_events(Labelled(TABLE, TABLE, "n"))
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_an_empty_cell_is_nan_in_an_expression(tmp_path, suffix):
+    query = "FROM (VALUES (1, 0.5::DOUBLE), (NULL, 0.5), (1, NULL)) t(n, x)"
+    path = str(tmp_path / f"events{suffix}")
+    with duckdb.connect() as database:
+        getattr(database.sql(query), f"write_{suffix[1:]}")(path)
+    np.testing.assert_equal(read_events(path, ["n+x"])["n+x"], [1.5, np.nan, np.nan])
 
 
 def test_a_real_column_wins_over_an_expression():

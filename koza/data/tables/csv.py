@@ -7,7 +7,7 @@ import numpy as np
 
 from koza.data.location import Location
 from koza.data.tables.base import FLOAT, TEXT, Columns, PlainTypes, Table, pieces, require_distinct
-from koza.data.tables.csv_layout import DIALECT, compression, find_layout
+from koza.data.tables.csv_layout import DIALECT, MAX_LINE_LENGTH, compression, find_layout
 from koza.data.tables.database import SQL_TYPES, connected, export, literal_path
 from koza.data.tables.database import require_writable as require_writable
 from koza.errors import KozaError
@@ -78,7 +78,8 @@ class _Csv(Table):
         declared = ", ".join(f"{cell}: 'VARCHAR'" for cell in self._cells.values())
         self._file = (
             f"read_csv($path, {DIALECT}, delim = $separator, skip = $skip, header = true, "
-            f"auto_detect = false, hive_partitioning = false, columns = {{{declared}}})"
+            f"auto_detect = false, hive_partitioning = false, columns = {{{declared}}}, "
+            f"buffer_size = {2 * MAX_LINE_LENGTH}, max_line_size = {MAX_LINE_LENGTH})"
         )
         self._parameters = {
             "path": literal_path(location.path),
@@ -124,12 +125,12 @@ class _Csv(Table):
     def _find_decimal_commas(self) -> bool:
         """The one thing about numbers that DuckDB has to be told."""
         cells = f"(SELECT unnest([{', '.join(self._cells.values())}]) AS cell FROM {self._file})"
-        example, is_ambiguous = self._row(
-            f"SELECT min(cell), bool_and(regexp_full_match(cell, '{_GROUPED}')) FROM {cells} "
+        [is_evident] = self._row(
+            f"SELECT bool_or(NOT regexp_full_match(cell, '{_GROUPED}')) FROM {cells} "
             f"WHERE contains(cell, ',') AND regexp_full_match(cell, '{_WITH_COMMA}')"
         )
         # Where nothing shows which it is, such cells stay text, and are refused if they are read.
-        return example is not None and not is_ambiguous
+        return bool(is_evident)
 
     def _survey(self) -> None:
         counts = ", ".join(_Census.query(cell, self._number(cell)) for cell in self._cells.values())
@@ -162,11 +163,9 @@ class _Csv(Table):
 
     def _value(self, name: str) -> str:
         cell, dtype = self._cells[name], self._stored[name]
-        return (
-            self._number(cell)
-            if dtype == FLOAT
-            else f"TRY_CAST(trim({cell}) AS {SQL_TYPES[dtype]})"
-        )
+        if dtype == FLOAT:
+            return self._number(cell)
+        return f"TRY_CAST(trim({cell}) AS {SQL_TYPES[dtype]})"
 
     def _first(self, condition: str, cell: str) -> tuple[int, str]:
         """The number of the first row that meets a condition, and one of its cells."""

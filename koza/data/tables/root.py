@@ -22,8 +22,11 @@ def read(location: Location) -> Table:
 
 def write(location: Location, types: PlainTypes, chunks: Iterable[Columns], title: str) -> None:
     branches = {name: "string" if dtype == TEXT else dtype for name, dtype in types.items()}
-    # uproot's own identifier would hold the machine's network address.
-    with uproot.recreate(location.path.open("w+b"), uuid_function=uuid.uuid4) as file:
+    with uproot.recreate(
+        location.path.open("w+b"),
+        compression=uproot.ZSTD(1),  # as small as zlib in a fraction of the time; from ROOT 6.20
+        uuid_function=uuid.uuid4,  # uproot's own would hold the machine's network address
+    ) as file:
         tree = file.mktree(location.tree or "events", branches, title=title)
         for chunk in chunks:
             tree.extend({n: v.tolist() if v.dtype == TEXT else v for n, v in chunk.items()})
