@@ -199,8 +199,9 @@ def main() -> None:
     deep.append(Output(init=Normal(0.05)))
 
     heading("Training")
-    for optimiser in (SGD(0.02), Adam(0.002)):
-        for batch, epochs in ((32, 3), (256, 16)):
+    for batch, epochs in ((32, 3), (256, 16)):
+        # The same rate for each event. A higher one scatters the last step's AUC by about 0.005.
+        for optimiser in (SGD(0.02 * batch / 256), Adam(0.002)):
             beside_keras("8-17-12-5-3-1", few.enlarged(256_000), small, optimiser, batch, epochs, 8)
     beside_keras("28-300-300-300-300-1", full, deep, SGD(0.05), 100, 10, 2)
     beside_sklearn(full)

@@ -20,7 +20,9 @@ def train(
     formula: Annotated[str, Option(help="Targets ~ inputs | weight, as in 'bottom ~ * - eta'.")],
     layers: Annotated[str, Option(metavar="A,B,...", help="The hidden layers' widths.")],
     out: Annotated[Path, Option("--out", "-o", help="The file to write.")],
-    data: Annotated[Data, Argument(help="Events: x.csv, x.parquet or x.root:tree.")] = None,
+    data: Annotated[
+        Data, Argument(metavar="DATA...", help="Events: x.csv, x.parquet or x.root:tree.")
+    ] = None,
     signal_events: Annotated[
         Data, Option(metavar="DATA...", help="In place of DATA; the target is 1 for these.")
     ] = None,
@@ -32,7 +34,7 @@ def train(
     task: Annotated[str | None, Option(help="classification or regression.")] = None,
     scaling: Annotated[str | None, Option(help="standard or minmax.")] = None,
     undefined: Annotated[
-        list[float] | None, Option(help="A number that marks an undefined input, like -999.")
+        list[float] | None, Option(metavar="NUMBER", help="Marks undefined inputs, like -999.")
     ] = None,
     activation: Annotated[str | None, Option(help="tanh, sigmoid, relu or leaky-relu.")] = None,
     noise: Annotated[float | None, Option(help="What the autoencoders learn to remove.")] = None,

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from koza.data import Labelled, column_types, count_events, iter_events
+from koza.data import Labelled, column_types, count_events, iter_events, read_events
 from koza.data.reading import fill_matrix
 from koza.data.tables.base import TEXT, Types
-from koza.errors import KozaError, listing
+from koza.errors import KozaError
 from koza.model import Variable
 from koza.training.formula import Columns, Formula, quoted
 from koza.training.functions import Array
@@ -36,7 +36,7 @@ def read(data: Any, formula: Formula, first: int, count: int | None, text: bool)
     """`text` lets a lone target hold text."""
     types = column_types(data)
     columns = formula.pick(list(types))
-    _require_plain(columns.starred, types)
+    _require_plain(data, columns.starred, types)
     groups = [columns.inputs, columns.targets, [columns.weight] if columns.weight else []]
     labels = columns.targets if text and len(columns.targets) == 1 else []
     ranges = _ranges(data, first, count)
@@ -69,7 +69,7 @@ def _ranges(data: Any, first: int, count: int | None) -> list[range]:
         parts = [everything[:n_signal], everything[n_signal:]]
     for part in parts:
         if len(part) <= first:
-            raise KozaError(f"there are {len(part):,} events, so none from number {first:,} on")
+            raise KozaError(f"there are {len(part):,} events, and the first to read is {first:,}")
     return [part[first:][:count] for part in parts]
 
 
@@ -85,12 +85,15 @@ def _coded(name: str, labels: Array, codes: dict[str, int]) -> Array:
     return np.fromiter(map(numbers.get, labels), np.float32, len(labels))
 
 
-def _require_plain(starred: list[str], types: Types) -> None:
+def _require_plain(data: Any, starred: list[str], types: Types) -> None:
     if others := [name for name in starred if types[name] is None or types[name] == TEXT]:
-        raise KozaError(
-            f"* brings in {listing(others)}: text or jagged, not one number an event; "
-            f"add to the formula: {' '.join(f'- {quoted(name)}' for name in others)}"
-        )
+        try:
+            read_events(data, others, count=0)  # it knows the file, and the cell that is at fault
+        except KozaError as error:
+            removal = " ".join(f"- {quoted(name)}" for name in others)
+            raise KozaError(
+                f"{error} (* brings it in; to do without such columns, add: {removal})"
+            ) from error
 
 
 def _require_finite(block: Array, names: list[str], events: range) -> None:

@@ -59,9 +59,7 @@ class Trainer:
         self._hidden = hidden_layers(layers, given.numbered_layer)
         parsed = Formula.parse(formula)
         if parsed.targets and not given.epochs:
-            raise KozaError(
-                "epochs=0 leaves the targets unlearned; it is for a formula without any"
-            )
+            raise KozaError("epochs=0 leaves the targets unlearned")
         raw = reading.read(data, parsed, given.first, given.count, given.task != "regression")
         events = raw.checksum() if given.checkpoint is not None else ""
         random = np.random.default_rng([given.seed, 0])
