@@ -62,7 +62,8 @@ def time_validation(folder: Path, names: list[str], events: np.ndarray, repeats:
     )
     size = f"{len(events):,} events"
     for scorer in ("koza's read-back", "TMVA::Reader"):
-        compare(f"validate with {scorer}, {size}", times[scorer], "predict_proba", times["source"])
+        floor = f"predict_proba alone: {duration(times['source'])}"
+        row(f"validate with {scorer}, {size}", duration(times[scorer]), floor)
     megabytes = (folder / "report.html").stat().st_size / 1e6
     row(f"report.save, {size} ({megabytes:.1f} MB)", duration(times["report"]))
     row(f"koza validate --report with koza's read-back, {size}", duration(times["command"]))
@@ -76,7 +77,7 @@ def main() -> None:
         folder = Path(name)
         joblib.dump(bdt, folder / "bdt.pkl")
         koza.convert(bdt, folder / "bdt.xml", names)
-        for count, repeats in ((1000, 3), (1_000_000, 1)):
+        for count, repeats in ((1000, 2), (1_000_000, 1)):
             time_roc(count)
             time_validation(folder, names, varied(events, count), repeats)
 
