@@ -44,11 +44,11 @@ def native(path: Path) -> Scorer:
     return native_fold(path, 0, 1)
 
 
-def native_fold(path: Path, index: int, n_folds: int | None = None) -> Scorer:
+def native_fold(path: Path, index: int, n_folds: int) -> Scorer:
     command = tuple(compiler())
     with naming(path):
         program = _program(read_bytes(path), read_interface(path), command)
-        if program.n_folds != (n_folds or program.n_folds):
+        if program.n_folds != n_folds:
             raise KozaError(
                 f"the number of its folds is {program.n_folds}, not {n_folds}; "
                 "give one model a fold, and fold_by= (--fold-by) if there are several"

@@ -23,7 +23,7 @@ def forest_tables(forest: Forest) -> Tables:
         leaves = np.zeros((1 + len(values) + LEAVES_READ_AHEAD, trees.leaf_width))
     else:
         # Large trees, which mostly end in the same few values.
-        leaf = 1 + np.unique(values, axis=0, return_inverse=True)[1].ravel()
+        leaf = 1 + np.unique(values, axis=0, return_inverse=True)[1].ravel().astype(np.int32)
         leaves = np.zeros((1 + leaf.max(), trees.leaf_width))
     leaves[leaf] = values
     members = [

@@ -9,7 +9,6 @@ from koza.model.arrays import Floats
 
 _N_TRIALS = 2000
 _SPREADS = (1, 1.5, 2, 3, 4, 8, 16, 64, 256, 1024)  # in widths of the working range
-_SAFETY = 2.0
 _ROUNDING = 2.0**-25  # the typical relative error of one operation
 _LARGEST = 1e15  # below this, neither overflow nor underflow matters
 _ONLY_AT_THE_END = (Activation.EXP, Activation.SOFTMAX)
@@ -35,7 +34,9 @@ def float32_range(network: Network) -> Range | None:
             scores, errors = _scores_and_errors(network, values, random)
             largest_score = largest_score or np.abs(scores).max(initial=1.0)
             allowed = network.tolerance * np.maximum(np.abs(scores), largest_score)
-            if not (errors * _SAFETY <= allowed).all():
+            # Far out, units saturate, and few trials meet the places where errors are largest.
+            safety = max(2.0, spread**0.5)
+            if not (errors * safety <= allowed).all():
                 break
         # About a tenth of the trials lay beyond this.
         found = Range(centre, (network.n_inputs**0.5 + 1) * spread * width)
