@@ -64,14 +64,14 @@ class Sides:
 
 
 def find_sides(
-    source: Source, format: Format, path: Path, scorer: str, fold: int | None = None
+    source: Source, format: Format, path: Path, scorer: str, fold: tuple[int, int] | None = None
 ) -> Sides:
-    """`fold` is given for a file that holds all folds."""
+    """For a file that holds all folds, `fold` is this one's index and the number of folds."""
     notes: list[str] = []
     if fold is None:
         native, read = format.native and partial(format.native, path), format.read
     else:
-        native = format.native_fold and partial(format.native_fold, path, fold)
+        native = format.native_fold and partial(format.native_fold, path, *fold)
         read = None
     with naming(path):
         file, why_not = _native(native, format, scorer)

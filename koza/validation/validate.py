@@ -82,6 +82,8 @@ def validate(
     trial = run_trial(folds, sample)
     assessment = assess(folds, trial, sample, training, efficiencies)
     notes = [note for fold in folds for note in fold.notes] + list(assessment.notes)
+    if len(paths) > 1 and (further := fold_paths(path, len(paths) + 1)[-1]).exists():
+        notes.append(f"{further.name} was not checked: is a model missing, or is it an old file?")
     return Report(
         paths=tuple(paths),
         format=target.name,
@@ -115,7 +117,8 @@ def _folds(
         except OSError as error:
             raise KozaError(f"{each}: cannot be read: {reason(error)}") from error
     if fold_by is not None and is_one_file:
-        folds = [find_sides(each, format, path, scorer, i) for i, each in enumerate(sources)]
+        k = len(sources)
+        folds = [find_sides(each, format, path, scorer, (i, k)) for i, each in enumerate(sources)]
     else:
         folds = [find_sides(each, format, paths[i], scorer) for i, each in enumerate(sources)]
     require_alike([fold.model for fold in folds])
