@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import koza
 from koza.formats.tmva import FORMAT
 from koza.model import Activation, Score
-from koza.readers.tmva import document
+from koza.readers.tmva import document, tags
 from koza.readers.tmva import text as tmva_text
 from koza.validation.probes import make_probes
 from tests.support import assert_same_scores, random_forest, random_network, toy_events
@@ -229,9 +229,15 @@ def test_the_limits_of_depth_and_size_hold(edited, monkeypatch):
     tree = split * 1001 + '<Node pos="l" res="0" nType="1"/>' + "</Node>" * 1001
     with pytest.raises(koza.KozaError, match="limit of 1000 levels"):
         koza.load(edited("grad", (r"<Node.*?(?=</BinaryTree>)", tree)))
-    monkeypatch.setattr(document, "MAX_TAGS", 10)
-    with pytest.raises(koza.KozaError, match="limit of 10 tags"):
-        koza.load(edited("mlp"))
+    for module, limit in (
+        (tags, "MAX_TAGS"),
+        (document, "MAX_TAGS"),
+        (document, "MAX_BYTES"),
+        (tmva_text, "MAX_RUN"),
+    ):
+        with monkeypatch.context() as patch, pytest.raises(koza.KozaError, match="limit of"):
+            patch.setattr(module, limit, 10)
+            koza.load(edited("grad"))
 
 
 @settings(max_examples=400)

@@ -15,7 +15,7 @@ from tests.support import assert_same_scores, toy_events
 TREES = "NTrees=12:MaxDepth=3"
 GRAD = f"{TREES}:BoostType=Grad"
 MLP = "NCycles=4:HiddenLayers=5,3"
-DL = "Architecture=CPU:TrainingStrategy=LearningRate=3e-2,BatchSize=20,MaxEpochs=9:Layout="
+DL = "RandomSeed=1:TrainingStrategy=LearningRate=1e-2,BatchSize=20,MaxEpochs=9:Layout="
 
 READ = {
     "votes": f"Classification BDT {TREES}",

@@ -32,7 +32,7 @@ void train(const std::vector<Event>& events, TString task, TString type, TString
     if (task == "Multiclass") label.Form("class %g", events[i].label);
     data.AddEvent(label, i % 10 ? TMVA::Types::kTraining : TMVA::Types::kTesting, values, 1);
   }
-  data.PrepareTrainingAndTestTree("", "SplitMode=Block:NormMode=None:!V");
+  data.PrepareTrainingAndTestTree("", "SplitMode=Random:MixMode=Random:NormMode=None:!V");
   factory.BookMethod(&data, type, name, options);
   factory.TrainAllMethods();
 }

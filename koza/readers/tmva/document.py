@@ -17,7 +17,9 @@ from koza.spec.tmva import Interface, Task
 
 Element = etree._Element
 
-MAX_TAGS = 1_000_000  # outside the trees
+# Outside the trees.
+MAX_TAGS = 1_000_000
+MAX_BYTES = 1 << 28
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,8 @@ class Document:
 
 
 def _parse(text: bytes) -> Element:
+    if len(text) > MAX_BYTES:
+        raise KozaError(f"has more than koza's limit of {MAX_BYTES >> 20} MiB outside its trees")
     if not text or text.isspace():
         raise KozaError("the file is empty")
     if b"\0" in text[:4]:

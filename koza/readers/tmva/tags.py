@@ -16,15 +16,18 @@ from koza.readers.tmva.text import TreeText
 
 Array = NDArray[Any]
 
+MAX_TAGS = 15_000_000  # a node has 1.5 on average
 _LONGEST_VALUE = 128
 _WORD = 8
 
 
 def tag_blocks(text: TreeText) -> Iterator["Tags"]:
-    line = text.first_line
+    line, count = text.first_line, 0
     for block in text:
         yield (tags := Tags(block, line))
-        line = tags.last_line
+        line, count = tags.last_line, count + len(tags.line)
+        if count > MAX_TAGS:
+            raise KozaError(f"has more than koza's limit of {MAX_TAGS:,} tags in its trees")
 
 
 def refuse(lines: Array, is_bad: Flags, fault: str) -> None:

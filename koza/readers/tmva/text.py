@@ -11,7 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
+from koza.errors import KozaError
 from koza.files import read_blocks
+
+MAX_RUN = 1 << 26  # bytes from one tag to the next; a matrix of four million weights fits
 
 _COMMENT = re.compile(rb"<!--.*?(-->|\Z)", re.DOTALL)
 _TREE_OPENING, _TREE_CLOSING = b"<BinaryTree", b"</BinaryTree>"
@@ -79,6 +82,8 @@ def _whole_tags(blocks: Iterator[bytes]) -> Iterator[bytes]:
             yield b"".join([*pending, memoryview(block)[:end]])
             block, pending = block[end:], []
         pending.append(block)
+        if sum(map(len, pending)) > MAX_RUN:
+            raise KozaError(f"has more than koza's limit of {MAX_RUN >> 20} MiB without a new tag")
     yield b"".join(pending)
 
 
