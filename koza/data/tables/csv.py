@@ -15,6 +15,19 @@ from koza.errors import KozaError
 _INTEGER = r"\s*[-+]?\d+\s*"
 _GROUPED = r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*"  # as 1,234: a decimal comma, or one for thousands
 _WITH_COMMA = r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*"
+_IS_WORD = "trim({}) NOT IN ('', 'NA')"  # of a cell that is no number
+_CENSUS = f"""
+    SELECT count(*), count(*) FILTER (is_blank), count(number), count(word),
+        count(*) FILTER (lower(word) IN ('true', 'false')), count(whole), min(whole), max(whole)
+    FROM (
+        SELECT *,
+            CASE WHEN number IS NULL AND {_IS_WORD.format("cell")} THEN trim(cell) END AS word,
+            CASE WHEN number = trunc(number) AND regexp_full_match(cell, '{_INTEGER}')
+                THEN TRY_CAST(cell AS HUGEINT) END AS whole
+        FROM (SELECT *, {{number}} AS number FROM {{cells}})
+    )
+    GROUP BY place ORDER BY place
+"""
 
 
 def read(location: Location) -> Table:
@@ -35,21 +48,14 @@ def write(location: Location, types: PlainTypes, chunks: Iterable[Columns], titl
 class _Census(NamedTuple):
     """How many cells of a column are of each kind."""
 
+    rows: int
+    blank_rows: int
     numbers: int
     texts: int
     flags: int  # those of the texts that are true or false
     integers: int
     least: int | None  # of the integers
     greatest: int | None
-
-    @staticmethod
-    def query(cell: str, number: str) -> str:
-        is_integer = f"NOT contains({cell}, '.') AND regexp_full_match({cell}, '{_INTEGER}')"
-        integer = f"CASE WHEN {is_integer} THEN TRY_CAST({cell} AS HUGEINT) END"
-        is_flag = f"{number} IS NULL AND lower(trim({cell})) IN ('true', 'false')"
-        counted = [f"CASE WHEN {test} THEN 1 END" for test in (_is_text(cell, number), is_flag)]
-        counts = ", ".join(f"count({each})" for each in (number, *counted, integer))
-        return f"{counts}, min({integer}), max({integer})"
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -60,10 +66,6 @@ class _Census(NamedTuple):
                 if limits.min <= self.least and self.greatest <= limits.max:
                     return limits.dtype
         return FLOAT
-
-
-def _is_text(cell: str, number: str) -> str:
-    return f"{number} IS NULL AND trim({cell}) NOT IN ('', 'NA')"
 
 
 class _Csv(Table):
@@ -88,6 +90,12 @@ class _Csv(Table):
             "skip": layout.title_lines,
         }
         self._is_blank = f"coalesce({', '.join(self._cells.values())}) IS NULL"
+        # One row a cell, since DuckDB is slow to plan a query with several parts for each column.
+        self._all_cells = (
+            f"(SELECT unnest([{', '.join(self._cells.values())}]) AS cell, "
+            f"unnest(range({len(self._cells)})) AS place, {self._is_blank} AS is_blank "
+            f"FROM {self._file})"
+        )
         self._has_decimal_commas = layout.separator != "," and self._find_decimal_commas()
         self._survey()
 
@@ -108,7 +116,7 @@ class _Csv(Table):
         if may_be_text:
             return TEXT
         cell = self._cells[name]
-        row, text = self._first(_is_text(cell, self._number(cell)), cell)
+        row, text = self._first(f"{self._number(cell)} IS NULL AND {_IS_WORD.format(cell)}", cell)
         hint = ""
         if len(self._cells) == 1 and len(text.split()) > 1:
             hint = "; cells separated by spaces need commas, semicolons or tabs instead"
@@ -124,24 +132,20 @@ class _Csv(Table):
 
     def _find_decimal_commas(self) -> bool:
         """The one thing about numbers that DuckDB has to be told."""
-        cells = f"(SELECT unnest([{', '.join(self._cells.values())}]) AS cell FROM {self._file})"
-        [is_evident] = self._row(
-            f"SELECT bool_or(NOT regexp_full_match(cell, '{_GROUPED}')) FROM {cells} "
+        [(is_evident,)] = self._rows(
+            f"SELECT bool_or(NOT regexp_full_match(cell, '{_GROUPED}')) FROM {self._all_cells} "
             f"WHERE contains(cell, ',') AND regexp_full_match(cell, '{_WITH_COMMA}')"
         )
         # Where nothing shows which it is, such cells stay text, and are refused if they are read.
         return bool(is_evident)
 
     def _survey(self) -> None:
-        counts = ", ".join(_Census.query(cell, self._number(cell)) for cell in self._cells.values())
-        n_rows, n_blank, *found = self._row(
-            f"SELECT count(*), count(*) FILTER ({self._is_blank}), {counts} FROM {self._file}"
-        )
+        found = self._rows(_CENSUS.format(number=self._number("cell"), cells=self._all_cells))
+        n_rows, n_blank = found[0][:2] if found else (0, 0)
         self.count = n_rows - n_blank
-        self.types, self._stored = {}, {}
-        width = len(_Census._fields)
-        for index, name in enumerate(self._cells):
-            census = _Census(*found[index * width : (index + 1) * width])
+        self.types = dict.fromkeys(self._cells, FLOAT)
+        self._stored = dict.fromkeys(self._cells, FLOAT)
+        for name, census in zip(self._cells, map(_Census._make, found), strict=False):
             self._stored[name] = census.dtype
             if census.dtype == TEXT:
                 # A stray word among numbers is a fault to report, not a column to pass over.
@@ -170,8 +174,8 @@ class _Csv(Table):
     def _first(self, condition: str, cell: str) -> tuple[int, str]:
         """The number of the first row that meets a condition, and one of its cells."""
         numbered = f"(SELECT *, row_number() OVER () AS number FROM {self._file})"
-        return self._row(f"SELECT number, {cell} FROM {numbered} WHERE {condition} LIMIT 1")
+        return self._rows(f"SELECT number, {cell} FROM {numbered} WHERE {condition} LIMIT 1")[0]
 
-    def _row(self, query: str) -> Any:
+    def _rows(self, query: str) -> list[Any]:
         with connected(len(self._cells)) as database:
-            return database.execute(query, self._parameters).fetchone()
+            return database.execute(query, self._parameters).fetchall()

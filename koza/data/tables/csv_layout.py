@@ -8,7 +8,7 @@ import csv
 import gzip
 import re
 import zlib
-from itertools import zip_longest
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,8 +42,8 @@ def find_layout(database: Any, path: Path) -> Layout:
     lines = _first_lines(path)
     file = {"path": literal_path(path), "compression": compression(path)}
     start = _title_lines(database, file, lines)
-    filled = [number for number in range(start, len(lines)) if _words(lines[number])]
-    for number, below in zip_longest(filled, filled[1:]):
+    filled = (number for number in range(start, len(lines)) if _words(lines[number]))
+    for number, below in pairwise(chain(filled, [-1])):
         if _is_event(lines[number]):
             raise KozaError(f"line {number + 1} holds numbers, but no line above names the columns")
         separator = _separator(database, file, number)
@@ -53,7 +53,7 @@ def find_layout(database: Any, path: Path) -> Layout:
         except csv.Error as error:
             raise KozaError(f"line {number + 1} is no header: {error}") from error
         is_padded = not any(names[len(names) // 2 :])  # as a spreadsheet saves a title
-        if not is_padded or below is None or _is_event(lines[below]):
+        if not is_padded or below < 0 or _is_event(lines[below]):
             return Layout(separator, number, [n or f"column{i}" for i, n in enumerate(names)])
     raise KozaError(f"none of its first {MAX_TITLE_LINES:,} lines names the columns")
 
