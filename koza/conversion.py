@@ -9,7 +9,7 @@ from typing import Any
 from koza import formats
 from koza.errors import KozaError, naming
 from koza.files import AnyPath, refuse_to_overwrite, staged
-from koza.folds import as_folds, fold_paths, require_alike
+from koza.folds import as_folds, fold_paths, marked_as_folds, require_alike
 from koza.formats import Format
 from koza.loading import read_source
 from koza.model import Model, Source
@@ -86,7 +86,8 @@ def convert(
             notes += target.write_folds(models, scratches[0], fold_by) or ()
             scratches *= len(models)
         else:
-            for each, scratch in zip(models, scratches, strict=True):
+            marked = models if fold_by is None else marked_as_folds(models)
+            for each, scratch in zip(marked, scratches, strict=True):
                 notes += target.write(each, scratch) or ()
         pairs = zip(sources, scratches, strict=True)
         checks = [check_file(source, target, scratch) for source, scratch in pairs if check]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -34,10 +35,23 @@ def fold_paths(path: Path, n_folds: int) -> list[Path]:
     return [path.with_stem(f"{path.stem}_fold{index}") for index in range(n_folds)]
 
 
+def marked_as_folds(models: Sequence[Model]) -> list[Model]:
+    """Each with its place, so that a file which is left out or misplaced later is noticed."""
+    return [
+        replace(model, origin=replace(model.origin, fold=(index, len(models))))
+        for index, model in enumerate(models)
+    ]
+
+
 def require_alike(models: Sequence[Model]) -> None:
     """Folds stand in for one another, so they must take and give the same things."""
     first = models[0]
     for index, model in enumerate(models):
+        if len(models) > 1 and model.origin.fold not in (None, (index, len(models))):
+            raise KozaError(
+                f"the model given as fold {index} of {len(models)} is {model.origin}; "
+                "give all of the folds, in order"
+            )
         for part in ("n_inputs", "variables", "outputs", "classes", "score"):
             if getattr(model, part) != getattr(first, part):
                 raise KozaError(

@@ -168,6 +168,16 @@ def test_fold_files_must_come_in_order(tmp_path, order, cause):
         koza.convert([paths[index] for index in order], tmp_path / "all.h", fold_by="n")
 
 
+@pytest.mark.parametrize("suffix", [".xml", ".yaml", ".json"])
+def test_a_fold_that_is_left_out_is_noticed(tmp_path, suffix):
+    paths = koza.convert([random_network()] * 3, tmp_path / f"m{suffix}", fold_by="n").paths
+    with pytest.raises(KozaError, match=r"fold 0 of 2 is .*fold 0 of 3"):
+        koza.convert(paths[:2], tmp_path / "all.h", fold_by="n")
+    events = {**dict(zip(NAMES, X.T, strict=True)), "n": np.arange(len(X))}
+    with pytest.raises(KozaError, match="give all of the folds"):
+        koza.score(paths[:2], events, tmp_path / "scores.root", fold_by="n")
+
+
 def test_each_fold_gets_a_file_or_none_does(tmp_path):
     folds = [random_forest(seed) for seed in range(2)]
     unfit = random_forest(missing=Missing.routed(4, learned=True))

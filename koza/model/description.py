@@ -54,9 +54,11 @@ class Origin:
     framework: str
     version: str  # empty where a file does not say
     kind: str  # the model's class
+    fold: tuple[int, int] | None = None  # the index, and the number of folds
 
     def __str__(self) -> str:
-        return " ".join(part for part in (self.framework, self.version, self.kind) if part)
+        text = " ".join(part for part in (self.framework, self.version, self.kind) if part)
+        return "{}, fold {} of {}".format(text, *self.fold) if self.fold else text
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """What a file says about where it came from, as keys and texts that its consumer ignores."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ def record(model: Model) -> dict[str, str]:
         "score": model.score.text,
         "score_kind": model.score.value,
         **({"signal": model.signal} if model.signal else {}),
+        **({"fold": "{} of {}".format(*model.origin.fold)} if model.origin.fold else {}),
     }
 
 
@@ -23,8 +25,13 @@ def recorded_origin(recorded: Mapping[str, str]) -> Origin | None:
     """Where the model first came from, if koza wrote its file."""
     if "koza_version" not in recorded:
         return None
-    keys = "framework", "framework_version", "model_class"
-    return Origin(*(recorded.get(key, "") for key in keys))
+    fold = re.fullmatch(r"([0-9]{1,9}) of ([0-9]{1,9})", recorded.get("fold", ""))
+    return Origin(
+        recorded.get("framework", ""),
+        recorded.get("framework_version", ""),
+        recorded.get("model_class", ""),
+        (int(fold[1]), int(fold[2])) if fold else None,
+    )
 
 
 def restore(network: Network, recorded: Mapping[str, str]) -> Network:

@@ -75,11 +75,16 @@ def spread_over_cuts(forest: Forest, count: int, random: np.random.Generator) ->
 
 
 def cut_probes(
-    forest: Forest, background: Events, with_nan: bool, max_cuts: int, random: np.random.Generator
+    forest: Forest,
+    all_splits: NDArray[Any],
+    background: Events,
+    with_nan: bool,
+    max_cuts: int,
+    random: np.random.Generator,
 ) -> tuple[Events, Coverage]:
-    """For each cut, a background event moved onto its two sides and to a missing value."""
+    """For each split, a background event moved onto its cut's two sides and to a missing value."""
     trees, missing = forest.trees, forest.missing
-    nodes = all_splits = np.flatnonzero(~trees.is_leaf)
+    nodes = all_splits
     if len(nodes) > max_cuts:
         nodes = np.sort(random.choice(nodes, max_cuts, replace=False))
     n_unsampled = len(all_splits) - len(nodes)

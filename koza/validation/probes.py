@@ -1,15 +1,19 @@
 """Events made from a model itself, to meet it where a conversion goes wrong."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from koza.model import Forest, Model, Network
-from koza.model.arrays import Events, step_down, step_up, to_float32
+from koza.model.arrays import LARGEST, Events, step_down, step_up, to_float32
 from koza.validation.cut_probes import Coverage, cut_probes, slopes, spread_over_cuts
 
 MAX_CUTS = 100_000
 _MAX_VALUES = 1 << 22  # cuts times inputs, which bounds the memory
+_MAX_SUSPECTS, _PAIRS_FOR_A_SUSPECT = 32, 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,11 +23,17 @@ class Probes:
 
 
 def make_probes(
-    model: Model, *, with_nan: bool = True, max_cuts: int = MAX_CUTS, n_spread: int = 1000
+    model: Model,
+    *,
+    with_nan: bool = True,
+    max_cuts: int = MAX_CUTS,
+    n_spread: int = 1000,
+    splits: NDArray[Any] | None = None,
 ) -> Probes:
     """Events spread over the working range, some with missing values, and a pair at each cut.
 
     They are the same at every call. A forest with more than `max_cuts` cuts gets a sample of them.
+    `splits` are the nodes to probe, if not all; one that is repeated gets several pairs.
     """
     random = np.random.default_rng(0)
     if isinstance(model, Network):
@@ -32,9 +42,32 @@ def make_probes(
     assert isinstance(model, Forest)
     spread = spread_over_cuts(model, n_spread, random)
     max_cuts = min(max_cuts, max(_MAX_VALUES // model.n_inputs, 1))
-    at_cuts, coverage = cut_probes(model, _unsaturated(model, spread), with_nan, max_cuts, random)
+    if splits is None:
+        splits = np.flatnonzero(~model.trees.is_leaf)
+    background = _unsaturated(model, spread)
+    at_cuts, coverage = cut_probes(model, splits, background, with_nan, max_cuts, random)
     missing = _with_missing(model, spread, with_nan, random)
     return Probes(np.concatenate([at_cuts, spread, missing]), coverage)
+
+
+def probes_of_file(file: Forest, source: Model, order: Sequence[int]) -> Events:
+    """A file's own probes, and many more at each cut that its source does not have.
+
+    Those few are the suspects, which neither a sample nor a flat link may hide. The file's input i
+    is the source's `order[i]`; the events come in the source's order.
+    """
+    events = make_probes(file, with_nan=False).events
+    if isinstance(source, Forest):
+        trees, known = file.trees, source.trees
+        splits = np.flatnonzero(~trees.is_leaf)
+        # An input and a cut, as one number.
+        own = np.take(order, trees.feature[splits]) + 1j * trees.cut[splits].clip(-LARGEST, LARGEST)
+        is_known = np.isin(own, known.feature + 1j * known.cut.clip(-LARGEST, LARGEST))
+        if not is_known.all():
+            suspects = np.repeat(splits[~is_known][:_MAX_SUSPECTS], _PAIRS_FOR_A_SUSPECT)
+            closer = make_probes(file, with_nan=False, splits=suspects).events
+            events = np.concatenate([events, closer])
+    return events[:, np.argsort(order)]
 
 
 def _spread_over_inputs(network: Network, count: int, random: np.random.Generator) -> Events:

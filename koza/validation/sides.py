@@ -13,7 +13,7 @@ from koza.model import Convention, Forest, Model, Scorer, Source, Variable
 from koza.model.arrays import Events, Scores
 from koza.validation.comparison import Comparison, own_scorer, scores_in
 from koza.validation.cut_probes import Coverage
-from koza.validation.probes import make_probes
+from koza.validation.probes import make_probes, probes_of_file
 
 SCORERS = ("auto", "native", "builtin")
 
@@ -44,8 +44,8 @@ class Sides:
         probes = make_probes(self.model, with_nan=self.format.keeps_nan)
         events = probes.events
         if isinstance(self.read_back, Forest):
-            of_file = make_probes(self.read_back, with_nan=False).events
-            events = _distinct(np.concatenate([events, of_file[:, np.argsort(self.file_order)]]))
+            of_file = probes_of_file(self.read_back, self.model, self.file_order)
+            events = _distinct(np.concatenate([events, of_file]))
         return events, probes.coverage
 
     def source_scores(self, events: Events) -> tuple[Scores, Scores]:

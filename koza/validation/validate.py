@@ -82,8 +82,6 @@ def validate(
     trial = run_trial(folds, sample)
     assessment = assess(folds, trial, sample, training, efficiencies)
     notes = [note for fold in folds for note in fold.notes] + list(assessment.notes)
-    if len(paths) > 1 and (further := fold_paths(path, len(paths) + 1)[-1]).exists():
-        notes.append(f"{further.name} was not checked: is a model missing, or is it an old file?")
     return Report(
         paths=tuple(paths),
         format=target.name,
@@ -122,6 +120,8 @@ def _folds(
     else:
         folds = [find_sides(each, format, paths[i], scorer) for i, each in enumerate(sources)]
     require_alike([fold.model for fold in folds])
+    if all(fold.read_back for fold in folds):
+        require_alike([fold.read_back for fold in folds if fold.read_back])
     return paths, folds
 
 

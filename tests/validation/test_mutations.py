@@ -12,6 +12,7 @@ import koza
 from koza.demo import generated_jets
 from koza.model import Activation, Layer, Tree, Trees
 from koza.model.arrays import step_up, to_float32
+from koza.validation import probes
 from tests.support import names, random_forest, random_network, toy_events
 from tests.validation.mutations import (
     every_small_mutation,
@@ -59,15 +60,27 @@ def test_cuts_where_the_sigmoid_is_flat(stand_in):
     bdt = GradientBoostingClassifier(n_estimators=60, learning_rate=0.5, random_state=0)
     model = koza.load(bdt.fit(events, labels))
     report = koza.validate(model, stand_in(model.predict), events)
-    probes = report.trial.probes
+    found = report.trial.probes
     assert (np.minimum(report.trial.own, 1 - report.trial.own) < 1e-3).mean() > 0.3
     for name, wrong in every_small_mutation(model):
-        if np.abs(wrong.predict(probes.events) - probes.expected).max() <= probes.allowed:
+        if np.abs(wrong.predict(found.events) - found.expected).max() <= found.allowed:
             # Then no other event may show it either, even one that is moved onto the cut.
             moved, is_moved = events.copy(), wrong.trees.cut != model.trees.cut
             cuts = np.minimum(wrong.trees.cut, model.trees.cut)
             moved[:, model.trees.feature[is_moved]] = cuts[is_moved]
-            assert np.abs(wrong.predict(moved) - model.predict(moved)).max() <= probes.allowed, name
+            assert np.abs(wrong.predict(moved) - model.predict(moved)).max() <= found.allowed, name
+
+
+def test_a_moved_cut_fails_although_no_sample_holds_it(written, monkeypatch):
+    monkeypatch.setattr(probes, "_MAX_VALUES", 4 * 10)
+    forest = random_forest(n_trees=200)
+    cut = forest.trees.cut.copy()
+    root = forest.trees.roots[np.flatnonzero(~forest.trees.is_leaf[forest.trees.roots])[-1]]
+    cut[root] = step_up(cut[root])
+    wrong = replace(forest, trees=replace(forest.trees, cut=cut))
+    report = koza.validate(forest, written(wrong), scorer="builtin")
+    assert report.trial.coverage.share < 0.02
+    assert not report.passed
 
 
 def test_every_dropped_or_reweighted_tree_fails(forest, written):

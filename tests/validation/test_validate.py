@@ -178,8 +178,8 @@ def test_each_event_goes_to_its_own_fold(name, tmp_path):
 def test_a_fold_that_is_left_out(written, tmp_path):
     folds = [random_forest(seed, n_trees=1) for seed in range(3)]
     written(folds, "bdt.xml", fold_by="n")
-    report = koza.validate(folds[:2], tmp_path / "bdt.xml", scorer="builtin", fold_by="n")
-    assert "bdt_fold2.xml was not checked" in str(report)
+    with pytest.raises(koza.KozaError, match=r"fold 0 of 2 is .*fold 0 of 3"):
+        koza.validate(folds[:2], tmp_path / "bdt.xml", scorer="builtin", fold_by="n")
     with pytest.raises(koza.KozaError, match="is 3, not 2"):
         koza.validate(folds[:2], written(folds, "bdt.h", fold_by="n"), fold_by="n")
 
