@@ -1,5 +1,7 @@
 """What koza makes of Keras's layers. test_keras_files.py has what is particular to files."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -262,6 +264,9 @@ def test_what_is_not_kerass_own_is_refused(K, tmp_path):
                 koza.load(source)
     approximate = K.layers.Dense(1, activation=lambda x: K.activations.gelu(x, approximate=True))
     with pytest.raises(KozaError, match="custom activation 'lambda'"):
+        koza.load(chain(K, approximate))
+    approximate = K.layers.Dense(1, activation=partial(K.activations.gelu, approximate=True))
+    with pytest.raises(KozaError, match=r"custom|partial"):
         koza.load(chain(K, approximate))
 
 

@@ -57,7 +57,10 @@ settings = st.fixed_dictionaries(
     optional={"base_score": st.floats(0.01, 0.99), "booster": st.just("dart")},
 ).map(lambda drawn: {**drawn, **({"rate_drop": 0.4} if "booster" in drawn else {})})
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*dart.*deprecated:UserWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:.*dart.*deprecated:UserWarning",
+    "ignore:is_(sparse|categorical_dtype) is deprecated",  # XGBoost 1.7's use of pandas
+)
 
 
 def train(parameters=(), data=None, n_rounds=4, **more):

@@ -160,8 +160,6 @@ def _layers_named_in(field: Field) -> list[str]:
 def _require_plain_call(node: Field) -> None:
     """`dropout(x, training=True)` stays random in predict, and a mask changes a softmax."""
     match node.value:
-        case {"args": [_, _, *_]}:
-            return  # only an operation, such as x * 2, which is then refused by its name
         case {"kwargs": dict() as arguments} | [[_, _, _, dict() as arguments]]:
             for key, value in arguments.items():
                 if key in ("training", "mask") and value:

@@ -29,11 +29,7 @@ def read(model: Any, options: Options) -> Source:
     if not model.built:
         raise KozaError("the model is not built: train it, or begin it with an Input")
     version = import_module(type(model).__module__.partition(".")[0]).__version__
-    # Through JSON, so that the configuration is that of a saved file.
-    config = json.loads(json.dumps(model.get_config(), default=_as_list))
-    architecture = Architecture.of(
-        Field({"class_name": _class_of(model), "config": config}), version
-    )
+    architecture = Architecture.of(_as_saved(model), version)
     stored = [weights for layer in layers if (weights := layer.get_weights())]
     scorer = keras_scorer(model, architecture, version)
     return Source(to_network(architecture, stored, version), lambda: scorer)
@@ -68,13 +64,17 @@ def _class_of(thing: Any) -> str:
     return class_of(Field({"class_name": type(thing).__name__, "module": type(thing).__module__}))
 
 
-def _as_list(value: Any) -> Any:
-    """Arrays and tensors as lists. Other objects, such as initializers, only by their class."""
-    if hasattr(value, "get_config"):
-        kind = type(value)
-        return {
-            "module": kind.__module__,
-            "class_name": kind.__name__,
-            "config": value.get_config(),
-        }
-    return np.asarray(value).tolist() if np.asarray(value).dtype != object else type(value).__name__
+def _as_saved(model: Any) -> Field:
+    """The configuration as a file would hold it."""
+    try:
+        text = json.dumps(model.get_config(), default=_as_json)
+    except (NotImplementedError, TypeError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise KozaError(f"Keras cannot describe a custom part of the model: {cause}") from error
+    return Field({"class_name": _class_of(model), "config": json.loads(text)})
+
+
+def _as_json(value: Any) -> Any:
+    """Arrays and tensors as lists, and anything else by the name of its class."""
+    array = np.asarray(value)
+    return type(value).__name__ if array.dtype == object else array.tolist()

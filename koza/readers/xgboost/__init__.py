@@ -6,17 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from koza import optional
 from koza.errors import KozaError, ScorerUnavailable
 from koza.files import read_bytes
-from koza.model import Activation, Forest, Missing, Origin, Score, Scorer, Source, Tree, Trees
-from koza.model.arrays import Events, Floats, Scores, to_float32
+from koza.model import Activation, Scorer, Source
+from koza.model.arrays import Events, Scores, to_float32
 from koza.options import Options
 from koza.readers import boosters, json_values, ubjson
 from koza.readers.fields import Field
-from koza.readers.json_values import require_known, vector
 from koza.readers.xgboost.forest import objective_of, to_forest
 
 
