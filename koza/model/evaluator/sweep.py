@@ -105,7 +105,7 @@ def _rank(values: Floats32, cuts: Floats32, ranks: NDArray[np.uint32]) -> None:
         middles = cuts[half - 1 :]
         for event in range(_BLOCK):
             ranks[event] += half * (values[event] >= middles[ranks[event]])
-        n_open -= half
+        n_open -= n_open // 2
 
 
 @numba.njit(cache=True)

@@ -56,7 +56,7 @@ def _add_leaves(
                     child = np.uint32(node.child + ((x >= node.cut) | ((x != x) & node.nan_right)))
                     at[row], moving[n_kept] = child, row
                     n_kept += np.uint64(nodes[child].child >= 0)
-                n_moving = np.int64(n_kept)
+                n_moving = int(n_kept)
             for part in range(value.shape[1]):
                 column = np.uint32(output[tree] + part)
                 for event in range(len(block)):

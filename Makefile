@@ -1,0 +1,61 @@
+# Each target installs what it needs: Python packages into .venv*, programs into koza's cache.
+
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+# The tests that hold the readers to the frameworks, and the releases at both ends of their range.
+READER_TESTS := $(foreach name,sklearn pipelines xgboost lightgbm,tests/readers/test_$(name).py)
+PYTHON_oldest := 3.11
+PYTHON_newest := 3.13
+PACKAGES_oldest := scikit-learn==1.3.0 xgboost==1.7.6 lightgbm==3.3.5 numpy==1.26.4 'pandas<3'
+PACKAGES_newest := scikit-learn xgboost lightgbm pandas
+
+.PHONY: demo test lint test-versions test-oldest test-newest test-install validate bench
+
+demo: .venv/installed
+	$(BIN)/koza demo
+
+test: lint
+	$(BIN)/koza install-root
+	$(BIN)/python tests/programs.py tools $(BIN)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test-versions: test-oldest test-newest
+
+test-oldest test-newest: test-%: .venv/installed
+	"$$($(BIN)/python tests/programs.py python $(PYTHON_$*))" -m venv .venv-$*
+	.venv-$*/bin/pip install --quiet --upgrade --editable . pytest hypothesis $(PACKAGES_$*)
+	.venv-$*/bin/pytest $(READER_TESTS)
+
+test-install: .venv/installed
+	bash tests/installation.sh
+
+validate: cases .venv/installed-test
+	$(BIN)/koza install-root
+	for script in recorded higgs forests; do $(BIN)/python validate/$$script.py "$(CASES)" || exit; done
+
+bench: cases .venv/installed-bench
+	$(BIN)/koza install-root
+	for name in tmva predict cpp training scoring validation commands; do \
+		$(BIN)/python benchmarks/$$name.py "$(CASES)" || exit; done
+
+.PHONY: cases
+cases:
+	@test -d "$(CASES)" || { echo "name the folder of cases: make $(MAKECMDGOALS) CASES=folder"; exit 2; }
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: setup.cfg | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/installed-%: setup.cfg | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[all,$*]"
+	touch $@ .venv/installed
