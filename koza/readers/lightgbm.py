@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from functools import partial
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -76,7 +77,7 @@ def read(model: Any, options: Options) -> Source:
 
 def read_file(path: Path, options: Options) -> Source:
     try:
-        text = read_bytes(path).decode("utf-8-sig").replace("\r\n", "\n").lstrip()
+        text = TextIOWrapper(BytesIO(read_bytes(path)), "utf-8-sig").read().lstrip()
     except UnicodeDecodeError as error:
         raise KozaError(f"is not UTF-8 text: {error}") from error
 
