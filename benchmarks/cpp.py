@@ -2,9 +2,9 @@
 
 Models are trained on the HIGGS events, and score 16,384 varied events on one thread. The header is
 compiled at plain -O2. XGBoost, ONNX Runtime and tl2cgen get all events in one batch, and take turns
-with koza; the least of 9 times counts. TMVA::Reader and lwtnn take one event a call, in programs of
-their own. Every peer's scores are held to koza's. lwtnn needs KOZA_LWTNN. The first run takes about
-five minutes longer, while tl2cgen compiles.
+with koza; the least of 9 times counts. TMVA::Reader and lwtnn take 2,048 events, one a call, in
+programs of their own; lwtnn is called without its maps of names, and needs KOZA_LWTNN. Every peer's
+scores are held to koza's. The first run takes about five minutes longer, while tl2cgen compiles.
 """
 
 import warnings
@@ -36,6 +36,7 @@ N_EVENTS = 16_384
 FORMS = {"single": "one event a call", "batch": "in batches"}
 
 Calls = dict[str, Callable[[], np.ndarray]]
+Timer = Callable[[Model, np.ndarray, Path], tuple[float, np.ndarray]]
 
 
 class Race(NamedTuple):
@@ -55,7 +56,7 @@ class Race(NamedTuple):
         return list(dict.fromkeys(kernel for kernel, _ in self.koza))
 
 
-def race(model: Model, events: np.ndarray, peers: Calls, alone: dict[str, Any]) -> Race:
+def race(model: Model, events: np.ndarray, peers: Calls, alone: dict[str, Timer]) -> Race:
     expected = model.predict(events).ravel()
     with TemporaryDirectory() as name:
         folder = Path(name)
@@ -112,7 +113,7 @@ def forest(job: str, fitted: Any, training: np.ndarray, goal: float | None) -> N
 def network(mlp: MLPClassifier, training: np.ndarray, labels: np.ndarray, goal: float) -> None:
     fitted = make_pipeline(StandardScaler(), mlp).fit(training, labels)
     model = koza.load(fitted, variables=[f"x{i}" for i in range(training.shape[1])])
-    job, events = model.size.split(",")[0].split()[0], varied(training, N_EVENTS)
+    job, events = model.size.split()[0], varied(training, N_EVENTS)
     peers = {"ONNX Runtime": onnx_runtime.network_call(model, events)}
     found = race(model, events, peers, {"lwtnn": time_lwtnn})
     for kernel in found.kernels:

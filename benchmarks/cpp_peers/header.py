@@ -30,14 +30,8 @@ class Header:
         source, library = folder / "calls.cpp", folder / f"{kernel}.so"
         source.write_text(_CALLS)
         forced = [f"-DKOZA_FORCE_{kernel.upper()}"] if kernel else []
-        # Without -Bsymbolic, the kernels of one model would stand in for each other.
-        shared = (
-            "-shared",
-            "-fPIC",
-            "-fvisibility-inlines-hidden",
-            "-fno-gnu-unique",
-            "-Wl,-Bsymbolic",
-        )
+        # The last two keep one model's libraries from sharing their choice of kernel.
+        shared = "-shared", "-fPIC", "-fno-gnu-unique", "-Wl,-Bsymbolic"
         start = time.perf_counter()
         run([*compiler(), "-std=c++17", "-O2", *forced, *shared, source, "-o", library], "c++")
         self.compile_time = time.perf_counter() - start

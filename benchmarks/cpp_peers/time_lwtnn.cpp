@@ -11,7 +11,9 @@ int main(int, char** argv) {
   const lwt::Stack stack(inputs.size(), config.layers);
   Eigen::VectorXd values(inputs.size());
   time_events(argv, inputs.size(), [&](const float* x) {
-    for (std::size_t i = 0; i < inputs.size(); ++i) values[i] = (x[i] + inputs[i].offset) * inputs[i].scale;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      values[i] = (x[i] + inputs[i].offset) * inputs[i].scale;
+    }
     return stack.compute(values)[0];
   });
 }

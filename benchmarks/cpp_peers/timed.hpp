@@ -20,6 +20,7 @@ void time_events(char** argv, std::size_t n_inputs, Score score) {
     for (std::size_t e = 0; e < y.size(); ++e) y[e] = score(&x[e * n_inputs]);
     best = std::min<decltype(best)>(best, std::chrono::steady_clock::now() - start);
   }
-  std::ofstream(argv[2], std::ios::binary).write(reinterpret_cast<char*>(y.data()), y.size() * sizeof(double));
+  std::ofstream(argv[2], std::ios::binary)
+      .write(reinterpret_cast<char*>(y.data()), y.size() * sizeof(double));
   std::cout << best.count() << '\n';
 }

@@ -1,7 +1,7 @@
 // Runs a header that koza wrote. KOZA_MODEL is its namespace; KOZA_FOLDS says that it has folds.
 //
-//   driver                       prints the number of folds, the kernel and the inputs
-//   driver FOLD EVENTS SCORES    reads rows of float32, and writes rows of double
+//   driver                      prints the number of folds, the kernel, and the inputs in hex
+//   driver FOLD EVENTS SCORES   reads rows of float32, and writes rows of double
 
 #include <cstdio>
 #include <filesystem>
@@ -39,7 +39,8 @@ int describe() {
 // Users call both forms of predict, so the scores of both are written, one after the other.
 int score(std::uint64_t fold, const char* events, const char* scores) {
   std::vector<float> x(std::filesystem::file_size(events) / sizeof(float));
-  std::ifstream(events, std::ios::binary).read(reinterpret_cast<char*>(x.data()), x.size() * sizeof(float));
+  std::ifstream(events, std::ios::binary)
+      .read(reinterpret_cast<char*>(x.data()), x.size() * sizeof(float));
   const std::size_t n_events = x.size() / model::n_inputs;
   std::vector<double> alone(n_events * model::n_outputs), together(alone.size());
   for (std::size_t e = 0; e < n_events; ++e) {
@@ -56,5 +57,6 @@ int score(std::uint64_t fold, const char* events, const char* scores) {
 }  // namespace koza_driver
 
 int main(int argc, char** argv) {
-  return argc == 4 ? koza_driver::score(std::stoull(argv[1]), argv[2], argv[3]) : koza_driver::describe();
+  return argc == 4 ? koza_driver::score(std::stoull(argv[1]), argv[2], argv[3])
+                   : koza_driver::describe();
 }

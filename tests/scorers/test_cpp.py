@@ -1,9 +1,11 @@
+import lightgbm
 import numpy as np
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from xgboost import XGBClassifier
 
 import koza
 from koza.errors import ScorerUnavailable
@@ -26,6 +28,19 @@ def boosted_with_nan(events, labels):
     return HistGradientBoostingClassifier(max_iter=10).fit(events, labels)
 
 
+def xgboost_with_a_sentinel(events, labels):
+    events[::3, 1] = -999
+    return XGBClassifier(n_estimators=30, missing=-999, n_jobs=1).fit(events, labels)
+
+
+def lightgbm_with_missing_zeros(events, labels):
+    events[::3, 1] = 0
+    return lightgbm.train(
+        {"objective": "poisson", "zero_as_missing": True, "verbose": -1, "num_threads": 1},
+        lightgbm.Dataset(events, labels, feature_name=names(4)),
+    )
+
+
 def random_forest_of_three_classes(events, labels):
     return RandomForestClassifier(5, random_state=0).fit(events, labels)
 
@@ -36,7 +51,16 @@ def network_in_mev(events, labels):
     return make_pipeline(StandardScaler(), mlp).fit(events.astype(float), labels)
 
 
-@pytest.mark.parametrize("fit", [boosted_with_nan, random_forest_of_three_classes, network_in_mev])
+@pytest.mark.parametrize(
+    "fit",
+    [
+        boosted_with_nan,
+        xgboost_with_a_sentinel,
+        lightgbm_with_missing_zeros,
+        random_forest_of_three_classes,
+        network_in_mev,
+    ],
+)
 def test_validate_holds_the_compiled_header_to_the_framework(fit, tmp_path):
     events, labels = toy_events(n_classes=3)
     model = fit(events, labels)

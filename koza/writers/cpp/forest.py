@@ -8,7 +8,7 @@ from koza.writers.cpp.kernel_files import SCAN, Tables
 from koza.writers.cpp.limits import MAX_NODES, MAX_WIDTH, require_at_most
 from koza.writers.cpp.scan import LEAVES_READ_AHEAD, plan_scan
 from koza.writers.cpp.source import activation, constant, table
-from koza.writers.cpp.walk import find_slots, walk_members
+from koza.writers.cpp.walk import walk_members
 
 _COARSEST_EXPONENT = -40
 
@@ -17,23 +17,23 @@ def forest_tables(forest: Forest) -> Tables:
     trees = forest.trees
     require_at_most(MAX_NODES, len(trees.child), "nodes")
     require_at_most(MAX_WIDTH, max(forest.n_inputs, forest.n_outputs), "inputs or outputs")
-    slots, values = find_slots(trees), _summable(trees)[trees.is_leaf]
-    if scan := plan_scan(trees, slots):
-        leaf = scan.leaf[trees.is_leaf]
-        leaves = np.zeros((1 + len(values) + LEAVES_READ_AHEAD, trees.leaf_width))
-    else:
-        # Large trees, which mostly end in the same few values.
-        leaf = 1 + np.unique(values, axis=0, return_inverse=True)[1].ravel().astype(np.int32)
-        leaves = np.zeros((1 + leaf.max(), trees.leaf_width))
+    scan, values = plan_scan(trees), _summable(trees)[trees.is_leaf]
+    is_scanned = scan.is_scanned[trees.owner[trees.is_leaf]]
+    # Row 0 holds zeros. Large trees mostly end in the same few values, so their leaves share rows.
+    shared_row = np.unique(values[~is_scanned], axis=0, return_inverse=True)[1].ravel()
+    leaf = np.empty(len(values), np.int32)
+    leaf[is_scanned], leaf[~is_scanned] = scan.leaf, 1 + len(scan.leaf) + shared_row
+    leaves = np.zeros((1 + leaf.max() + LEAVES_READ_AHEAD, trees.leaf_width))
     leaves[leaf] = values
     members = [
         activation("link", forest.link),
         constant("std::size_t", "leaf_width", trees.leaf_width),
         table("double", "offset", forest.offset),
         table("double", "leaves", leaves),
-        *walk_members(trees, slots, leaf),
+        *walk_members(trees, leaf, scan.is_scanned),
+        *scan.members,
     ]
-    return Tables([*members, *scan.members], "walk", SCAN) if scan else Tables(members, "walk")
+    return Tables(members, "walk", SCAN if scan.members else None)
 
 
 def _summable(trees: Trees) -> Floats:

@@ -26,7 +26,7 @@ DENSE64 = VectorKernel(
 DENSE32 = VectorKernel(
     "dense32",
     (),
-    ("dense64", "vectors", "dense32_{}", "activations32", "dense32"),
+    ("dense64", "vectors", "dense32_{}", "activations32", "inputs32", "dense32"),
     DENSE64.features,
 )
 

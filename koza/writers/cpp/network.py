@@ -29,7 +29,7 @@ def network_tables(network: Network) -> Tables:
         f"using Chain = Layers<{', '.join(layers)}>;",
     ]
     if accurate is None:
-        note = "float32 is not accurate enough for this network, so it runs in double, more slowly"
+        note = "float32 may not be accurate enough here, so the network runs in double, more slowly"
         return Tables(members, "dense", DENSE64, [note])
     members += [
         activation("last_activation", network.layers[-1].activation),

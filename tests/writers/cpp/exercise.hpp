@@ -10,7 +10,8 @@ using Predict = void (*)(const float*, const unsigned long long*, double*, std::
 
 // Calls the form of `predict` that fits: with or without folds, for one event or for many.
 template <class Overloads>
-void call(Overloads predict, const float* x, const unsigned long long* numbers, double* y, std::size_t n) {
+void call(Overloads predict, const float* x, const unsigned long long* numbers, double* y,
+          std::size_t n) {
   if constexpr (std::is_invocable_v<Overloads, const float*, double*>) {
     n == 1 ? predict(x, y) : predict(x, y, n);
   } else {
@@ -18,7 +19,8 @@ void call(Overloads predict, const float* x, const unsigned long long* numbers, 
   }
 }
 
-inline void exercise(const std::string& path, std::size_t n_inputs, std::size_t n_outputs, Predict predict) {
+inline void exercise(const std::string& path, std::size_t n_inputs, std::size_t n_outputs,
+                     Predict predict) {
   std::FILE* file = std::fopen((path + ".events").c_str(), "rb");
   std::fseek(file, 0, SEEK_END);
   std::vector<float> x(std::ftell(file) / sizeof(float));
@@ -47,9 +49,9 @@ inline void exercise(const std::string& path, std::size_t n_inputs, std::size_t 
   std::fclose(file);
 }
 
-#define EXERCISE(model, path)                                                                   \
-  exercise(path, model::n_inputs, model::n_outputs, [](auto... arguments) {                     \
-    call([](auto... each) -> decltype(model::predict(each...)) { model::predict(each...); },    \
-         arguments...);                                                                         \
-  });                                                                                           \
+#define EXERCISE(model, path)                                                                \
+  exercise(path, model::n_inputs, model::n_outputs, [](auto... arguments) {                  \
+    call([](auto... each) -> decltype(model::predict(each...)) { model::predict(each...); }, \
+         arguments...);                                                                      \
+  });                                                                                        \
   std::printf("%s %s\n", model::kernel(), model::self_test() ? "passes" : "fails")

@@ -35,7 +35,7 @@ def chain(depth):
 
 def extreme_cuts():
     random = np.random.default_rng(0)
-    trees = [random_tree(random, 4, 3) for _ in range(30)]
+    trees = [random_tree(random, 4, 3) for _ in range(60)]
     cuts = [tree._replace(threshold=random.choice(EXTREMES, len(tree.left))) for tree in trees]
     return with_trees(cuts, missing=routed())
 
@@ -47,18 +47,27 @@ def lone_giant():
     return with_trees([giant, *(random_tree(random, 4, 2) for _ in range(9))])
 
 
+def some_too_large():
+    random = np.random.default_rng(0)
+    trees = [random_tree(random, 4, depth) for depth in [11, *[3] * 20] * 14]
+    return with_trees(trees, missing=MIXED)
+
+
 def forests():
+    """Most have so many trees that the vector kernels take single events too."""
     regression = {"link": Activation.LINEAR, "score": Score.REGRESSION}
     return {
         "thousands_of_trees": random_forest(n_trees=3001, depth=2, missing=MIXED, **regression),
-        "all_sizes": random_forest(n_trees=140, depth=7, n_inputs=20, missing=routed(20)),
-        "multiclass": random_forest(n_trees=33, n_outputs=3, missing=MIXED),
-        "wide_leaves": random_forest(n_outputs=11, leaf_width=4),
+        "all_sizes": random_forest(n_trees=250, depth=7, n_inputs=40, missing=routed(40)),
+        "many_columns": random_forest(n_trees=1500, depth=3, n_inputs=120, missing=routed(120)),
+        "multiclass": random_forest(n_trees=63, n_outputs=3, missing=MIXED),
+        "wide_leaves": random_forest(n_trees=50, n_outputs=11, leaf_width=4),
         "many_outputs": random_forest(n_trees=80, depth=2, n_outputs=70),
         "extreme_cuts": extreme_cuts(),
         "lone_giant": lone_giant(),
-        "largest_scanned": with_trees([chain(255), chain(254), chain(0)], missing=routed()),
+        "largest_scanned": with_trees([chain(255), chain(256), chain(0)], missing=routed()),
         "deepest": with_trees([chain(1000), chain(256), chain(0)], missing=MIXED),
+        "some_too_large": some_too_large(),
         "no_cuts": random_forest(depth=0, link=Activation.EXP, score=Score.REGRESSION),
         "many_inputs": random_forest(n_trees=200, n_inputs=3000, missing=routed(3000)),
         "many_cuts": random_forest(n_trees=17, depth=12, n_inputs=1, split_chance=1),

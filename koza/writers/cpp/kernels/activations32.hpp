@@ -1,6 +1,8 @@
 // The activations for vectors of float, each to about the last bit.
 
-KOZA_INLINE Floats clamped(Floats z, float low, float high) { return smaller(larger(z, splat(low)), splat(high)); }
+KOZA_INLINE Floats clamped(Floats z, float low, float high) {
+  return smaller(larger(z, splat(low)), splat(high));
+}
 KOZA_INLINE Floats magnitude(Floats z) { return as<Floats>(as<Ints>(z) & 0x7fffffff); }
 
 // The highest power's coefficient comes first. Taking them in pairs shortens the chain of results.
@@ -22,20 +24,24 @@ KOZA_INLINE Floats exp_plus(float factor, Floats z, float addend) {
   const Floats whole = rounded(exponent), rest = exponent - whole;
   const Floats power = as<Floats>((__builtin_convertvector(whole, Ints) + 127) << 23);
   // A least-squares fit of (2^rest - 1) / rest.
-  const Floats slope = polynomial(rest, {0.00015461455f, 0.00133908773f, 0.00961805694f, 0.0555035695f, 0.240226507f, 0.693147182f});
+  const Floats slope = polynomial(rest, {0.00015461455f, 0.00133908773f, 0.00961805694f,
+                                         0.0555035695f, 0.240226507f, 0.693147182f});
   return multiply_add(power * rest, slope, power + addend);
 }
 
 // log(1 + u) = 2 atanh(u / (2 + u)), for u from 0 to 1.
 KOZA_INLINE Floats log_one_plus(Floats u) {
   const Floats s = u / (u + 2);
-  return s * polynomial(s * s, {2.f / 15, 2.f / 13, 2.f / 11, 2.f / 9, 2.f / 7, 2.f / 5, 2.f / 3, 2.f});
+  return s *
+         polynomial(s * s, {2.f / 15, 2.f / 13, 2.f / 11, 2.f / 9, 2.f / 7, 2.f / 5, 2.f / 3, 2.f});
 }
 
 // The normal distribution's share beyond |z|. The polynomial is a least-squares fit.
 KOZA_INLINE Floats normal_tail(Floats z) {
   const Floats t = 1 / multiply_add(magnitude(z), splat(0.275f), splat(1));
-  return exp_plus(-0.5f, z * z, 0) * t * polynomial(t, {0.0419971831f, -0.241331786f, 0.476187617f, -0.347575724f, 0.314161897f, 0.0235124975f, 0.124563649f, 0.108484671f});
+  return exp_plus(-0.5f, z * z, 0) * t *
+         polynomial(t, {0.0419971831f, -0.241331786f, 0.476187617f, -0.347575724f, 0.314161897f,
+                        0.0235124975f, 0.124563649f, 0.108484671f});
 }
 
 template <Activation f>
@@ -45,13 +51,21 @@ KOZA_INLINE Floats activate32(Floats z, [[maybe_unused]] float alpha) {
   if constexpr (f == A::relu) return larger(z, Floats{});
   if constexpr (f == A::leaky_relu) return z > 0 ? z : alpha * z;
   if constexpr (f == A::elu) return z > 0 ? z : alpha * exp_plus(1, z, -1);
-  if constexpr (f == A::selu) return static_cast<float>(selu_scale) * activate32<A::elu>(z, static_cast<float>(selu_alpha));
-  if constexpr (f == A::gelu) return multiply_add(-magnitude(z), normal_tail(z), larger(z, Floats{}));
+  if constexpr (f == A::selu) {
+    return static_cast<float>(selu_scale) * activate32<A::elu>(z, static_cast<float>(selu_alpha));
+  }
+  if constexpr (f == A::gelu) {
+    return multiply_add(-magnitude(z), normal_tail(z), larger(z, Floats{}));
+  }
   if constexpr (f == A::swish) return z / exp_plus(-alpha, z, 1);
-  if constexpr (f == A::softplus) return larger(z, Floats{}) + log_one_plus(exp_plus(-1, magnitude(z), 0));
+  if constexpr (f == A::softplus) {
+    return larger(z, Floats{}) + log_one_plus(exp_plus(-1, magnitude(z), 0));
+  }
   if constexpr (f == A::softsign) return z / (1 + magnitude(z));
   if constexpr (f == A::sigmoid) return 1 / exp_plus(-1, z, 1);
-  if constexpr (f == A::hard_sigmoid) return clamped(multiply_add(z, splat(0.2f), splat(0.5f)), 0, 1);
+  if constexpr (f == A::hard_sigmoid) {
+    return clamped(multiply_add(z, splat(0.2f), splat(0.5f)), 0, 1);
+  }
   if constexpr (f == A::gauss) return exp_plus(-1, z * z, 0);
   if constexpr (f == A::tanh) {
     const Floats rise = exp_plus(2, z, -1);

@@ -26,7 +26,9 @@ template <class Model>
 bool has_score(const float* x) {
   bool is_refused = false;
   if constexpr (Model::refuses_nan) {
-    for (std::size_t i = 0; i < n_inputs; ++i) is_refused |= is_nan(key_of(x[i])) & !Model::takes_nan[i];
+    for (std::size_t i = 0; i < n_inputs; ++i) {
+      is_refused |= is_nan(key_of(x[i])) & !Model::takes_nan[i];
+    }
   }
   return !is_refused;
 }
@@ -38,8 +40,21 @@ inline void give_no_score(double* y) {
 }
 
 enum class Activation {
-  linear, relu, leaky_relu, elu, selu, gelu, swish, softplus, softsign, sigmoid, hard_sigmoid,
-  tanh, gauss, exp, softmax
+  linear,
+  relu,
+  leaky_relu,
+  elu,
+  selu,
+  gelu,
+  swish,
+  softplus,
+  softsign,
+  sigmoid,
+  hard_sigmoid,
+  tanh,
+  gauss,
+  exp,
+  softmax
 };
 
 inline constexpr double selu_alpha = 1.6732632423543772, selu_scale = 1.0507009873554805;

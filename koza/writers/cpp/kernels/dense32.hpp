@@ -14,63 +14,29 @@ KOZA_INLINE Floats activated(Floats z) {
 template <class Network>
 KOZA_INLINE void give_scores(const float* values, std::size_t stride, double* y) {
   for (std::size_t k = 0; k < n_outputs; ++k) y[k] = static_cast<double>(values[k * stride]);
-  if constexpr (is_link(Network::last_activation)) activate_all<Network::last_activation, n_outputs>(y);
-}
-
-// A table's entry for each lane. The lanes hold one input of many events, or many inputs of one.
-template <class Vector, bool is_one_input, class Entry>
-KOZA_INLINE Vector entries(const Entry* table) {
-  return is_one_input ? *table - Vector{} : load<Vector>(table);
-}
-
-// What the first layer takes. It is scaled in double, before anything is rounded.
-template <class Network, bool is_one_input>
-KOZA_INLINE Floats prepared(Floats raw, std::size_t input) {
-  typedef double Doubles __attribute__((vector_size(2 * byte_lanes)));
-  Doubles exact = __builtin_convertvector(raw, Doubles);
-  if constexpr (is_one_input) {
-    exact = (exact - Network::shift[input]) * Network::scale[input];
-  } else {
-    Doubles shift, scale;
-    std::memcpy(&shift, Network::shift + input, sizeof shift);
-    std::memcpy(&scale, Network::scale + input, sizeof scale);
-    exact = (exact - shift) * scale;
+  if constexpr (is_link(Network::last_activation)) {
+    activate_all<Network::last_activation, n_outputs>(y);
   }
-  const Floats scaled = __builtin_convertvector(exact, Floats);
-  if constexpr (Network::has_fill) {
-    const Ints size = as<Ints>(magnitude(raw)), key = as<Ints>(raw) < 0 ? -size : size;
-    const Ints is_filled = ((size > infinity_key) & (entries<Ints, is_one_input>(Network::takes_nan + input) != 0)) |
-                           ((key >= entries<Ints, is_one_input>(Network::sentinel + input)) &
-                            (key <= entries<Ints, is_one_input>(Network::sentinel_end + input)));
-    return is_filled ? entries<Floats, is_one_input>(Network::scaled_fill + input) : scaled;
-  }
-  return scaled;
 }
 
-// The range is an ellipsoid: the squares of these offsets add up to at most 1.
-template <class Network, bool is_one_input>
-KOZA_INLINE Floats offset_in_range(Floats values, std::size_t input) {
-  return (values - entries<Floats, is_one_input>(Network::centre + input)) *
-         entries<Floats, is_one_input>(Network::inverse_radius + input);
-}
-
-// By the bits, so that NaN is outside whatever the build flags.
-inline bool is_in_range(const float& squares) { return std::abs(key_of(squares)) <= key_of(1.f); }
-
-// A narrow layer would wait for one long chain of additions, so it sums its even and its odd
-// inputs apart. A wide one waits for its weights, so it skips those of the zeros that a ReLU leaves.
+// A narrow layer would wait for one long chain of additions, so it sums odd and even inputs apart.
 template <class Layer>
 inline constexpr std::size_t n_chains = Layer::n_out <= 64 && Layer::n_in >= 4 ? 2 : 1;
+
+// A wide layer waits for its weights, so it skips those of the zeros that a ReLU leaves.
 template <class Layer>
 inline constexpr bool skips_zeros = Layer::n_out >= 128;
 
 // One event, with a unit in each lane.
 template <class Layer, std::size_t n_vectors>
-KOZA_INLINE void units_of_event(std::size_t unit, const float* in, const std::uint16_t* nonzero, std::size_t n_terms, float* out) {
+KOZA_INLINE void units_of_event(std::size_t unit, const float* in, const std::uint16_t* nonzero,
+                                std::size_t n_terms, float* out) {
   constexpr std::size_t chains = n_chains<Layer>;
   Floats sums[chains][n_vectors] = {};
   KOZA_UNROLL
-  for (std::size_t v = 0; v < n_vectors; ++v) sums[0][v] = load<Floats>(Layer::bias32 + unit + v * lanes);
+  for (std::size_t v = 0; v < n_vectors; ++v) {
+    sums[0][v] = load<Floats>(Layer::bias32 + unit + v * lanes);
+  }
   const float* weights = Layer::weights32 + weight_index<Layer>(unit, 0);
   for (std::size_t term = 0; term < n_terms; term += chains) {
     KOZA_UNROLL
@@ -79,7 +45,8 @@ KOZA_INLINE void units_of_event(std::size_t unit, const float* in, const std::ui
       const std::size_t i = skips_zeros<Layer> ? nonzero[term] : term + c;
       KOZA_UNROLL
       for (std::size_t v = 0; v < n_vectors; ++v) {
-        sums[c][v] = multiply_add(splat(in[i]), load<Floats>(weights + weight_index<Layer>(v * lanes, i)), sums[c][v]);
+        sums[c][v] = multiply_add(
+            splat(in[i]), load<Floats>(weights + weight_index<Layer>(v * lanes, i)), sums[c][v]);
       }
     }
   }
@@ -99,11 +66,16 @@ KOZA_INLINE const float* event_through(Layers<Layer, Rest...>, float* in, float*
       n_terms += key_of(in[i]) != 0;
     }
   }
-  constexpr std::size_t n_vectors = (Layer::n_out + lanes - 1) / lanes, tile = n_accumulators / n_chains<Layer>;
+  constexpr std::size_t n_vectors = (Layer::n_out + lanes - 1) / lanes;
+  constexpr std::size_t tile = n_accumulators / n_chains<Layer>;
   constexpr std::size_t rest = n_vectors % tile, whole = (n_vectors - rest) * lanes;
-  for (std::size_t unit = 0; unit != whole; unit += tile * lanes) units_of_event<Layer, tile>(unit, in, nonzero, n_terms, out);
+  for (std::size_t unit = 0; unit != whole; unit += tile * lanes) {
+    units_of_event<Layer, tile>(unit, in, nonzero, n_terms, out);
+  }
   if constexpr (rest > 0) units_of_event<Layer, rest>(whole, in, nonzero, n_terms, out);
-  for (std::size_t k = 0; k < Layer::n_out; k += lanes) store(out + k, activated<Layer>(load<Floats>(out + k)));
+  for (std::size_t k = 0; k < Layer::n_out; k += lanes) {
+    store(out + k, activated<Layer>(load<Floats>(out + k)));
+  }
   if constexpr (sizeof...(Rest) > 0) return event_through(Layers<Rest...>{}, out, in);
   return out;
 }
@@ -112,12 +84,15 @@ template <class Network>
 KOZA_TARGET void dense32_event(const float* x, double* y) {
   alignas(64) float values[2][padded(Network::widest)];
   for (std::size_t i = 0; i < n_inputs; i += lanes) {
-    const Floats inputs = prepared<Network, false>(load_first(x + i, std::min(lanes, n_inputs - i)), i);
+    const Floats inputs =
+        prepared<Network, false>(load_first(x + i, std::min(lanes, n_inputs - i)), i);
     store(values[0] + i, inputs);
     store(values[1] + i, offset_in_range<Network, false>(inputs, i));
   }
   float squares = 0;
-  for (std::size_t i = 0; i < n_inputs; ++i) squares = __builtin_fmaf(values[1][i], values[1][i], squares);
+  for (std::size_t i = 0; i < n_inputs; ++i) {
+    squares = __builtin_fmaf(values[1][i], values[1][i], squares);
+  }
   if (!is_in_range(squares)) return dense64<Network>(x, y, 1);
   give_scores<Network>(event_through(typename Network::Chain{}, values[0], values[1]), 1, y);
 }
@@ -132,12 +107,15 @@ KOZA_INLINE void units_of_block(std::size_t unit, const float* in, float* out) {
   for (std::size_t chain = 0; chain < n_chains<Layer>; ++chain) {
     Floats sums[n_sums];
     KOZA_UNROLL
-    for (std::size_t s = 0; s < n_sums; ++s) sums[s] = splat(chain ? 0 : Layer::bias32[unit + s / block_vectors]);
+    for (std::size_t s = 0; s < n_sums; ++s) {
+      sums[s] = splat(chain ? 0 : Layer::bias32[unit + s / block_vectors]);
+    }
     for (std::size_t i = chain; i < Layer::n_in; i += n_chains<Layer>) {
       KOZA_UNROLL
       for (std::size_t s = 0; s < n_sums; ++s) {
         const Floats values = load<Floats>(in + i * dense_block_size + s % block_vectors * lanes);
-        sums[s] = multiply_add(values, splat(weights[weight_index<Layer>(s / block_vectors, i)]), sums[s]);
+        sums[s] = multiply_add(values, splat(weights[weight_index<Layer>(s / block_vectors, i)]),
+                               sums[s]);
       }
     }
     KOZA_UNROLL
@@ -152,7 +130,9 @@ template <class Layer, class... Rest>
 KOZA_TARGET const float* block_through(Layers<Layer, Rest...>, float* in, float* out) {
   constexpr std::size_t tile = n_accumulators / block_vectors;
   constexpr std::size_t rest = Layer::n_out % tile, whole = Layer::n_out - rest;
-  for (std::size_t unit = 0; unit != whole; unit += tile) units_of_block<Layer, tile>(unit, in, out);
+  for (std::size_t unit = 0; unit != whole; unit += tile) {
+    units_of_block<Layer, tile>(unit, in, out);
+  }
   if constexpr (rest > 0) units_of_block<Layer, rest>(whole, in, out);
   for (std::size_t k = 0; k < Layer::n_out * dense_block_size; k += lanes) {
     store(out + k, activated<Layer>(load<Floats>(out + k)));
@@ -182,8 +162,11 @@ KOZA_TARGET KOZA_NOINLINE void dense32_block(const float* x, double* y, std::siz
   }
   const float* results = block_through(typename Network::Chain{}, values[0], values[1]);
   for (std::size_t e = 0; e < n_events; ++e) {
-    if (is_in_range(squares[e])) give_scores<Network>(results + e, block, y + e * n_outputs);
-    else dense64<Network>(x + e * n_inputs, y + e * n_outputs, 1);
+    if (is_in_range(squares[e])) {
+      give_scores<Network>(results + e, block, y + e * n_outputs);
+    } else {
+      dense64<Network>(x + e * n_inputs, y + e * n_outputs, 1);
+    }
   }
 }
 

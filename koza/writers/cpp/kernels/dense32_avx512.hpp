@@ -5,7 +5,9 @@ KOZA_INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return _mm512_fm
 // Masked with all lanes, since the plain forms set off a false warning in g++ 12.
 KOZA_INLINE Floats larger(Floats a, Floats b) { return _mm512_maskz_max_ps(0xffff, a, b); }
 KOZA_INLINE Floats smaller(Floats a, Floats b) { return _mm512_maskz_min_ps(0xffff, a, b); }
-KOZA_INLINE Floats rounded(Floats x) { return _mm512_maskz_roundscale_ps(static_cast<__mmask16>(0xffff), x, _MM_FROUND_NO_EXC); }
+KOZA_INLINE Floats rounded(Floats x) {
+  return _mm512_maskz_roundscale_ps(static_cast<__mmask16>(0xffff), x, _MM_FROUND_NO_EXC);
+}
 
 // Zeros follow the first n values, and nothing is read for them.
 KOZA_INLINE Floats load_first(const float* x, std::size_t n) {

@@ -5,7 +5,9 @@ struct Processor {
 
 inline Processor this_processor() {
   unsigned a, b, c, d;
-  const auto ask = [&](unsigned leaf) { __asm__("cpuid" : "=a"(a), "=b"(b), "=c"(c), "=d"(d) : "a"(leaf), "c"(0)); };
+  const auto ask = [&](unsigned leaf) {
+    __asm__("cpuid" : "=a"(a), "=b"(b), "=c"(c), "=d"(d) : "a"(leaf), "c"(0));
+  };
   const auto bit = [](unsigned word, int place) { return (word >> place & 1) != 0; };
   ask(0);
   if (a < 7) return {};
@@ -16,5 +18,6 @@ inline Processor this_processor() {
   __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
   const bool ymm = (a & 0x06) == 0x06, zmm = (a & 0xe6) == 0xe6;
   ask(7);
-  return {popcnt, ymm && fma, ymm && bit(b, 5), zmm && bit(b, 16), zmm && bit(b, 30), zmm && bit(c, 1)};
+  return {popcnt,          ymm && fma, ymm && bit(b, 5), zmm && bit(b, 16), zmm && bit(b, 30),
+          zmm && bit(c, 1)};
 }

@@ -1,6 +1,7 @@
 // The vector kernel for forests works on bytes. An input is replaced by its rank among the cuts
 // on it, and every split of a tree is tried in turn, parents first: split k moves an event that
 // is at the leaf `from` and passes its cut to the leaf k + 1. So a tree's shape costs nothing.
+// Trees with more leaves than a byte can number are left to the portable kernel.
 
 template <class Forest>
 KOZA_TARGET inline std::int8_t rank_in(const Column& column, const float* x) {
@@ -23,14 +24,15 @@ KOZA_TARGET void scan_event(const float* x, double* y) {
   for (std::size_t first = 0; first < n_trees; first += band_width) {
     const ScannedTree* trees = Forest::trees + first;
     const std::int8_t* row = Forest::splits + trees->first_split;
-    Bytes leaf[n_vectors] = {}, to = {};
+    Bytes leaf[n_vectors] = {};
     for (std::size_t k = 0; k < trees->n_splits; ++k, row += row_size) {
-      to += 1;
+      const Bytes to = Bytes{} + static_cast<std::int8_t>(k + 1);
       KOZA_UNROLL
       for (std::size_t v = 0; v < n_vectors; ++v) {
         const std::int8_t* split = row + v * byte_lanes;
         const Bytes rank = look_up<n_columns>(ranks, load<Bytes>(split + column_part));
-        leaf[v] = move_on(leaf[v], load<Bytes>(split + from_part), rank, load<Bytes>(split + cut_part), to);
+        leaf[v] = move_on(leaf[v], load<Bytes>(split + from_part), rank,
+                          load<Bytes>(split + cut_part), to);
       }
     }
     alignas(64) std::uint8_t reached[sizeof leaf];
@@ -40,7 +42,8 @@ KOZA_TARGET void scan_event(const float* x, double* y) {
       KOZA_UNROLL
       for (std::size_t i = 0; i < trees_summed_together; ++i) {
         const std::size_t tree = first + t + i;
-        add_leaf<Forest>(std::size_t{Forest::first_leaf[tree]} + reached[t + i], Forest::trees[tree].output, sums[i % n_sums]);
+        add_leaf<Forest>(std::size_t{Forest::first_leaf[tree]} + reached[t + i],
+                         Forest::trees[tree].output, sums[i % n_sums]);
       }
     }
   }
@@ -49,7 +52,7 @@ KOZA_TARGET void scan_event(const float* x, double* y) {
     KOZA_UNROLL
     for (std::size_t i = 1; i < n_sums; ++i) y[k] += sums[i][k];
   }
-  finish<Forest>(x, y);
+  finish<Forest, Forest::n_unscanned_groves>(x, y, 1);
 }
 
 inline constexpr std::size_t scan_block_size = 4 * byte_lanes;
@@ -62,16 +65,18 @@ KOZA_TARGET KOZA_NOINLINE void scan_block(const float* x, double* y, std::size_t
   alignas(64) std::int8_t ranks[n_columns][block] = {};
   for (std::size_t c = 0; c < n_columns; ++c) {
     const Column column = Forest::columns[c];
-    for (std::size_t e = 0; e < n_events; ++e) ranks[c][e] = rank_in<Forest>(column, x + e * n_inputs);
+    for (std::size_t e = 0; e < n_events; ++e) {
+      ranks[c][e] = rank_in<Forest>(column, x + e * n_inputs);
+    }
   }
 
   alignas(64) double sums[n_outputs][block] = {};
   for (std::size_t t = 0; t < std::size(Forest::trees); ++t) {
     const ScannedTree& tree = Forest::trees[t];
     const std::int8_t* split = Forest::splits + tree.first_split;
-    Bytes leaf[n_vectors] = {}, to = {};
+    Bytes leaf[n_vectors] = {};
     for (std::size_t k = 0; k < tree.n_splits; ++k, split += row_size) {
-      to += 1;
+      const Bytes to = Bytes{} + static_cast<std::int8_t>(k + 1);
       const std::int8_t* rank = ranks[static_cast<std::uint8_t>(split[column_part])];
       const Bytes from = Bytes{} + split[from_part], cut = Bytes{} + split[cut_part];
       KOZA_UNROLL
@@ -83,7 +88,10 @@ KOZA_TARGET KOZA_NOINLINE void scan_block(const float* x, double* y, std::size_t
     KOZA_UNROLL
     for (std::size_t v = 0; v < n_vectors; ++v) store(reached + v * byte_lanes, leaf[v]);
     const double* leaves = Forest::leaves + Forest::first_leaf[t] * width;
-    if (width == 1 && add_few_leaves(leaves, tree.n_splits + 1u, reached, sums[tree.output], n_events)) continue;
+    if constexpr (width == 1) {
+      if (add_few_leaves(leaves, tree.n_splits + 1u, reached, sums[tree.output], n_events))
+        continue;
+    }
     for (std::size_t k = 0; k < width; ++k) {
       double* sum = sums[tree.output + k];
       for (std::size_t e = 0; e < n_events; e += 8) {
@@ -94,15 +102,17 @@ KOZA_TARGET KOZA_NOINLINE void scan_block(const float* x, double* y, std::size_t
   }
   for (std::size_t e = 0; e < n_events; ++e) {
     for (std::size_t k = 0; k < n_outputs; ++k) y[e * n_outputs + k] = sums[k][e];
-    finish<Forest>(x + e * n_inputs, y + e * n_outputs);
   }
+  finish<Forest, Forest::n_unscanned_groves>(x, y, n_events);
 }
 
 // Not with a few large trees, which leave most lanes empty. These are rough counts of cycles.
 template <class Forest>
 constexpr bool scanning_one_event_pays() {
-  constexpr std::size_t n_columns = std::size(Forest::columns), n_rows = std::size(Forest::splits) / row_size;
-  return 10 * n_columns + cycles_per_row(n_columns) * n_rows < 4 * std::size(Forest::slots) + 2 * Forest::n_steps;
+  constexpr std::size_t n_columns = std::size(Forest::columns);
+  constexpr std::size_t n_rows = std::size(Forest::splits) / row_size;
+  return 10 * n_columns + cycles_per_row(n_columns) * n_rows <
+         4 * std::size(Forest::slots) + 2 * Forest::n_steps_saved;
 }
 
 template <class Forest>

@@ -9,9 +9,11 @@ KOZA_INLINE Bytes look_up(const std::int8_t* table, Bytes index) {
   if constexpr (size > 128) {
     return index < 0 ? look_up<size - 128>(table + 128, index) : look_up<128>(table, index);
   } else if constexpr (size > 64) {
-    return as<Bytes>(_mm512_permutex2var_epi8(load<__m512i>(table), as<__m512i>(index), load<__m512i>(table + 64)));
+    return as<Bytes>(_mm512_permutex2var_epi8(load<__m512i>(table), as<__m512i>(index),
+                                              load<__m512i>(table + 64)));
   } else {
-    return as<Bytes>(_mm512_maskz_permutexvar_epi8(~0ull, as<__m512i>(index), load<__m512i>(table)));
+    return as<Bytes>(
+        _mm512_maskz_permutexvar_epi8(~0ull, as<__m512i>(index), load<__m512i>(table)));
   }
 }
 
@@ -30,15 +32,19 @@ KOZA_INLINE __m512d leaves_at(const double* leaves, __m512i index) {
     return _mm512_permutex2var_pd(load<__m512d>(leaves), index, load<__m512d>(leaves + 8));
   } else {
     const __mmask8 is_upper = _mm512_test_epi64_mask(index, _mm512_set1_epi64(size / 2));
-    return _mm512_mask_blend_pd(is_upper, leaves_at<size / 2>(leaves, index), leaves_at<size / 2>(leaves + size / 2, index));
+    return _mm512_mask_blend_pd(is_upper, leaves_at<size / 2>(leaves, index),
+                                leaves_at<size / 2>(leaves + size / 2, index));
   }
 }
 
 // sums[e] += leaves[reached[e]], if the leaves fit into registers.
 template <std::size_t size = 16>
-KOZA_INLINE bool add_few_leaves(const double* leaves, std::size_t n_leaves, const std::uint8_t* reached, double* sums, std::size_t n_events) {
+KOZA_INLINE bool add_few_leaves(const double* leaves, std::size_t n_leaves,
+                                const std::uint8_t* reached, double* sums, std::size_t n_events) {
   if (n_leaves > size) {
-    if constexpr (size < 64) return add_few_leaves<2 * size>(leaves, n_leaves, reached, sums, n_events);
+    if constexpr (size < 64) {
+      return add_few_leaves<2 * size>(leaves, n_leaves, reached, sums, n_events);
+    }
     return false;
   }
   for (std::size_t e = 0; e < n_events; e += 32) {

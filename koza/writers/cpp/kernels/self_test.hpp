@@ -16,7 +16,9 @@ bool gives_known_scores(std::size_t fold) {
     std::memcpy(&x[i], &Model::known_events[i % (n_known * n_inputs)], sizeof(float));
   }
   for (const std::size_t count : {std::size_t{1}, n_events}) {
-    for (std::size_t e = 0; e < n_events; e += count) run(fold, &x[e * n_inputs], &y[e * n_outputs], count);
+    for (std::size_t e = 0; e < n_events; e += count) {
+      run(fold, &x[e * n_inputs], &y[e * n_outputs], count);
+    }
     for (std::size_t i = 0; i < y.size(); ++i) {
       const double known = Model::known_scores[i % (n_known * n_outputs)];
       if (!is_number(y[i]) || std::abs(y[i] - known) > Model::tolerance) return false;

@@ -35,13 +35,6 @@ void add_leaf(std::size_t leaf, std::size_t output, double* sums) {
 }
 
 template <class Forest>
-void finish(const float* x, double* y) {
-  for (std::size_t k = 0; k < n_outputs; ++k) y[k] += Forest::offset[k];
-  activate_all<Forest::link, n_outputs>(y);
-  if (!has_score<Forest>(x)) give_no_score(y);
-}
-
-template <class Forest>
 void walk_grove(const Grove& grove, const Key* keys, double* y) {
   constexpr unsigned slot_mask = (1u << Forest::slot_bits) - 1;
   std::size_t at[walked_together];
@@ -67,23 +60,38 @@ void walk_grove(const Grove& grove, const Key* keys, double* y) {
 
 // A block of events goes through one grove after the other, which keeps that grove in the cache.
 template <class Forest>
-void walk(const float* x, double* y, std::size_t n_events) {
+void add_groves(std::size_t n_groves, const float* x, double* y, std::size_t n_events) {
   constexpr std::size_t n_slots = std::size(Forest::slots);
   constexpr std::size_t block = std::max<std::size_t>(1, 8192 / n_slots);
   Key keys[block][n_slots];
   for (std::size_t first = 0; first < n_events; first += block) {
     const std::size_t count = std::min(block, n_events - first);
-    const float* events = x + first * n_inputs;
-    double* scores = y + first * n_outputs;
     for (std::size_t e = 0; e < count; ++e) {
       for (std::size_t s = 0; s < n_slots; ++s) {
-        keys[e][s] = key_in<Forest>(Forest::slots[s], events + e * n_inputs);
+        keys[e][s] = key_in<Forest>(Forest::slots[s], x + (first + e) * n_inputs);
       }
     }
-    std::fill_n(scores, count * n_outputs, 0.0);
-    for (const Grove& grove : Forest::groves) {
-      for (std::size_t e = 0; e < count; ++e) walk_grove<Forest>(grove, keys[e], scores + e * n_outputs);
+    for (std::size_t g = 0; g < n_groves; ++g) {
+      for (std::size_t e = 0; e < count; ++e) {
+        walk_grove<Forest>(Forest::groves[g], keys[e], y + (first + e) * n_outputs);
+      }
     }
-    for (std::size_t e = 0; e < count; ++e) finish<Forest>(events + e * n_inputs, scores + e * n_outputs);
   }
+}
+
+// Adds the first groves to the sums in y, and turns those into scores.
+template <class Forest, std::size_t n_groves>
+void finish(const float* x, double* y, std::size_t n_events) {
+  if constexpr (n_groves > 0) add_groves<Forest>(n_groves, x, y, n_events);
+  for (std::size_t e = 0; e < n_events; ++e, x += n_inputs, y += n_outputs) {
+    for (std::size_t k = 0; k < n_outputs; ++k) y[k] += Forest::offset[k];
+    activate_all<Forest::link, n_outputs>(y);
+    if (!has_score<Forest>(x)) give_no_score(y);
+  }
+}
+
+template <class Forest>
+void walk(const float* x, double* y, std::size_t n_events) {
+  std::fill_n(y, n_events * n_outputs, 0.0);
+  finish<Forest, std::size(Forest::groves)>(x, y, n_events);
 }
