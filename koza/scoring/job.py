@@ -87,7 +87,7 @@ class Job:
             raise KozaError(f"{self.target.path}: cannot be written: {reason(error)}") from error
 
     def score_part(
-        self, recipe: Recipe, part: range, advance: Callable[[int], object] = int
+        self, recipe: Recipe, part: range, advance: Callable[[int], object] = lambda count: None
     ) -> None:
         if self.receipt() or self._is_scored(part):
             return

@@ -144,7 +144,7 @@ def _run(
 @contextmanager
 def _progress(n_events: int) -> Iterator[Callable[[int], object]]:
     if not sys.stderr.isatty():
-        yield int
+        yield lambda count: None
         return
     from rich.console import Console
     from rich.progress import Progress
