@@ -47,7 +47,8 @@ def saved(tmp_path):
     ],
 )
 def test_files_as_people_save_them(saved, content):
-    found = read_events(saved(content), ["pt", "n", "kind"], text=["kind"])
+    found = read_events(path := saved(content), ["pt", "n", "kind"], text=["kind"])
+    assert len(column_types(path)) == 3
     assert [found[name].tolist() for name in ("pt", "n")] == [[1.5, -2.25], [1, 2]]
     assert [kind.strip() for kind in found["kind"]] == ["s", "b"]
     assert found["n"].dtype == np.int64

@@ -75,8 +75,9 @@ class _Csv(Table):
         self.name = str(location)
         with connected() as database:
             layout = find_layout(database, location.path)
-        require_distinct(layout.names)
-        self._cells = {name: f"c{index}" for index, name in enumerate(layout.names)}
+        names = [name or f"column{index}" for index, name in enumerate(layout.names)]
+        require_distinct(names)
+        self._cells = {name: f"c{index}" for index, name in enumerate(names)}
         declared = ", ".join(f"{cell}: 'VARCHAR'" for cell in self._cells.values())
         self._file = (
             f"read_csv($path, {DIALECT}, delim = $separator, skip = $skip, header = true, "
@@ -97,7 +98,7 @@ class _Csv(Table):
             f"FROM {self._file})"
         )
         self._has_decimal_commas = layout.separator != "," and self._find_decimal_commas()
-        self._survey()
+        self._survey(unnamed={*names} - {*layout.names})
 
     def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
         # Parsed once into a table, as nothing tells where in the file a later chunk begins.
@@ -139,7 +140,7 @@ class _Csv(Table):
         # Where nothing shows which it is, such cells stay text, and are refused if they are read.
         return bool(is_evident)
 
-    def _survey(self) -> None:
+    def _survey(self, unnamed: set[str]) -> None:
         found = self._rows(_CENSUS.format(number=self._number("cell"), cells=self._all_cells))
         n_rows, n_blank = found[0][:2] if found else (0, 0)
         self.count = n_rows - n_blank
@@ -147,7 +148,9 @@ class _Csv(Table):
         self._stored = dict.fromkeys(self._cells, FLOAT)
         for name, census in zip(self._cells, map(_Census._make, found), strict=False):
             self._stored[name] = census.dtype
-            if census.dtype == TEXT:
+            if name in unnamed and not census.numbers + census.texts:
+                del self.types[name]  # left by a separator at the end of each line
+            elif census.dtype == TEXT:
                 # A stray word among numbers is a fault to report, not a column to pass over.
                 self.types[name] = FLOAT if census.numbers >= census.texts else TEXT
             else:

@@ -54,7 +54,7 @@ def find_layout(database: Any, path: Path) -> Layout:
             raise KozaError(f"line {number + 1} is no header: {error}") from error
         is_padded = not any(names[len(names) // 2 :])  # as a spreadsheet saves a title
         if not is_padded or below < 0 or _is_event(lines[below]):
-            return Layout(separator, number, [n or f"column{i}" for i, n in enumerate(names)])
+            return Layout(separator, number, names)
     raise KozaError(f"none of its first {MAX_TITLE_LINES:,} lines names the columns")
 
 
