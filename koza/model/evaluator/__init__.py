@@ -6,6 +6,8 @@ kernel, the threads or the other events.
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from threading import Lock
+from typing import TypeVar
 
 import numba
 import numpy as np
@@ -16,6 +18,8 @@ from koza.model.trees import Trees
 
 _MIN_EVENTS_TO_SWEEP = 128
 _MIN_WORK_FOR_A_THREAD = 1 << 20  # events times trees
+_FIRST_CALL = Lock()
+_Kernel = TypeVar("_Kernel", sweep.Sweep, walk.Walk)
 
 
 class Evaluator:
@@ -41,8 +45,14 @@ class Evaluator:
 
     @cached_property
     def _sweep(self) -> sweep.Sweep:
-        return sweep.Sweep(self._trees)
+        return self._compiled(sweep.Sweep(self._trees))
 
     @cached_property
     def _walk(self) -> walk.Walk:
-        return walk.Walk(self._trees)
+        return self._compiled(walk.Walk(self._trees))
+
+    def _compiled(self, kernel: _Kernel) -> _Kernel:
+        """numba fills some of its tables at a first call, which must not come from two threads."""
+        with _FIRST_CALL:
+            kernel.add_leaves(np.empty((0, 1), np.float32), np.empty((0, self._n_outputs)))
+        return kernel
