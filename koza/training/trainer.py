@@ -38,7 +38,7 @@ from koza.training.stage import Stage
 from koza.version import VERSION
 
 # A matrix product with fewer multiplications than this for each thread is quicker without it.
-_WORK_PER_THREAD = 10_000_000
+_WORK_PER_THREAD = 4_000_000
 
 
 def train(data: Any, formula: str, layers: Layers, **settings: Any) -> TrainedNetwork:
