@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pytest
 
@@ -28,6 +30,10 @@ def saved(tmp_path):
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", "\n\n"),
+        CLEAN.replace("\n", "\r\n", 1),
+        CLEAN.replace("s\n", "s\r\n"),
+        CLEAN.replace("\n", "\n  \n"),
+        " \r\n" + CLEAN + " ",
         CLEAN.replace(",", ";"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ", "),
@@ -61,6 +67,25 @@ def test_files_as_people_save_them(saved, content):
 def test_the_last_row_has_a_say_in_the_type(saved, last, expected):
     column = read_events(saved(f"a,b\n{MANY}{last},2\n"))["a"]
     np.testing.assert_equal(column[[0, -1]].tolist(), [1, expected])
+
+
+@pytest.mark.parametrize("end", ["3,4\r\n", "  \n3,4\n"])
+def test_a_packed_file_that_is_untidy_far_down(tmp_path, end):
+    (path := tmp_path / "events.csv.gz").write_bytes(gzip.compress(f"a,b\n{MANY}{end}".encode()))
+    assert as_lists(path) == {"a": [1] * 30_000 + [3], "b": [2] * 30_000 + [4]}
+
+
+def test_empty_rows_below_the_last_event_are_passed_over(saved):
+    assert as_lists(saved("a,b\n1.5,2.5\n,\n,\n")) == {"a": [1.5], "b": [2.5]}
+
+
+def test_a_lone_column_keeps_the_gaps_that_pandas_writes(saved):
+    column = read_events(saved('a\n1\n""\n2\n""\n\n'))["a"]
+    np.testing.assert_equal(column, [1, np.nan, 2, np.nan])
+
+
+def test_digits_with_underscores_are_text(saved):
+    assert as_lists(saved("point\n500_100\n50_0100\n")) == {"point": ["500_100", "50_0100"]}
 
 
 def test_a_late_decimal_comma(saved):
@@ -102,8 +127,7 @@ def test_a_stray_word_does_not_make_a_column_one_of_text(saved):
         (f"a,b\n{2**62 + 1},1\n,2\n", "too large for a float"),
         ("1.5,2\n2.5,3\n", "no line above names the columns"),
         ("a,a\n1,2\n", "2 columns have the name 'a'"),
-        ("a,b\r\n1,2\n3,4\r\n", "line ends of mixed kinds"),
-        (f"a,b\n{MANY}3,4\r\n5,6\r\n", "line ends of mixed kinds"),
+        ("a,b\r\n1,2\n \n3\r\n", "line 4 has fewer cells"),
         ("a b\n1 2\n", "separated by spaces"),
         (f'a,b\n{MANY}1,"2\n3,4\n', "quote"),
         ("a,b\n1,2\n".encode("utf-16"), "not UTF-8"),

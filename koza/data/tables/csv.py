@@ -1,14 +1,17 @@
 """CSV files, through DuckDB. A column's type comes from all of its cells, never from a sample."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from koza.data.location import Location
 from koza.data.tables.base import FLOAT, TEXT, Columns, PlainTypes, Table, pieces, require_distinct
-from koza.data.tables.csv_layout import DIALECT, MAX_LINE_LENGTH, compression, find_layout
-from koza.data.tables.database import SQL_TYPES, connected, export, literal_path
+from koza.data.tables.csv_layout import DIALECT, file_parameters, find_layout
+from koza.data.tables.csv_text import MAX_LINE_LENGTH, compression, is_tidy, tidy_copy
+from koza.data.tables.database import SQL_TYPES, connected, export
 from koza.data.tables.database import require_writable as require_writable
 from koza.errors import KozaError
 
@@ -72,9 +75,10 @@ class _Csv(Table):
     can_seek = False
 
     def __init__(self, location: Location) -> None:
-        self.name = str(location)
-        with connected() as database:
-            layout = find_layout(database, location.path)
+        self.name, self._path = str(location), location.path.absolute()
+        self._is_tidy = is_tidy(location.path)
+        with self._tidy() as path, connected() as database:
+            self._layout = layout = find_layout(database, path)
         names = [name or f"column{index}" for index, name in enumerate(layout.names)]
         require_distinct(names)
         self._cells = {name: f"c{index}" for index, name in enumerate(names)}
@@ -82,14 +86,9 @@ class _Csv(Table):
         self._file = (
             f"read_csv($path, {DIALECT}, delim = $separator, skip = $skip, header = true, "
             f"auto_detect = false, hive_partitioning = false, columns = {{{declared}}}, "
+            f"allow_quoted_nulls = {len(names) > 1}, "  # a lone "" is how pandas writes NaN
             f"buffer_size = {2 * MAX_LINE_LENGTH}, max_line_size = {MAX_LINE_LENGTH})"
         )
-        self._parameters = {
-            "path": literal_path(location.path),
-            "compression": compression(location.path),
-            "separator": layout.separator,
-            "skip": layout.title_lines,
-        }
         self._is_blank = f"coalesce({', '.join(self._cells.values())}) IS NULL"
         # One row a cell, since DuckDB is slow to plan a query with several parts for each column.
         self._all_cells = (
@@ -103,9 +102,9 @@ class _Csv(Table):
     def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
         # Parsed once into a table, as nothing tells where in the file a later chunk begins.
         values = ", ".join(f"{self._value(name)} AS {self._cells[name]}" for name in names)
+        rows = f"SELECT {values} FROM {self._file} WHERE NOT {self._is_blank}"
         with connected(len(self._cells)) as database:
-            rows = f"SELECT {values} FROM {self._file} WHERE NOT {self._is_blank}"
-            database.execute(f"CREATE TABLE events AS {rows}", self._parameters)
+            self._execute(database, f"CREATE TABLE events AS {rows}")
             for piece in pieces(events, size):
                 query = "FROM events WHERE rowid >= ? AND rowid < ?"
                 arrays = database.execute(query, [piece.start, piece.stop]).fetchnumpy().values()
@@ -157,16 +156,20 @@ class _Csv(Table):
                 has_gaps = census.numbers + census.texts < self.count
                 self.types[name] = FLOAT if has_gaps else census.dtype
         # A spreadsheet's empty row and an event of nothing but NaN are written alike.
+        # Below the last event it does not matter which: no other event's row depends on it.
         if n_blank and all(dtype == FLOAT for dtype in self.types.values()):
-            raise KozaError(
-                f"row {self._first(self._is_blank, 'NULL')[0]} below the header has only empty "
-                "cells; delete it, or write nan in its cells if it is an event"
-            )
+            row, _ = self._first(self._is_blank, "NULL")
+            if row <= self.count:
+                raise KozaError(
+                    f"row {row} below the header has only empty cells; delete it, or write nan "
+                    "in its cells if it is an event"
+                )
 
     def _number(self, cell: str) -> str:
         if self._has_decimal_commas:  # a point can then only set off thousands, so it makes text
             cell = f"translate({cell}, ',.', '.,')"
-        return f"TRY_CAST({cell} AS DOUBLE)"
+        # DuckDB would read a label such as 500_100 as 500100.
+        return f"CASE WHEN NOT contains({cell}, '_') THEN TRY_CAST({cell} AS DOUBLE) END"
 
     def _value(self, name: str) -> str:
         cell, dtype = self._cells[name], self._stored[name]
@@ -181,4 +184,12 @@ class _Csv(Table):
 
     def _rows(self, query: str) -> list[Any]:
         with connected(len(self._cells)) as database:
-            return database.execute(query, self._parameters).fetchall()
+            return self._execute(database, query)
+
+    def _execute(self, database: Any, query: str) -> list[Any]:
+        layout = {"separator": self._layout.separator, "skip": self._layout.title_lines}
+        with self._tidy() as path:
+            return database.execute(query, file_parameters(path) | layout).fetchall()
+
+    def _tidy(self) -> AbstractContextManager[Path]:
+        return nullcontext(self._path) if self._is_tidy else tidy_copy(self._path)

@@ -5,20 +5,18 @@ apostrophe for a quote, so its choices are narrowed and its answer is checked.
 """
 
 import csv
-import gzip
 import re
-import zlib
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import duckdb
 
+from koza.data.tables.csv_text import MAX_LINE_LENGTH, compression, opened
 from koza.data.tables.database import IRREGULAR_CSV, literal_path
 from koza.errors import KozaError
 
 MAX_TITLE_LINES = 1000
-MAX_LINE_LENGTH = 2_000_000  # DuckDB's own
 
 DIALECT = """quote = '"', escape = '"', comment = '', compression = $compression"""
 _SNIFF = (
@@ -34,13 +32,14 @@ class Layout(NamedTuple):
     names: list[str]
 
 
-def compression(path: Path) -> str:
-    return "gzip" if path.suffix.lower() == ".gz" else "none"
+def file_parameters(path: Path) -> dict[str, str]:
+    return {"path": literal_path(path), "compression": compression(path)}
 
 
 def find_layout(database: Any, path: Path) -> Layout:
-    lines = _first_lines(path)
-    file = {"path": literal_path(path), "compression": compression(path)}
+    with opened(path) as text:
+        lines = text.read(MAX_LINE_LENGTH).split("\n", MAX_TITLE_LINES)[:MAX_TITLE_LINES]
+    file = file_parameters(path)
     start = _title_lines(database, file, lines)
     filled = (number for number in range(start, len(lines)) if _words(lines[number]))
     for number, below in pairwise(chain(filled, [-1])):
@@ -75,17 +74,6 @@ def _separator(database: Any, file: dict[str, str], header: int) -> str:
         return database.execute(query, {**file, "skip": header}).fetchone()[0]
     except duckdb.InvalidInputException as error:
         raise KozaError(IRREGULAR_CSV) from error
-
-
-def _first_lines(path: Path) -> list[str]:
-    opener: Any = gzip.open if compression(path) == "gzip" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            return file.read(MAX_LINE_LENGTH).split("\n", MAX_TITLE_LINES)[:MAX_TITLE_LINES]
-    except UnicodeDecodeError as error:
-        raise KozaError("is not UTF-8 text; save it with that encoding") from error
-    except (OSError, EOFError, zlib.error) as error:
-        raise KozaError(f"cannot be read: {error}") from error
 
 
 def _words(line: str) -> list[str]:

@@ -34,10 +34,7 @@ NUMBER_TYPES: dict[str, np.dtype[Any]] = {
 }
 SQL_TYPES = {dtype: name for name, dtype in NUMBER_TYPES.items()} | {TEXT: "VARCHAR"}
 
-IRREGULAR_CSV = (
-    "is no regular CSV file; look for line ends of mixed kinds (LF and CRLF), a quote that is not "
-    "closed, or text that is not UTF-8"
-)
+IRREGULAR_CSV = "is no regular CSV file; look for a quote that is not closed, or text after one"
 _RAGGED = re.compile(
     r"CSV Error on Line: (\d+)\nOriginal Line:(.*?)"
     r"Expected Number of Columns: (\d+) Found: (\d+)",
