@@ -18,11 +18,13 @@ KOZA_INLINE Floats polynomial(Floats x, const float (&coefficients)[n]) {
   return sum;
 }
 
-// exp(factor z) + addend, without cancellation where that is -1. It is flat beyond 2^-90 and 2^90.
+// exp(factor z) + addend, without cancellation where that is -1. It stops near 2^-90 and 2^90.
 KOZA_INLINE Floats exp_plus(float factor, Floats z, float addend) {
-  const Floats exponent = clamped(z * (factor * 1.44269504f), -90, 90);
+  const Floats exponent = z * (factor * 1.44269504f);
   const Floats whole = rounded(exponent), rest = exponent - whole;
-  const Floats power = as<Floats>((__builtin_convertvector(whole, Ints) + 127) << 23);
+  // Added to 2^23, a whole number stands in the lowest bits; from there it goes to the exponent's.
+  constexpr float bias = 0x1p23f + 127;
+  const Floats power = as<Floats>(as<Bits>(clamped(whole + bias, bias - 90, bias + 90)) << 23);
   // A least-squares fit of (2^rest - 1) / rest.
   const Floats slope = polynomial(rest, {0.00015461455f, 0.00133908773f, 0.00961805694f,
                                          0.0555035695f, 0.240226507f, 0.693147182f});

@@ -73,6 +73,7 @@ KOZA_INLINE const float* event_through(Layers<Layer, Rest...>, float* in, float*
     units_of_event<Layer, tile>(unit, in, nonzero, n_terms, out);
   }
   if constexpr (rest > 0) units_of_event<Layer, rest>(whole, in, nonzero, n_terms, out);
+  KOZA_UNROLL
   for (std::size_t k = 0; k < Layer::n_out; k += lanes) {
     store(out + k, activated<Layer>(load<Floats>(out + k)));
   }
