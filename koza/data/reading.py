@@ -19,8 +19,14 @@ def column_types(data: Any) -> Types:
     tables = open_tables(data)
     types: Types = {}
     for name in tables[0].types:
-        if all(name in table.types for table in tables):
-            plain = [dtype for table in tables if (dtype := table.types[name]) is not None]
+        found = [
+            table.types[own]
+            for table in tables
+            # Another letter case will do, unless the first table has a column of that spelling.
+            if (own := table.find(name)) and (own == name or own not in tables[0].types)
+        ]
+        if len(found) == len(tables):
+            plain = [dtype for dtype in found if dtype is not None]
             types[name] = common_type(plain) if len(plain) == len(tables) else None
     return types
 

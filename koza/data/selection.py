@@ -1,6 +1,5 @@
 """From the names that a caller asks for to a table's own columns, or expressions over them."""
 
-import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from koza.data.expression import Expression
 from koza.data.tables.base import FLOAT, Columns, PlainTypes, Table, cast
-from koza.errors import KozaError, listing, naming, suggestion
+from koza.errors import KozaError, naming, suggestion
 
 
 class Selection:
@@ -22,7 +21,7 @@ class Selection:
         self.computed: dict[str, Expression] = {}
         with naming(table.name):
             for name in names:
-                if self._find(name):
+                if table.find(name):
                     self.types[name] = self._take(name, may_be_text=name in text)
                 else:
                     self.computed[name] = self._expression(name)
@@ -38,16 +37,8 @@ class Selection:
                 computed = {name: each.evaluate(columns) for name, each in self.computed.items()}
                 yield columns | computed
 
-    def _find(self, name: str) -> str | None:
-        if name in self.table.types:
-            return name
-        matches = [own for own in self.table.types if _folded(own) == _folded(name)]
-        if len(matches) > 1:
-            raise KozaError(f"there is no column {name!r}, and it could mean {listing(matches)}")
-        return matches[0] if matches else None
-
     def _take(self, name: str, *, may_be_text: bool = False) -> np.dtype[Any]:
-        if (own := self._find(name)) is None:
+        if (own := self.table.find(name)) is None:
             self._refuse_element(name)
             raise KozaError(f"there is no column {name!r}; {suggestion(name, self.table.types)}")
         for other, others_own in self._own.items():
@@ -82,8 +73,3 @@ class Selection:
                 f"{name!r} is an element of the jagged column {array!r}, and koza reads flat ones "
                 "only; write it to a column of its own"
             )
-
-
-def _folded(name: str) -> str:
-    # macOS writes an accent as a character of its own.
-    return unicodedata.normalize("NFC", name).strip().casefold()

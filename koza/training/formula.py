@@ -56,7 +56,9 @@ class Formula:
                 raise KozaError("* can be added only once, and not taken away")
             return cls(text, targets, added, removed, weight)
 
-    def pick(self, columns: Sequence[str]) -> Columns:
+    def pick(self, everything: Sequence[str], others: Sequence[str] = ()) -> Columns:
+        """`everything` is what `*` stands for. The `others` can be named too."""
+        columns = list(dict.fromkeys([*everything, *others]))
         with naming(f"formula {self.text!r}"):
             targets = [_column(name, columns) for name in self.targets]
             named = [_column(name, columns) for name in self.added if name != "*"]
@@ -68,7 +70,7 @@ class Formula:
             for name in [*targets, *named]:
                 if uses[name] > 1:
                     raise KozaError(f"names {name!r} more than once")
-            starred = [name for name in columns if name not in uses and "*" in self.added]
+            starred = [name for name in everything if name not in uses and "*" in self.added]
             place = self.added.index("*") if starred else 0
             inputs = [*named[:place], *starred, *named[place:]]
             if not inputs:

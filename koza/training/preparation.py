@@ -11,7 +11,7 @@ from koza.training.functions import Array
 from koza.training.losses import SQUARED_ERROR
 from koza.training.reading import RawEvents
 from koza.training.sample import Sample
-from koza.training.scaling import Scaling
+from koza.training.scaling import Scaling, clip_range
 from koza.training.settings import Settings
 from koza.training.targets import Targets, interpret
 
@@ -35,6 +35,7 @@ def prepare(raw: RawEvents, settings: Settings, random: np.random.Generator) -> 
     scaling.apply(raw.inputs)
     target_scaling = None if columns.targets else scaling
     if columns.targets and targets.score is Score.REGRESSION:
+        _refuse_undefined(targets, settings.markers)
         target_scaling = Scaling.fit(targets.values, training)
         target_scaling.apply(targets.values)
     return Sample(
@@ -59,6 +60,18 @@ def _refuse_leaks(raw: RawEvents, targets: Targets) -> None:
             "perfectly, as a weight or a truth label would. Add to the formula: "
             f"{' '.join(f'- {quoted(name)}' for name in leaks)} (or + for an input that is meant)"
         )
+
+
+def _refuse_undefined(targets: Targets, markers: list[float]) -> None:
+    """A regression would learn the mark as if it were a value."""
+    for name, values in zip(targets.output_names, targets.values.T, strict=True):
+        low, high = clip_range(values, markers)
+        if len(marked := values[(values < low) | (values > high)]):
+            raise KozaError(
+                f"the target {name!r} is undefined in {len(marked):,} events, marked by "
+                f"{marked[0]:g}; leave them out, or if that is a real value, name the marks with "
+                "undefined= (--undefined)"
+            )
 
 
 def _separates(values: Array, labels: Array) -> bool:

@@ -8,7 +8,8 @@ import numpy as np
 
 from koza.data import Labelled, column_types, count_events, iter_events, read_events
 from koza.data.reading import fill_matrix
-from koza.data.tables.base import TEXT, Types
+from koza.data.sources import open_tables
+from koza.data.tables.base import TEXT, Table, Types
 from koza.errors import KozaError
 from koza.model import Variable
 from koza.training.formula import Columns, Formula, quoted
@@ -34,9 +35,10 @@ class RawEvents:
 
 def read(data: Any, formula: Formula, first: int, count: int | None, text: bool) -> RawEvents:
     """`text` lets a lone target hold text."""
-    types = column_types(data)
-    columns = formula.pick(list(types))
-    _require_plain(data, columns.starred, types)
+    tables = open_tables(data)
+    types = column_types(tables)
+    columns = formula.pick(*_offered(data, tables, types))
+    _require_plain(tables, columns.starred, types)
     groups = [columns.inputs, columns.targets, [columns.weight] if columns.weight else []]
     labels = columns.targets if text and len(columns.targets) == 1 else []
     ranges = _ranges(data, first, count)
@@ -46,18 +48,27 @@ def read(data: Any, formula: Formula, first: int, count: int | None, text: bool)
     start = 0
     for events in ranges:
         done = 0
-        for chunk in iter_events(data, wanted, text=labels, first=events.start, count=len(events)):
+        for chunk in iter_events(
+            tables, wanted, text=labels, first=events.start, count=len(events)
+        ):
             for name in labels:
                 chunk[name] = _coded(name, chunk[name], codes)
             size = len(chunk[wanted[0]])
             for names, matrix in zip(groups, matrices, strict=True):
                 block = matrix[start + done : start + done + size]
                 fill_matrix(block, [chunk[name] for name in names])
-                _require_finite(block, names, events[done:])
+                _require_finite(block, names, tables, events[done])
             done += size
         start += done
     variables = tuple(_variable(name, np.dtype(types[name])) for name in columns.inputs)
     return RawEvents(columns, variables, matrices[0], matrices[1], matrices[2], codes)
+
+
+def _offered(data: Any, tables: list[Table], shared: Types) -> tuple[list[str], list[str]]:
+    """The columns that `*` stands for, and the rest. Reading names the file that lacks one."""
+    label = [data.label] if isinstance(data, Labelled) else []
+    rest = [own for table in tables for own in table.types.keys() - set(map(table.find, shared))]
+    return [name for name in shared if name not in label], [*label, *sorted(rest)]
 
 
 def _ranges(data: Any, first: int, count: int | None) -> list[range]:
@@ -68,6 +79,8 @@ def _ranges(data: Any, first: int, count: int | None) -> list[range]:
         n_signal = count_events(data.signal)
         parts = [everything[:n_signal], everything[n_signal:]]
     for part in parts:
+        if not part:
+            raise KozaError("there are no events" + (" of one class" if everything else ""))
         if len(part) <= first:
             raise KozaError(f"there are {len(part):,} events, and the first to read is {first:,}")
     return [part[first:][:count] for part in parts]
@@ -96,14 +109,19 @@ def _require_plain(data: Any, starred: list[str], types: Types) -> None:
             ) from error
 
 
-def _require_finite(block: Array, names: list[str], events: range) -> None:
+def _require_finite(block: Array, names: list[str], tables: list[Table], first: int) -> None:
     if not (is_finite := np.isfinite(block)).all():
         row, column = np.argwhere(~is_finite)[0]
         what = "NaN or empty" if np.isnan(block[row, column]) else "infinite, or beyond float32,"
-        raise KozaError(
-            f"column {names[column]!r} is {what} in event {events[row]} (counted from 0); "
-            "leave out the event or the column, or mark an undefined input with -999"
-        )
+        event = first + row
+        for table in tables:
+            if event < table.count:
+                raise KozaError(
+                    f"{table.name}: column {names[column]!r} is {what} in event {event} (counted "
+                    "from 0); leave out the event or the column, or mark an undefined input with "
+                    "-999"
+                )
+            event -= table.count
 
 
 def _variable(name: str, dtype: np.dtype[Any]) -> Variable:

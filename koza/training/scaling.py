@@ -43,7 +43,7 @@ class Scaling:
         rows = []
         for index, column in enumerate(matrix.T):
             values = column[events]
-            low, high = _clip_range(values, undefined)
+            low, high = clip_range(values, undefined)
             if np.isfinite([low, high]).any():
                 values = values[(values >= low) & (values <= high)]
             least, most = float(values.min()), float(values.max())
@@ -94,7 +94,7 @@ class Scaling:
         return [*layers, undo]
 
 
-def _clip_range(values: Array, undefined: Collection[float]) -> tuple[float, float]:
+def clip_range(values: Array, undefined: Collection[float]) -> tuple[float, float]:
     """A side is left open unless a marker lies far out on it."""
     markers = np.array(list(undefined), np.float32)
     least, most = values.min(), values.max()

@@ -105,6 +105,11 @@ def test_signed_and_unsigned_event_numbers_join_exactly():
     assert as_lists(data) == {"n": [2**62 + 1, 2**64 - 1]}
 
 
+def test_sources_share_a_column_in_any_letter_case():
+    assert as_lists([{"pt": [1]}, {"PT": [2]}]) == {"pt": [1, 2]}
+    assert as_lists([{"m": [1], "M": [2]}, {"M": [3]}]) == {"M": [2, 3]}
+
+
 def test_labels_come_from_the_source():
     data = Labelled(signal=[TABLE, TABLE], background=TABLE, label="y")
     assert list(column_types(data)) == ["pt", "n", "y"]

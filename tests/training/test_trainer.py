@@ -289,3 +289,30 @@ def test_a_network_that_had_nothing_to_learn_says_so():
     events = {"x": np.repeat(EVENTS["x0"], 2), "y": np.tile([0, 1], 600)}
     assert "learned next to nothing" in train(events, held_out=0).notes[0]
     assert not train(EVENTS).notes
+
+
+def test_files_that_differ_in_their_columns(tmp_path):
+    files = [tmp_path / "first.root", tmp_path / "second.root"]
+    write_events(files[0], {**EVENTS, "truth": EVENTS["x0"]})
+    write_events(files[1], {name.upper(): values for name, values in EVENTS.items()})
+    assert train(files, "y ~ * - truth").variables == names(4)
+    with pytest.raises(KozaError, match=r"second\.root: there is no column 'truth'"):
+        train(files, "y ~ x0 + truth")
+
+
+def test_a_gap_is_named_by_its_own_file_and_event(tmp_path):
+    write_events(path := tmp_path / "second.csv", {**EVENTS, "x1": spoiled(EVENTS["x1"], np.nan)})
+    with pytest.raises(KozaError, match=r"second\.csv: column 'x1' is NaN or empty in event 17 "):
+        train([EVENTS, path], first=5)
+
+
+def test_the_label_of_signal_and_background_is_no_input():
+    inputs = {name: EVENTS[name] for name in names(4)}
+    assert train(Labelled(inputs, inputs), "~ *").variables == names(4)
+
+
+def test_a_regression_does_not_learn_the_mark_of_an_undefined_value():
+    events = {**EVENTS, "mass": spoiled(90 + EVENTS["x0"], -999)}
+    with pytest.raises(KozaError, match="'mass' is undefined in 1 events, marked by -999"):
+        train(events, "mass ~ x0")
+    assert Trainer(events, "mass ~ x0", [3], undefined=[]).network().outputs == ["mass"]

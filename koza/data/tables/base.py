@@ -1,15 +1,17 @@
 """What every source of events offers."""
 
+import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from koza.data.location import Location, Stamp
-from koza.errors import KozaError, suggestion
+from koza.errors import KozaError, listing, suggestion
 
 Column = NDArray[Any]
 Columns = dict[str, Column]
@@ -35,6 +37,22 @@ class Table(ABC):
     def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
         """The named columns for each of `pieces(events, size)`, masked where cells are empty."""
 
+    def find(self, name: str) -> str | None:
+        """The table's own spelling of a column."""
+        if name in self.types:
+            return name
+        matches = self._spellings.get(_folded(name), [])
+        if len(matches) > 1:
+            raise KozaError(f"there is no column {name!r}, and it could mean {listing(matches)}")
+        return matches[0] if matches else None
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        spellings: dict[str, list[str]] = {}
+        for own in self.types:
+            spellings.setdefault(_folded(own), []).append(own)
+        return spellings
+
     def checked_type(self, name: str, *, may_be_text: bool) -> np.dtype[Any]:
         """The type of a column that is about to be read."""
         if (dtype := self.types[name]) is None:
@@ -52,6 +70,11 @@ class Table(ABC):
             new = Stamp.of(old.path)
             if (new.size, new.modified) != (old.size, old.modified):
                 raise KozaError(f"{self.name} changed while it was being read")
+
+
+def _folded(name: str) -> str:
+    # macOS writes an accent as a character of its own.
+    return unicodedata.normalize("NFC", name).strip().casefold()
 
 
 def pieces(events: range, size: int) -> Iterator[range]:
