@@ -22,7 +22,7 @@ def score(
         str, Option("--out", "-o", help="The file to write, or a folder for one file an input.")
     ],
     keep: Annotated[
-        str | None, Option(metavar="A,B,...", help="Columns to copy to the output.")
+        list[str] | None, Option(metavar="A,B,...", help="Columns to copy to the output.")
     ] = None,
     fold_by: Annotated[str | None, Option(help="The event number that picks the fold.")] = None,
     jobs: Annotated[int | None, Option(help="Share the work among so many processes.")] = None,
@@ -49,7 +49,7 @@ def score(
             models if len(models) > 1 else models[0],
             data,
             out,
-            keep=split_names(keep) if keep else (),
+            keep=[name for names in keep or () if names for name in split_names(names)],
             fold_by=fold_by,
             jobs=jobs,
             scheduler=scheduler,

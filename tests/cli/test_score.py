@@ -30,6 +30,12 @@ def test_one_model(koza_command, folds):
     )
 
 
+def test_keep_may_be_repeated(koza_command, folds):
+    saved_events("in.root")
+    koza_command("score", "bdt_fold0.xml", "in.root", "-o", "out.csv", "--keep=x1", "--keep=x0")
+    assert list(column_types("out.csv")) == ["x1", "x0", "score"]
+
+
 def test_folds_and_several_inputs(koza_command, folds):
     X = saved_events("a.root")
     saved_events("b.csv")
