@@ -27,6 +27,7 @@ def as_matrix(
     table: Any, variables: Sequence[str], n_inputs: int, dtype: DTypeLike = np.float32
 ) -> NDArray[Any]:
     """(events, inputs). Columns go by name if both sides have names, and else by position."""
+    table = _by_name(table)
     available = column_names(table)
     if available is None:
         matrix = np.atleast_2d(_as_numbers(table, dtype))
@@ -38,6 +39,16 @@ def as_matrix(
             f"(events, {n_inputs}), not {matrix.shape}"
         )
     return np.ascontiguousarray(matrix)
+
+
+def _by_name(table: Any) -> Any:
+    """A row that carries names as a mapping, so that it is not read by position; else as it is."""
+    if isinstance(table, np.void):
+        return np.atleast_1d(table)
+    if hasattr(type(table), "_asdict"):  # a named tuple
+        return table._asdict()
+    is_series = hasattr(type(table), "keys") and getattr(table, "ndim", None) == 1
+    return dict(table) if is_series and all(isinstance(key, str) for key in table.index) else table
 
 
 def _stack(

@@ -19,6 +19,12 @@ def test_named_columns_are_matched_by_name(table):
     np.testing.assert_array_equal(NETWORK.predict(table(COLUMNS)), NETWORK.predict(EVENTS))
 
 
+def test_one_row_of_a_table_is_matched_by_name_too():
+    table = pandas.DataFrame(COLUMNS).drop(columns="extra")
+    for row in (table.iloc[0], next(table.itertuples()), table.to_records()[0]):
+        np.testing.assert_array_equal(NETWORK.predict(row), NETWORK.predict(EVENTS[0]))
+
+
 def test_scoring_by_name():
     event = {name: column[0] for name, column in COLUMNS.items()}
     assert NETWORK.predict_map(event) == {"bottom": NETWORK.predict(EVENTS[0])[0, 0]}
