@@ -189,6 +189,16 @@ class TestMissing:
         assert missing.learned and not missing.sentinel_unknown
         assert (missing.sentinel == SENTINEL).all()
 
+    def test_a_wrapper_that_load_model_filled_never_forgets_it_silently(self, tmp_path):
+        events, path = with_gaps(SENTINEL), tmp_path / "model.json"
+        model = xgboost.XGBClassifier(n_estimators=5, missing=SENTINEL, n_jobs=1).fit(events, Y)
+        model.save_model(path)
+        refilled = xgboost.XGBClassifier()
+        refilled.load_model(path)
+        assert koza.load(refilled).missing.sentinel_unknown == (RELEASE >= (2, 0))
+        scores = koza.load(refilled, missing=SENTINEL).predict(events)
+        assert_same_scores(scores, model.predict_proba(events)[:, 1], TOLERANCE)
+
     def test_a_booster_and_its_file_must_be_told(self, tmp_path):
         events = with_gaps(SENTINEL)
         booster = train(data=xgboost.DMatrix(events, Y, missing=SENTINEL))

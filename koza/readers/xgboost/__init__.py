@@ -36,11 +36,19 @@ def read(model: Any, options: Options) -> Source:
         _document_of(model.get_booster()),
         type(model).__name__,
         getattr(model, "best_iteration", None),
-        np.nan if model.missing is None else model.missing,
+        _wrapper_sentinel(model),
     )
     score = partial(boosters.wrapper_scores, model, forest.n_outputs, validate_features=False)
     scorer = Scorer(f"XGBoost {xgboost.__version__} {type(model).__name__}", score)
     return Source(boosters.with_classes(forest, model), lambda: scorer)
+
+
+def _wrapper_sentinel(wrapper: Any) -> float | None:
+    """None if `load_model` may have filled the wrapper, which leaves `missing` at its default."""
+    sentinel = np.nan if wrapper.missing is None else float(wrapper.missing)
+    # `load_model` sets both of these, and `fit` neither.
+    is_refilled = wrapper.booster is not None and wrapper.base_score is not None
+    return None if is_refilled and np.isnan(sentinel) else sentinel
 
 
 def read_file(path: Path, options: Options) -> Source:
