@@ -1,12 +1,13 @@
 """Which values count as missing, and whether a model has a score for them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from koza.errors import KozaError
+from koza.errors import KozaError, listing
 from koza.model.arrays import Events, Flags, Floats32, freeze
 
 
@@ -58,6 +59,15 @@ class Missing:
             return events
         is_sentinel = (events >= self.sentinel) & (events <= self.sentinel_end)
         return np.where(is_sentinel, np.float32(np.nan), events)
+
+    def require_sentinels(self, variables: Sequence[str], consumer: str) -> None:
+        """For a consumer that cannot take NaN: every input that learned from it needs a number."""
+        if self.learned and (is_lost := self.takes_nan & np.isnan(self.sentinel)).any():
+            names = listing(np.compress(is_lost, variables).tolist())
+            raise KozaError(
+                f"the model learned from missing values, but {consumer} cannot take NaN in "
+                f"{names}; give the number that will stand for them, as in missing=-999 (--missing)"
+            )
 
     def require_known_sentinel(self) -> None:
         """Refuse to go on to users' files with a model that may misread their missing values."""

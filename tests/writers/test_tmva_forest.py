@@ -142,7 +142,7 @@ def test_what_tmva_cannot_express_is_refused_by_name(changes, cause, tmp_path):
 
 def test_nan_as_the_missing_value_is_not_enough(tmp_path):
     forest = random_forest(missing=Missing.routed(4, learned=True, unknown=True))
-    with pytest.raises(koza.KozaError, match="cannot route NaN"):
+    with pytest.raises(koza.KozaError, match="cannot take NaN"):
         koza.convert(forest, tmp_path / "bdt.xml", missing=np.nan)
     growth, advice = koza.convert(forest, tmp_path / "bdt.xml", missing=-999).notes
     assert f"{len(koza.load(tmp_path / 'bdt.xml').trees.child):,} nodes" in growth

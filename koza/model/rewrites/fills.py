@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from koza.errors import KozaError, listing
 from koza.model.activations import Activation
 from koza.model.arrays import Floats, Floats32, step_down, step_up
 from koza.model.missing import Missing
@@ -19,18 +18,13 @@ def fill_with_layers(network: Network, consumer: str) -> Network:
     double. No layer can do that for NaN.
     """
     missing = network.missing
-    has_sentinel = ~np.isnan(missing.sentinel)
-    if missing.learned and (is_lost := missing.takes_nan & ~has_sentinel).any():
-        names = listing(np.compress(is_lost, network.variables).tolist())
-        raise KozaError(
-            f"the model learned from missing values, but {consumer} cannot take NaN in {names}; "
-            "give the number that will stand for them, as in missing=-999 (--missing)"
-        )
+    missing.require_sentinels(network.variables, consumer)
     plain = replace(network, missing=Missing.refused(network.n_inputs), fill=None)
     if not missing.has_sentinel:
         return plain
     assert network.fill is not None
 
+    has_sentinel = ~np.isnan(missing.sentinel)
     # These inputs come in raw, since scaling could round a sentinel and its neighbour together.
     shift = np.where(has_sentinel, network.shift, 0.0)
     scale = np.where(has_sentinel, network.scale, 1.0)

@@ -48,11 +48,7 @@ def forest_method(forest: Forest) -> Method:
             build, factor = _regression, 1.0
         case _:
             raise KozaError(f"a TMVA BDT cannot express {_obstacle(forest)}; C++ and ONNX can")
-    if forest.missing.learned and not forest.missing.has_sentinel:
-        raise KozaError(
-            "the model learned from missing values, and TMVA cannot route NaN; give the number "
-            "that will stand for them in C++, as in missing=-999 (--missing)"
-        )
+    forest.missing.require_sentinels(forest.variables, "TMVA")
     _check_size(n_nodes := len(forest.trees.child))
     forest = cut_out_sentinels(forest, MAX_NODES)
     trees = replace(forest.trees, value=forest.trees.value * factor)
