@@ -12,30 +12,29 @@ from koza.model.arrays import Events, Scores, to_float32
 from koza.model.base import Model
 from koza.model.description import Score, Variable
 from koza.model.forest import Forest
-from koza.model.labels import label_text, signal_index
+from koza.model.labels import signal_index
 from koza.model.missing import Missing
 from koza.model.network import Layer, Network
 from koza.model.source import Scorer, Source
 from koza.options import Options
 
 
-def apply_options(source: Source, options: Options, *, is_fresh: bool = True) -> Source:
-    """The source as the user means it. A fresh one has its classes in the framework's order."""
+def apply_options(source: Source, options: Options, *, has_labels: bool = False) -> Source:
+    """The source as the user means it. Where events have labels, `signal` may name one."""
     model = source.model
     changes: dict[str, Any] = {}
     if options.variables is not None:
         changes["inputs"] = _inputs(model, options.variables)
     if options.outputs is not None:
-        changes["output_names"] = tuple(_as_list("outputs", options.outputs))
+        changes["output_names"] = tuple(options.outputs)
+        for own in (model.output_names, model.classes if model.n_outputs > 1 else ()):
+            _require_own_order("output", options.outputs, own)
     if options.missing is not None:
         changes["missing"] = _with_sentinel(model.missing, options.missing)
         changes["reference"] = None
     if changes:
         model = replace(model, **changes)
-    is_flipped = (is_fresh or options.signal is not None) and _signal_is_first(
-        model, options.signal
-    )
-    if is_flipped:
+    if is_flipped := _must_flip(source, options.signal, has_labels):
         model = _flipped(model)
     if (original := source.original) is None:
         return replace(source, model=model)
@@ -44,18 +43,10 @@ def apply_options(source: Source, options: Options, *, is_fresh: bool = True) ->
     )
 
 
-def _as_list(option: str, names: Sequence[Any]) -> list[Any]:
-    if isinstance(names, str | set | frozenset) or not np.iterable(names):
-        raise KozaError(f"{option} must be a list of names in order, not {names!r}")
-    if not (listed := [str(name) if isinstance(name, str) else name for name in names]):
-        raise KozaError(f"{option} is empty")
-    return listed
-
-
 def _inputs(model: Model, variables: Sequence[Any]) -> tuple[Variable, ...]:
     known = {variable.name: variable for variable in model.inputs}
     inputs: list[Variable] = []
-    for position, entry in enumerate(_as_list("variables", variables)):
+    for entry in variables:
         match entry:
             case str():
                 variable = known.get(entry, Variable(entry))
@@ -65,17 +56,22 @@ def _inputs(model: Model, variables: Sequence[Any]) -> tuple[Variable, ...]:
                 raise KozaError(
                     f"a variable is a name, or a name and one of 'F', 'I' and 'D', not {entry!r}"
                 )
-        # Other names rename the inputs; the model's own names in other places are a mistake.
-        if variable.name in known and len(variables) == len(known):
-            own_position = model.variables.index(variable.name)
-            if own_position != position and variable.name not in (v.name for v in inputs):
-                raise KozaError(
-                    f"the order of variables contradicts the model's own: {variable.name!r} is "
-                    f"given as input {position}, but the model was trained with it as input "
-                    f"{own_position}"
-                )
         inputs.append(variable)
+    _require_own_order("variable", [variable.name for variable in inputs], model.variables)
     return tuple(inputs)
+
+
+def _require_own_order(kind: str, names: Sequence[str], own: Sequence[str]) -> None:
+    """Other names rename; the model's own names in other places are a mistake."""
+    if len(names) != len(own) or len(set(map(str, names))) != len(names):
+        return  # the model says what is wrong with those
+    own_position = {name: position for position, name in enumerate(own)}
+    for position, name in enumerate(names):
+        if own_position.get(str(name), position) != position:
+            raise KozaError(
+                f"the order of {kind}s contradicts the model's own: {name!r} is given as {kind} "
+                f"{position}, but the model was trained with it as {kind} {own_position[str(name)]}"
+            )
 
 
 def _with_sentinel(missing: Missing, number: float) -> Missing:
@@ -105,26 +101,35 @@ def _with_sentinel(missing: Missing, number: float) -> Missing:
     )
 
 
-def _signal_is_first(model: Model, signal: object) -> bool:
-    if model.n_outputs > 1 or not (model.score.is_binary or model.score is Score.MARGIN):
+def _must_flip(source: Source, signal: object, has_labels: bool) -> bool:
+    """Whether the signal is the class that the model scores low."""
+    model = source.model
+    if model.n_outputs > 1 or (signal is None and (source.is_settled or not model.classes)):
         return False
     if model.classes:
         return signal_index(model.classes, signal) == 0
-    # A source without labels was trained on 0 and 1. Any other name is that of the user's labels.
-    return signal is not None and label_text(signal).casefold() in ("0", "false")
+    try:
+        return signal_index(("0", "1"), signal) == 0
+    except KozaError:
+        if has_labels:
+            return False
+        raise KozaError(
+            f"the model keeps no class labels, so koza cannot tell whether it scores {signal!r} "
+            "high or low; leave signal= out to keep its score, or give signal=0 to turn it round"
+        ) from None
 
 
 def _flipped(model: Model) -> Model:
     """The same classifier with the other class as its signal."""
     model = replace(model, classes=model.classes[::-1] or ("1", "0"), reference=None)
-    if isinstance(model, Forest) and model.score is not Score.RESPONSE:
+    if isinstance(model, Forest) and model.score not in (Score.RESPONSE, Score.REGRESSION):
         is_average = model.score is Score.PROBABILITY and model.link is Activation.LINEAR
         trees = replace(model.trees, value=0.0 - model.trees.value)
         return replace(model, trees=trees, offset=float(is_average) - model.offset)
     if isinstance(model, Network) and model.layers[-1].activation is Activation.SIGMOID:
         *hidden, last = model.layers
         return replace(model, layers=(*hidden, Layer(-last.weights, -last.bias, last.activation)))
-    raise KozaError("this model's signal class is fixed; leave signal= out")
+    raise KozaError(f"signal= cannot turn this model's score round: it is {model.score.text}")
 
 
 def _adapted(scorer: Scorer, before: Model, after: Model, is_flipped: bool) -> Scorer:

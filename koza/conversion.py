@@ -41,7 +41,7 @@ class Summary:
                 ("source", str(self.model.origin)),
                 ("model", self.model.size),
                 ("variables", ", ".join(self.model.variables)),
-                *([("signal", f"class {signal}")] if (signal := self.model.signal) else []),
+                *self.model.class_rows,
                 ("score", self.convention),
                 *(("check", check) for check in checks),
                 *(("note", note) for note in self.notes),

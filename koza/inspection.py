@@ -24,7 +24,7 @@ def describe(model: Model) -> str:
             ("model", f"{type(model).__name__.lower()}: {model.size}"),
             ("variables", variables or f"{model.n_inputs} without names"),
             ("outputs", ", ".join(model.outputs)),
-            *([("signal", f"class {model.signal}")] if model.signal else []),
+            *model.class_rows,
             ("score", model.score.text),
             ("missing", _missing_values(model)),
             *(("note", note) for note in model.notes),

@@ -41,7 +41,8 @@ _SAVED_FORMS = (
     _SavedForm("koza.readers.lightgbm", (), rb"^(\xef\xbb\xbf)?\s*tree\s+version="),
     _SavedForm("koza.readers.keras", (".keras", ".h5", ".hdf5"), rb'"class_name"\s*:|^\x89HDF'),
 )
-_PICKLE_SUFFIXES = (".pkl", ".pickle", ".joblib")
+_PICKLE_NAME = r"\.(pkl|pickle|joblib)(\.(gz|bz2|xz|z))?$"
+_PICKLE_OPENING = rb"\x80[\x02-\x05]|x[\x01\x5e\x9c\xda]"  # plain, or packed by joblib's default
 _OPENING_BYTES = 4096
 
 
@@ -55,18 +56,17 @@ def load(model: Any, **options: Any) -> Model:
     return with_reference(source) if source.live else source.model
 
 
-def read_source(model: Any, options: Options) -> Source:
+def read_source(model: Any, options: Options, *, has_labels: bool = False) -> Source:
     if not isinstance(model, str | PathLike):
-        source = read_object(model, options)
-        return apply_options(source, options, is_fresh=not isinstance(model, Model))
+        return apply_options(read_object(model, options), options, has_labels=has_labels)
     path = Path(model)
     with naming(path):
-        return apply_options(_read_file(path, options), options)
+        return apply_options(_read_file(path, options), options, has_labels=has_labels)
 
 
 def read_object(model: Any, options: Options) -> Source:
     if isinstance(model, Model):
-        return Source(model)
+        return Source(model, is_settled=True)
     packages = [kind.__module__.partition(".")[0] for kind in type(model).__mro__]
     for package, module in _LIVE_READERS.items():
         if package in packages:
@@ -93,7 +93,7 @@ def _read_file(path: Path, options: Options) -> Source:
     if not opening:
         raise KozaError("the file is empty")
     suffix = path.suffix.lower()
-    if suffix in _PICKLE_SUFFIXES or re.match(rb"\x80[\x02-\x05]", opening):
+    if re.search(_PICKLE_NAME, path.name.lower()) or re.match(_PICKLE_OPENING, opening):
         return read_object(_unpickle(path, options), options)
     claimants = [form for form in _SAVED_FORMS if suffix in form.suffixes]
     for form in claimants or [form for form in _SAVED_FORMS if re.search(form.opening, opening)]:
@@ -107,7 +107,8 @@ def _read_format(path: Path) -> Source:
         if name.endswith(format.suffixes):
             if format.read is None:
                 raise KozaError(f"koza writes {format.name} files, but does not read them")
-            return Source(format.read(path), format.native and partial(format.native, path))
+            native = format.native and partial(format.native, path)
+            return Source(format.read(path), native, is_settled=True)
     raise KozaError(
         f"unknown suffix {path.suffix!r}, and the content is not that of an XGBoost (JSON or "
         "UBJSON), LightGBM or Keras file"

@@ -1,6 +1,6 @@
 """What a user can say about a model. Light to import, since `koza --help` lists it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Self
 
@@ -27,8 +27,15 @@ class Options:
     allow_pickle: bool = _option("Load a pickle, which runs the code in it.", default=False)
 
     def __post_init__(self) -> None:
-        if self.dtype not in (None, "float32", "float64"):
-            raise KozaError(f"dtype must be 'float32' or 'float64', not {self.dtype!r}")
+        for option in ("variables", "outputs"):
+            if (names := getattr(self, option)) is not None:
+                object.__setattr__(self, option, _in_order(option, names))
+        if self.dtype is not None:
+            # numpy's types and dtypes have these names too.
+            name = getattr(self.dtype, "__name__", str(self.dtype))
+            if name not in ("float32", "float64"):
+                raise KozaError(f"dtype must be 'float32' or 'float64', not {self.dtype!r}")
+            object.__setattr__(self, "dtype", name)
 
     @classmethod
     def parse(cls, given: dict[str, Any]) -> Self:
@@ -37,3 +44,11 @@ class Options:
         for name in given.keys() - known:
             raise KozaError(f"unknown option {name!r}; {suggestion(name, known)}")
         return cls(**given)
+
+
+def _in_order(option: str, names: Any) -> tuple[Any, ...]:
+    if isinstance(names, str | set | frozenset) or not isinstance(names, Iterable):
+        raise KozaError(f"{option} must be a list of names in order, not {names!r}")
+    if not (listed := tuple(str(name) if isinstance(name, str) else name for name in names)):
+        raise KozaError(f"{option} is empty")
+    return listed

@@ -8,12 +8,14 @@ import pandas
 import pytest
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import koza
 from koza import KozaError, formats
 from koza.errors import ScoresDiffer
-from koza.model import Missing
+from koza.model import Activation, Missing
 from tests.support import assert_same_scores, names, random_forest, random_network, toy_events
 
 X, Y = toy_events()
@@ -136,6 +138,57 @@ def test_the_signal_may_be_the_first_class(model):
     assert_same_scores(koza.load(loaded, signal="ttbar").predict(X), 1 - loaded.predict(X), 1e-12)
 
 
+@pytest.mark.parametrize("suffix", [".xml", ".yaml", ".json", ".pkl"])
+@pytest.mark.parametrize("classes", [("ttbar", "ttH"), ("1", "0")])
+def test_a_file_remembers_which_class_is_its_signal(tmp_path, suffix, classes):
+    network, path = random_network(classes=classes), tmp_path / f"m{suffix}"
+    (joblib.dump if suffix == ".pkl" else koza.convert)(network, path)
+    p = network.predict(X)
+    for signal, expected in ((None, p), (classes[1], p), (classes[0], 1 - p)):
+        loaded = koza.load(path, signal=signal, allow_pickle=True)
+        assert_same_scores(loaded.predict(X), expected, 1e-5)
+    with pytest.raises(KozaError, match="none of the classes"):
+        koza.load(path, signal="ttZ", allow_pickle=True)
+
+
+def test_a_signal_that_cannot_be_honoured_is_refused(tmp_path):
+    for signal in ("ttH", -1, 2):
+        with pytest.raises(KozaError, match="keeps no class labels"):
+            koza.load(random_forest(), signal=signal)
+    path = koza.convert(BDT, tmp_path / "m.xml", NAMES).path
+    for model in (path, random_network(last=Activation.LINEAR)):
+        with pytest.raises(KozaError, match="cannot turn this model's score round"):
+            koza.load(model, signal=0)
+
+
+def test_the_order_of_the_classes_is_stated_kept_and_not_contradicted(tmp_path):
+    labels = np.array(["light", "c", "b"])[np.arange(len(X)) % 3]
+    model, path = boosted(labels), tmp_path / "m.xml"
+    assert "b, c, light" in str(koza.convert(model, path, NAMES, outputs=["pb", "pc", "pu"]))
+    assert koza.validate(path, path, X, labels, scorer="builtin").passed
+    for source, outputs in ((model, ["light", "c", "b"]), (path, ["pu", "pc", "pb"])):
+        with pytest.raises(KozaError, match="order of outputs contradicts"):
+            koza.load(source, outputs=outputs)
+
+
+def test_options_may_be_iterators_and_numpy_types(tmp_path):
+    pipeline = make_pipeline(StandardScaler(), boosted()).fit(pandas.DataFrame(X, columns=NAMES), Y)
+    variables = zip(NAMES, "FFFI", strict=True)
+    summary = koza.convert(
+        [pipeline] * 2, tmp_path / "m.xml", variables, dtype=np.float32, fold_by="n"
+    )
+    assert summary.model.inputs[3] == ("x3", "I")
+    assert "as float32" in str(summary)
+
+
+def test_tmva_needs_a_number_for_each_input_that_learned_from_nan(tmp_path):
+    sentinel = [-999, np.nan, -999, -999]
+    forest = random_forest(missing=Missing([True] * 4, sentinel, sentinel, learned=True))
+    with pytest.raises(KozaError, match="cannot take NaN in 'x1'"):
+        koza.convert(forest, tmp_path / "m.xml")
+    assert koza.convert(forest, tmp_path / "m.xml", missing=-999).path.exists()
+
+
 def test_a_model_that_lost_its_missing_value_is_written_only_with_one(tmp_path):
     forest = random_forest(missing=Missing.routed(4, learned=True, unknown=True))
     with pytest.raises(KozaError, match="missing="):
@@ -144,8 +197,8 @@ def test_a_model_that_lost_its_missing_value_is_written_only_with_one(tmp_path):
 
 
 def test_a_pickle_is_loaded_only_when_allowed_whatever_its_name(tmp_path):
-    for name in ("bdt.pkl", "bdt.sav"):
-        joblib.dump(BDT, tmp_path / name)
+    for name, compress in (("bdt.pkl", 0), ("bdt.sav", 0), ("bdt.pkl.gz", 3), ("packed.sav", 3)):
+        joblib.dump(BDT, tmp_path / name, compress)
         with pytest.raises(KozaError, match="allow_pickle"):
             koza.load(tmp_path / name)
         assert koza.load(tmp_path / name, allow_pickle=True).n_inputs == 4

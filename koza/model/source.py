@@ -26,6 +26,7 @@ class Source:
     model: Model
     original: Callable[[], Scorer] | None = None  # may raise `ScorerUnavailable`
     live: bool = False  # the original is in memory, so that asking it is cheap and cannot fail
+    is_settled: bool = False  # its signal was chosen earlier, so no default applies to its classes
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ def record(model: Model) -> dict[str, str]:
         "score": model.score.text,
         "score_kind": model.score.value,
         **({"signal": model.signal} if model.signal else {}),
+        **{f"class_{index}": label for index, label in enumerate(model.classes)},
         **({"fold": "{} of {}".format(*model.origin.fold)} if model.origin.fold else {}),
     }
 
@@ -34,6 +35,12 @@ def recorded_origin(recorded: Mapping[str, str]) -> Origin | None:
     )
 
 
+def recorded_classes(recorded: Mapping[str, str], n_outputs: int) -> tuple[str, ...]:
+    """As in `Model.classes`, or none unless the file has all of them."""
+    keys = [f"class_{index}" for index in range(max(n_outputs, 2))]
+    return tuple(recorded[key] for key in keys) if recorded.keys() >= set(keys) else ()
+
+
 def restore(network: Network, recorded: Mapping[str, str]) -> Network:
     """The network with the origin and the meaning that koza recorded, if koza wrote its file."""
     if (origin := recorded_origin(recorded)) is None:
@@ -41,4 +48,5 @@ def restore(network: Network, recorded: Mapping[str, str]) -> Network:
     score = next((kind for kind in Score if kind.value == recorded.get("score_kind")), None)
     if score is None or (score.is_binary and network.n_outputs > 1):
         score = network.score
-    return replace(network, origin=origin, score=score)
+    classes = recorded_classes(recorded, network.n_outputs)
+    return replace(network, origin=origin, score=score, classes=classes)

@@ -103,7 +103,7 @@ def _folds(
     model: Any, path: Path, format: Format, scorer: str, fold_by: str | None, options: Options
 ) -> tuple[list[Path], list[Sides]]:
     """The files, and the two sides of each fold. Without folds, there is one."""
-    sources = [read_source(each, options) for each in as_folds(model, fold_by)]
+    sources = [read_source(each, options, has_labels=True) for each in as_folds(model, fold_by)]
     for source in sources:
         source.model.missing.require_known_sentinel()
     require_alike([source.model for source in sources])

@@ -1,6 +1,7 @@
 """TMVA weight files, understood as `TMVA::Reader` understands them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from koza.errors import KozaError, naming
@@ -8,6 +9,7 @@ from koza.model import Model
 from koza.readers.tmva.document import Document
 from koza.readers.tmva.forest import read_forest
 from koza.readers.tmva.network import read_dl, read_mlp
+from koza.spec.provenance import recorded_classes
 from koza.spec.tmva import Interface
 
 _METHODS: dict[str, Callable[[Document], Model]] = {
@@ -24,7 +26,8 @@ def read(path: Path) -> Model:
             raise KozaError(
                 f"the TMVA method {method} is not supported; koza reads {', '.join(_METHODS)}"
             )
-        return _METHODS[method](document)
+        model = _METHODS[method](document)
+    return replace(model, classes=recorded_classes(document.info, model.n_outputs))
 
 
 def read_interface(path: Path) -> Interface:
