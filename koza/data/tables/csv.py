@@ -103,7 +103,7 @@ class _Csv(Table):
         # Parsed once into a table, as nothing tells where in the file a later chunk begins.
         values = ", ".join(f"{self._value(name)} AS {self._cells[name]}" for name in names)
         rows = f"SELECT {values} FROM {self._file} WHERE NOT {self._is_blank}"
-        with connected(len(self._cells)) as database:
+        with connected(len(self._cells), megabytes=64) as database:  # the table would fill more
             self._execute(database, f"CREATE TABLE events AS {rows}")
             for piece in pieces(events, size):
                 query = "FROM events WHERE rowid >= ? AND rowid < ?"

@@ -43,14 +43,14 @@ _RAGGED = re.compile(
 
 
 @contextmanager
-def connected(n_columns: int = 0) -> Iterator[Any]:
+def connected(n_columns: int = 0, *, megabytes: int = 192) -> Iterator[Any]:
     """A database in memory, which moves to temporary files what it cannot hold there."""
     with TemporaryDirectory(prefix="koza-") as folder:
         settings: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "temp_directory": folder,
-            "memory_limit": f"{192 + 3 * n_columns}MB",
+            "memory_limit": f"{megabytes + 3 * n_columns}MB",
             "threads": 2,
         }
         try:
