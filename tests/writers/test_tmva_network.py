@@ -57,6 +57,20 @@ def test_a_softmax_of_large_logits_does_not_overflow(method, first, tmp_path):
     assert_as_in_the_reader(network, tmp_path / "net.xml", method)
 
 
+@pytest.mark.parametrize("changes", [{}, CLASSES])
+def test_double_weights_stay_exact_for_inputs_in_mev(changes, tmp_path):
+    network = random_network(shift=np.zeros(4), scale=np.ones(4), **changes)
+    *hidden, last = network.layers
+    # Large hidden values that cancel, as training on unscaled inputs leaves them.
+    last = replace(last, weights=last.weights - last.weights.mean())
+    network = replace(network, layers=(*hidden, last))
+    events = np.random.default_rng(0).normal(0, 1e4, (200_000, 4)).astype(np.float32)
+    scores = network.predict(events)
+    steepest = np.argsort(np.abs(scores - 0.5).min(axis=1))[:2000]
+    path = koza.convert(network, tmp_path / "net.xml").path
+    assert_same_scores(FORMAT.native(path).score(events[steepest]), scores[steepest], 1e-6)
+
+
 @given(
     seed=st.integers(0, 999),
     widths=st.lists(st.integers(1, 7), min_size=2, max_size=5),

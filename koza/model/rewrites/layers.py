@@ -7,6 +7,7 @@ import numpy as np
 
 from koza.errors import KozaError
 from koza.model.activations import SELU_ALPHA, SELU_SCALE, Activation
+from koza.model.arrays import to_float32
 from koza.model.network import Layer, Network
 
 
@@ -45,6 +46,24 @@ def _is_scaling(layer: Layer) -> bool:
         and is_square
         and np.array_equal(layer.weights != 0, np.eye(layer.n_inputs, dtype=bool))
     )
+
+
+def with_split_weights(network: Network) -> Network:
+    """A network of relu layers with each weight as two, which add up to it even in float32.
+
+    Every unit comes twice: one copy takes the rounded weight, and the other what that lost. A layer
+    in front copies the inputs, each as `relu(x) - relu(-x)`.
+    """
+    first, *others = network.layers
+    signed = np.vstack([np.eye(network.n_inputs), -np.eye(network.n_inputs)])
+    layers = [Layer(signed, np.zeros(len(signed)), Activation.RELU)]
+    for layer in (replace(first, weights=first.weights @ signed.T), *others):
+        before = layers.pop()
+        twice = Layer(np.tile(before.weights, (2, 1)), np.tile(before.bias, 2), Activation.RELU)
+        rounded = to_float32(layer.weights)
+        parts = np.hstack([rounded, layer.weights - rounded])
+        layers += [twice, replace(layer, weights=parts)]
+    return replace(network, layers=tuple(layers))
 
 
 def with_activations(network: Network, allowed: Collection[Activation], consumer: str) -> Network:

@@ -10,12 +10,21 @@ from lxml.builder import E
 from koza.errors import KozaError
 from koza.model import Activation, Layer, Network, Score
 from koza.model.arrays import Floats, Floats32, to_float32
-from koza.model.rewrites.layers import compose, fold_linear_layers, with_activations
+from koza.model.rewrites.layers import (
+    compose,
+    fold_linear_layers,
+    with_activations,
+    with_split_weights,
+)
 from koza.spec.tmva import DL_ACTIVATIONS, DL_OUTPUTS, MLP_ESTIMATORS, MLP_NEURON_TYPES, Task
 from koza.writers.tmva.frame import Method, as_stored, class_names
 
 _BOUNDED = (Activation.SIGMOID, Activation.TANH, Activation.SOFTSIGN, Activation.GAUSS)
 _SAFE_LOGIT = 60.0  # exp overflows float32 at 88, and a sum of them sooner
+_ROUNDING_NOTE = (
+    "TMVA rounds the weights to float32, which shows in the scores if the inputs are far larger "
+    "than 1; if yours are, validate the file on your events"
+)
 # The Reader needs them all, though they only describe a training and its batches.
 _DL_CONSTANTS = {
     **dict.fromkeys(("InputDepth", "InputHeight", "BatchSize", "BatchDepth", "BatchHeight"), "1"),
@@ -40,8 +49,28 @@ def network_method(network: Network) -> Method:
         task = Task.MULTICLASS
     else:
         task = Task.CLASSIFICATION if network.score.is_binary else Task.REGRESSION
+    network, notes = _against_rounding(network)
     layers, transforms = _with_scaling(network, task)
-    return replace(_as_mlp(layers, task) or _as_dl(layers, task), transforms=transforms)
+    method = _as_mlp(layers, task) or _as_dl(layers, task)
+    return replace(method, transforms=transforms).noting(*notes)
+
+
+def _against_rounding(network: Network) -> tuple[Network, list[str]]:
+    """Without a scaling, inputs may be in MeV, where no probe goes and rounded weights show."""
+    is_scaled = network.shift.any() or (network.scale != 1).any()
+    if is_scaled or any(
+        (to_float32(each.weights) == each.weights).all() for each in network.layers
+    ):
+        return network, []
+    *hidden, last = network.layers
+    if any(layer.activation is not Activation.RELU for layer in hidden):
+        return network, [_ROUNDING_NOTE]
+    if last.activation is Activation.SOFTMAX:  # the Reader rounds the logits too
+        *rounds, logits = _less_their_maximum(last)
+        network = replace(
+            network, layers=(*hidden, *rounds, replace(logits, activation=last.activation))
+        )
+    return with_split_weights(network), ["each unit comes twice, to make up for float32 weights"]
 
 
 def _with_scaling(network: Network, task: Task) -> tuple[list[Layer], tuple[etree._Element, ...]]:
