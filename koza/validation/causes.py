@@ -14,10 +14,11 @@ _NEAR = 1e-4  # relative; covers a cut that was printed with five digits
 _N_TRIED = 48  # events on which an order of the variables is tried
 _MAX_INPUTS_SWAPPED = 64
 _MAX_SWAPS = 8
+_ROUNDING_STEPS = 30  # that the roundings in all layers may add up to
 
 
 def likely_cause(sides: Sides, found: Comparison) -> str | None:
-    tests = _only_missing, _changed_scale, _other_outputs, _other_order, _only_on_cuts
+    tests = _only_missing, _rounding, _changed_scale, _other_outputs, _other_order, _only_on_cuts
     with np.errstate(invalid="ignore", over="ignore"):
         return next(filter(None, (test(sides, found) for test in tests)), None)
 
@@ -36,6 +37,25 @@ def _only_missing(sides: Sides, found: Comparison) -> str | None:
         f"; {sides.format.name} files cannot take NaN, so {advice}"
         if has_nan and not sides.format.keeps_nan
         else ": the file sends them another way than the source does"
+    )
+
+
+def _rounding(sides: Sides, found: Comparison) -> str | None:
+    """Whether a float32 step in each input moves a network's scores about as far."""
+    if isinstance(model := sides.model, Forest):
+        return None
+    rows = _some(found.is_wrong, _MAX_RETRIED)
+    events = found.events[rows]
+    scores, reach = model.predict(events), np.zeros(len(events))
+    for index, is_missing in enumerate(_is_missing(sides, events).T):
+        moved = events.copy()
+        moved[~is_missing, index] = step_down(events[~is_missing, index])
+        reach += np.abs(model.predict(moved) - scores).max(axis=1)
+    if not (found.differences[rows] <= _ROUNDING_STEPS * reach).all():
+        return None
+    return (
+        "float32 rounding, in the source or in the file: the network magnifies one float32 step of "
+        "its inputs about as much, as it does when they are large and not scaled"
     )
 
 

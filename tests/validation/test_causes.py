@@ -33,6 +33,15 @@ def test_changes_of_scale(change, cause, events, stand_in):
     assert report.cause in str(report)
 
 
+def test_rounding_in_a_network_of_large_inputs(stand_in):
+    network = random_network(widths=(4, 1), shift=np.zeros(4), scale=np.ones(4))
+    (layer,) = network.layers
+    events = 1e5 * X.astype(float)
+    events[:, 0] -= events @ layer.weights[0] / layer.weights[0, 0]  # where the sum cancels
+    rounded = replace(network, layers=(replace(layer, weights=to_float32(layer.weights)),))
+    assert "float32 rounding" in koza.validate(network, stand_in(rounded.predict), events).cause
+
+
 def test_a_shift_fails_though_the_roc_is_the_same(written):
     shifted = replace(FOREST, offset=FOREST.offset + 0.5)
     report = koza.validate(FOREST, written(shifted), X, LABELS, scorer="builtin")
