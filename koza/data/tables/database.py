@@ -59,6 +59,10 @@ def connected(n_columns: int = 0, *, megabytes: int = 192) -> Iterator[Any]:
                 yield database
         except duckdb.Error as error:
             raise KozaError(_cause(error)) from error
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # what DuckDB makes of Ctrl-C
+                raise KeyboardInterrupt from None
+            raise
 
 
 def literal_path(path: Path) -> str:

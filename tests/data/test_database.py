@@ -1,0 +1,16 @@
+from _thread import interrupt_main
+from threading import Timer
+
+import pytest
+
+from koza.data.tables.database import connected
+
+
+def test_ctrl_c_during_a_query_stays_an_interruption():
+    def run_for_ever():
+        with connected() as database:
+            Timer(0.1, interrupt_main).start()
+            database.execute(f"SELECT sum(hash(range)) FROM range({10**15})")
+
+    with pytest.raises(KeyboardInterrupt):
+        run_for_ever()
