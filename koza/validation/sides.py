@@ -90,6 +90,8 @@ def find_sides(
         model = _named_as(source.model, file.variables, notes)
         if read_back is not None and read_back.n_inputs != model.n_inputs:
             raise KozaError(f"takes {read_back.n_inputs} inputs, but the model {model.n_inputs}")
+    if read_back is not None:
+        file = _outputs_by_name(file, read_back.outputs, model.outputs, notes)
     return Sides(model, _original(source, notes), file, format, read_back, tuple(notes))
 
 
@@ -138,6 +140,15 @@ def _named_as(model: Model, names: Sequence[str], notes: list[str]) -> Model:
     if list(names) != model.variables:
         notes.append(f"the file lists its variables in another order: {', '.join(names)}")
     return model
+
+
+def _outputs_by_name(file: Scorer, names: list[str], wanted: list[str], notes: list[str]) -> Scorer:
+    """Consumers take outputs by name, so the same names in another order are compared by name."""
+    if names == wanted or sorted(names) != sorted(wanted):
+        return file
+    notes.append(f"the file lists its outputs in another order: {', '.join(names)}")
+    order = [names.index(name) for name in wanted]
+    return replace(file, score=lambda events: file.score(events)[:, order])
 
 
 def _distinct(events: Events) -> Events:

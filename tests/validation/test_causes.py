@@ -42,6 +42,16 @@ def test_rounding_in_a_network_of_large_inputs(stand_in):
     assert "float32 rounding" in koza.validate(network, stand_in(rounded.predict), events).cause
 
 
+def test_outputs_are_compared_by_name(tmp_path):
+    network = random_network(widths=(4, 2), output_names=("b", "c"))
+    (layer,) = network.layers
+    renamed = replace(network, output_names=("c", "b"))
+    turned = replace(layer, weights=layer.weights[::-1], bias=layer.bias[::-1])
+    for model, passes in ((renamed, False), (replace(renamed, layers=(turned,)), True)):
+        path = koza.convert(model, tmp_path / "net.json").path
+        assert koza.validate(network, path, scorer="builtin").passed == passes
+
+
 def test_a_shift_fails_though_the_roc_is_the_same(written):
     shifted = replace(FOREST, offset=FOREST.offset + 0.5)
     report = koza.validate(FOREST, written(shifted), X, LABELS, scorer="builtin")
