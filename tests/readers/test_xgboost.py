@@ -43,6 +43,7 @@ OBJECTIVES = {
     **dict.fromkeys(["rank:pairwise", "rank:ndcg", "rank:map"], Score.REGRESSION),
     **dict.fromkeys(["reg:quantileerror"] * (RELEASE >= (2, 0)), Score.REGRESSION),
     **dict.fromkeys(["reg:expectileerror"] * (RELEASE >= (3, 4)), Score.REGRESSION),
+    **dict.fromkeys(["reg:squaredlog1perror"] * (RELEASE >= (3, 5)), Score.REGRESSION),
 }
 
 settings = st.fixed_dictionaries(
@@ -109,6 +110,7 @@ def test_wrappers_and_their_files_score_as_xgboost_does(tmp_path_factory, data, 
         assert_scores_as(predict, path, TOLERANCE, events, missing=missing)
 
 
+@pytest.mark.filterwarnings("ignore:.*` is now deprecated in favor of `")
 @pytest.mark.parametrize("base_score", [{}, {"base_score": 0.3}])
 @pytest.mark.parametrize("objective", OBJECTIVES)
 def test_each_objective(objective, base_score):
