@@ -38,7 +38,7 @@ def test_the_model_stands_alone():
     assert {name[0] for name in imports_of("model")} == {"model", "errors"}
 
 
-@pytest.mark.parametrize("part", MAY_IMPORT)
+@pytest.mark.parametrize("part", sorted(MAY_IMPORT))
 def test_a_part_imports_only_what_lies_below_it(part):
     assert {name[0] for name in imports_of(part)} <= {part} | BASICS | MAY_IMPORT[part]
 

@@ -58,11 +58,8 @@ class Scoring:
             ("columns", ", ".join(self.columns)),
             ("model", f"{model.origin}: {model.size}"),
             ("score", model.score.text),
+            *model.class_rows,
         ]
-        if model.signal:
-            rows.append(("signal", f"class {model.signal}"))
-        if model.n_outputs > 1 and model.classes:
-            rows.append(("classes", ", ".join(model.classes)))
         if self.fold_by:
             rule = f"{self.fold_by} % {self.n_folds} == i"
             rows.append(("folds", f"model i scored the events with {rule}"))
