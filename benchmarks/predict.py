@@ -63,7 +63,7 @@ def race(title: str, model: Any, given: np.ndarray, n_threads: int, goal: float 
     ours, theirs = koza.load(model).predict, own_predict(model, n_threads)
     rivals = {"koza": lambda: ours(given), "own": lambda: theirs(given)}
     with threadpool_limits(n_threads):
-        times = best_times(rivals, repeats=3 if len(given) > 1 else 100)
+        times = best_times(rivals, 5 if len(given) > 1 else 100, pause=0.05 * (n_threads > 1))
     compare(title, times["koza"], "its own", times["own"], goal)
 
 

@@ -32,13 +32,20 @@ def varied(events: np.ndarray, count: int) -> np.ndarray:
     return drawn * random.normal(1, 0.02, drawn.shape).astype(np.float32)
 
 
-def best_times(rivals: Mapping[str, Callable[[], object]], repeats: int = 5) -> dict[str, float]:
-    """The least seconds that each takes. They run in turns, after one call to warm up."""
+def best_times(
+    rivals: Mapping[str, Callable[[], object]], repeats: int = 5, pause: float = 0.0
+) -> dict[str, float]:
+    """The least seconds that each takes. They run in turns, after one call to warm up.
+
+    OpenMP's threads spin for a while after their work; a pause keeps them out of the next turn.
+    """
     best = dict.fromkeys(rivals, np.inf)
     for call in rivals.values():
         call()
     for _ in range(repeats):
         for name, call in rivals.items():
+            if pause:
+                time.sleep(pause)
             start = time.perf_counter()
             call()
             best[name] = min(best[name], time.perf_counter() - start)

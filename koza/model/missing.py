@@ -48,8 +48,7 @@ class Missing:
 
     def unscored(self, events: Events) -> Flags:
         """Rule 1: which events have no score."""
-        is_nan = np.isnan(events)
-        if not is_nan.any():
+        if self.takes_nan.all() or not (is_nan := np.isnan(events)).any():
             return np.zeros(len(events), bool)
         return np.asarray((is_nan & ~self.takes_nan).any(axis=1))
 

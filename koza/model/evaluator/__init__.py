@@ -38,9 +38,11 @@ class Evaluator:
             add_leaves(events, sums)
             return sums
         # Plain threads, since numba's own pools are not safe under fork or in Dask's workers.
-        with ThreadPoolExecutor(n_threads) as pool:
-            shares = np.array_split(events, n_threads), np.array_split(sums, n_threads)
-            list(pool.map(add_leaves, *shares))
+        with ThreadPoolExecutor(n_threads - 1) as pool:
+            given, wanted = np.array_split(events, n_threads), np.array_split(sums, n_threads)
+            others = pool.map(add_leaves, given[1:], wanted[1:])
+            add_leaves(given[0], wanted[0])
+            list(others)
         return sums
 
     @cached_property

@@ -14,6 +14,7 @@ from koza.model.trees import Trees
 MAX_NODES = 256  # of one tree, so that a byte can name each
 _BLOCK = 512
 _CUTS_PER_LANE = 255
+_MAX_COUNTED = 32
 
 Bytes = NDArray[np.uint8]
 
@@ -97,9 +98,19 @@ def _add_leaves(
 
 @numba.njit(cache=True)
 def _rank(values: Floats32, cuts: Floats32, ranks: NDArray[np.uint32]) -> None:
-    """How many of the sorted cuts each value reaches, by a binary search of all in step."""
+    """How many of the sorted cuts each value reaches.
+
+    Counting some evenly spaced cuts vectorises well. A binary search, which does not, ends the job.
+    """
+    n_open = 1
+    while len(cuts) // n_open > _MAX_COUNTED:
+        n_open *= 2
     ranks[:] = 0
-    n_open = len(cuts) + 1
+    for cut in cuts[n_open - 1 :: n_open]:
+        for event in range(_BLOCK):
+            ranks[event] += np.uint32(values[event] >= cut)
+    for event in range(_BLOCK):
+        ranks[event] = min(ranks[event] * n_open, len(cuts) + 1 - n_open)
     while n_open > 1:
         half = np.uint32(n_open // 2)
         middles = cuts[half - 1 :]
