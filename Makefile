@@ -4,8 +4,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-# The tests that hold the readers to the frameworks, and the releases at both ends of their range.
-READER_TESTS := $(foreach name,sklearn pipelines xgboost lightgbm,tests/readers/test_$(name).py)
+# The tests that lean most on the frameworks and numpy, and the releases at both ends of their range.
+VERSION_TESTS := $(foreach name,sklearn pipelines xgboost lightgbm,tests/readers/test_$(name).py) \
+	tests/model tests/data/test_reading.py
 PYTHON_oldest := 3.11
 PYTHON_newest := 3.13
 PACKAGES_oldest := scikit-learn==1.3.0 xgboost==1.7.6 lightgbm==3.3.5 numpy==1.26.4 'pandas<3'
@@ -31,7 +32,7 @@ test-versions: test-oldest test-newest
 test-oldest test-newest: test-%: .venv/installed
 	"$$($(BIN)/python tests/programs.py python $(PYTHON_$*))" -m venv .venv-$*
 	.venv-$*/bin/pip install --quiet --upgrade --editable . pytest hypothesis $(PACKAGES_$*)
-	.venv-$*/bin/pytest $(READER_TESTS)
+	.venv-$*/bin/pytest $(VERSION_TESTS)
 
 test-install: .venv/installed
 	bash tests/installation.sh

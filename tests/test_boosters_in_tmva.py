@@ -73,7 +73,7 @@ def test_a_saved_model_that_learned_from_missing_values(tmp_path):
     [
         (xgboost.XGBClassifier(**XGB), WITH_NAN, IS_SIGNAL, "missing="),
         (lightgbm.LGBMClassifier(**LGBM), WITH_NAN, IS_SIGNAL, "missing="),
-        (xgboost.XGBRegressor(objective="count:poisson", **XGB), X, CLASSES, "exp"),
+        (xgboost.XGBRegressor(objective="count:poisson", **XGB), X, CLASSES, "log link"),
         (lightgbm.LGBMClassifier(objective="multiclassova", **LGBM), X, CLASSES, "TMVA"),
     ],
 )

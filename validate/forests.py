@@ -65,7 +65,7 @@ def jobs() -> Iterator[Job]:
     bagging = {"boosting_type": "rf", "subsample": 0.6, "subsample_freq": 1}
     yield Job("binary", lightgbm.LGBMClassifier(**LIGHT, **bagging), "random forest")
     poisson = xgboost.XGBRegressor(**SMALL, objective="count:poisson")
-    yield Job("regression", poisson, "Poisson", refusal="exp")
+    yield Job("regression", poisson, "Poisson", refusal="log link")
     for dtype in ("float32", "float64"):
         scaled = make_pipeline(StandardScaler(), ensemble.GradientBoostingClassifier(**SMALL))
         yield Job("binary", scaled, f"scaler, {dtype}", {"dtype": dtype})

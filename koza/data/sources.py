@@ -38,10 +38,10 @@ def open_tables(data: Any) -> list[Table]:
             return [
                 _WithLabel(t, label, value) for value, part in classes for t in open_tables(part)
             ]
-        case []:
-            raise KozaError("no events are given")
-        case [*parts]:
-            return [table for part in parts for table in open_tables(part)]
+        case list() | tuple():  # not a sequence pattern, which numpy 2.5's arrays match too
+            if not data:
+                raise KozaError("no events are given")
+            return [table for part in data for table in open_tables(part)]
     return [MemoryTable(data)]
 
 

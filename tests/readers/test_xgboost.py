@@ -43,7 +43,6 @@ OBJECTIVES = {
     **dict.fromkeys(["rank:pairwise", "rank:ndcg", "rank:map"], Score.REGRESSION),
     **dict.fromkeys(["reg:quantileerror"] * (RELEASE >= (2, 0)), Score.REGRESSION),
     **dict.fromkeys(["reg:expectileerror"] * (RELEASE >= (3, 4)), Score.REGRESSION),
-    **dict.fromkeys(["reg:squaredlog1perror"] * (RELEASE >= (3, 5)), Score.REGRESSION),
 }
 
 settings = st.fixed_dictionaries(
@@ -110,7 +109,6 @@ def test_wrappers_and_their_files_score_as_xgboost_does(tmp_path_factory, data, 
         assert_scores_as(predict, path, TOLERANCE, events, missing=missing)
 
 
-@pytest.mark.filterwarnings("ignore:.*` is now deprecated in favor of `")
 @pytest.mark.parametrize("base_score", [{}, {"base_score": 0.3}])
 @pytest.mark.parametrize("objective", OBJECTIVES)
 def test_each_objective(objective, base_score):
@@ -130,6 +128,11 @@ def test_each_objective(objective, base_score):
             return softmax(predict_of(booster, output_margin=True)(events), axis=1)
 
     assert assert_scores_as(predict, booster, TOLERANCE).score is OBJECTIVES[objective]
+
+
+def test_a_classifier_of_raw_margins_follows_its_own_predict_proba():
+    model = xgboost.XGBClassifier(n_estimators=3, objective="binary:logitraw").fit(X, Y)
+    assert_same_scores(koza.load(model).predict(X), model.predict_proba(X)[:, 1], TOLERANCE)
 
 
 @pytest.mark.parametrize("base_score", [1e-8, 1e-5, 0.9999, 1 - 1e-7])
@@ -266,6 +269,9 @@ if RELEASE >= (2, 0):
     REFUSALS["several outputs"] = lambda: train(
         {"objective": "reg:quantileerror", "quantile_alpha": np.array([0.2, 0.8])}
     )
+if RELEASE >= (3, 5):
+    # Its link is exp(x) - 1.
+    REFUSALS["reg:squaredlog1perror"] = lambda: train({"objective": "reg:squaredlog1perror"})
 
 
 @pytest.mark.filterwarnings("ignore:.*gblinear")

@@ -1,6 +1,7 @@
 """XGBoost's boosters, scikit-learn wrappers and saved files, all read from the saved form."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from koza import optional
 from koza.errors import KozaError, ScorerUnavailable
 from koza.files import read_bytes
-from koza.model import Activation, Scorer, Source
+from koza.model import Activation, Score, Scorer, Source
 from koza.model.arrays import Events, Scores, to_float32
 from koza.options import Options
 from koza.readers import boosters, json_values, ubjson
@@ -38,6 +39,10 @@ def read(model: Any, options: Options) -> Source:
         getattr(model, "best_iteration", None),
         _wrapper_sentinel(model),
     )
+    is_margin = forest.score is Score.MARGIN and hasattr(model, "predict_proba")
+    if is_margin and _release(xgboost.__version__) >= [3, 5]:
+        # From this release on, a classifier's predict_proba puts the margin through a sigmoid.
+        forest = replace(forest, score=Score.BOOSTED, link=Activation.SIGMOID)
     score = partial(boosters.wrapper_scores, model, forest.n_outputs, validate_features=False)
     scorer = Scorer(f"XGBoost {xgboost.__version__} {type(model).__name__}", score)
     return Source(boosters.with_classes(forest, model), lambda: scorer)

@@ -24,7 +24,6 @@ _LINKS = {
             *("binary:logitraw", "rank:map", "rank:ndcg", "rank:pairwise"),
             *("reg:absoluteerror", "reg:expectileerror", "reg:linear", "reg:pseudohubererror"),
             *("reg:quantileerror", "reg:squarederror", "reg:squaredlogerror"),
-            "reg:squaredlog1perror",
         ],
         Activation.LINEAR,
     ),

@@ -35,7 +35,7 @@ def differences_figure(comparisons: Mapping[str, Comparison]) -> Figure:
         axes.stairs(counts, edges, fill=True, color=_COLOURS[name], alpha=0.3)
         axes.stairs(counts, edges, color=_COLOURS[name], linewidth=1.5, label=label)
         axes.axvline(np.log10(limit), color=RED, linewidth=1, linestyle="--")
-        most = max(most, counts.max())
+        most = max(most, int(counts.max()))
     ticks = range(-15, highest, 3 * (1 + highest // 9))
     axes.set_xticks([zero + 0.25, *ticks, no_score + 0.25], ["0", *map(power_of_ten, ticks), "NaN"])
     axes.set_xlim(edges[0], edges[-1])
