@@ -13,6 +13,7 @@ from koza.model.trees import Trees
 
 MAX_NODES = 256  # of one tree, so that a byte can name each
 _BLOCK = 512
+_CACHE_LINE = 64
 _CUTS_PER_LANE = 255
 _MAX_COUNTED = 32
 
@@ -64,9 +65,9 @@ def _add_leaves(
     value: Floats,
     sums: Scores,
 ) -> None:
-    lanes = np.zeros((first_lane[-1], _BLOCK), np.uint8)
-    values, ranks = np.zeros(_BLOCK, np.float32), np.empty(_BLOCK, np.uint32)
-    at, totals = np.empty(_BLOCK, np.uint8), np.empty((sums.shape[1], _BLOCK))
+    lanes, at = _rows(first_lane[-1], 1), _rows(1, 1)[0]
+    values, ranks = _rows(1, 4)[0].view(np.float32), _rows(1, 4)[0].view(np.uint32)
+    totals = _rows(sums.shape[1], 8).view(np.float64)
     for first in range(0, len(events), _BLOCK):
         block = events[first : first + _BLOCK]
         for slot, feature in enumerate(features):
@@ -94,6 +95,15 @@ def _add_leaves(
         for event in range(len(block)):
             for index in range(len(totals)):
                 sums[first + event, index] += totals[index, event]
+
+
+@numba.njit(cache=True)
+def _rows(count: int, item_size: int) -> Bytes:
+    """Zeros, a block to a row. They start on a cache line, or each vector would straddle two."""
+    size = count * _BLOCK * item_size
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    skipped = _CACHE_LINE - np.int64(memory.ctypes.data % np.uint64(_CACHE_LINE))
+    return memory[skipped : skipped + size].reshape((count, _BLOCK * item_size))
 
 
 @numba.njit(cache=True)
