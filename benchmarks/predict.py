@@ -4,6 +4,7 @@ The models are trained on HIGGS events. Each scores 100,000 varied events, and o
 XGBoost is asked through `inplace_predict`, its fastest call.
 """
 
+import tracemalloc
 from collections.abc import Callable
 from typing import Any
 
@@ -67,6 +68,15 @@ def race(title: str, model: Any, given: np.ndarray, n_threads: int, goal: float 
     compare(title, times["koza"], "its own", times["own"], goal)
 
 
+def cost(model: Any, given: np.ndarray) -> tuple[float, int]:
+    """The seconds of `predict`, and the peak bytes that loading and scoring allocate."""
+    tracemalloc.start()
+    (predict := koza.load(model).predict)(given)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return best_times({"koza": lambda: predict(given)})["koza"], peak
+
+
 heading("predict")
 for title, model, goal in MODELS:
     model.fit(X, y)
@@ -75,15 +85,12 @@ for title, model, goal in MODELS:
     race(f"{title}; one event", model, many[:1], 1, 1)
 
 numba.config.NUMBA_NUM_THREADS = 1
-few_trees = koza.load(xgboost.XGBClassifier(n_estimators=80, max_depth=3).fit(X, y))
-all_trees, tenfold = koza.load(MODELS[0][1]), np.tile(many, (10, 1))
-times = best_times(
-    {
-        "base": lambda: few_trees.predict(many),
-        "trees": lambda: all_trees.predict(many),
-        "events": lambda: few_trees.predict(tenfold),
-    }
-)
-for what in ("trees", "events"):
-    growth = times[what] / times["base"]
-    row(f"ten times the {what}", f"{growth:.1f} times as long", goal="about 10", met=growth < 13)
+few_trees = xgboost.XGBClassifier(n_estimators=80, max_depth=3).fit(X, y)
+time, memory = cost(few_trees, many)
+for what, larger in (
+    ("trees", cost(MODELS[0][1], many)),
+    ("events", cost(few_trees, np.tile(many, (10, 1)))),
+):
+    growth = larger[0] / time, larger[1] / memory
+    cell = "{:.1f} times the time, {:.1f} times the memory".format(*growth)
+    row(f"ten times the {what}", cell, goal="about 10", met=max(growth) < 13)
