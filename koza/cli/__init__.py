@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import typer
 
 from koza.cli import convert, demo, inspect, install_root, score, train, validate
+from koza.cli.command import Command
 from koza.errors import KozaError, ScoresDiffer
 from koza.version import VERSION
 
@@ -29,7 +30,7 @@ for command in (
     demo.demo,
     install_root.install_root,
 ):
-    app.command(cls=validate.Command)(command)
+    app.command(cls=Command)(command)
 
 
 @app.callback(invoke_without_command=True)

@@ -24,11 +24,8 @@ def formats() -> None:
 
     rows = []
     for format in map(by_name, names()):
-        abilities = [
-            "write",
-            *(["read"] if format.read else []),
-            *(["score"] * bool(format.native)),
-        ]
+        parts = {"write": format.write, "read": format.read, "score": format.native}
+        abilities = ", ".join(name for name, part in parts.items() if part)
         suffixes = " ".join(format.suffixes)
-        rows.append((format.name, f"{suffixes:<12}{', '.join(abilities):<20}{format.description}"))
+        rows.append((format.name, f"{suffixes:<12}{abilities:<20}{format.description}"))
     print(labelled_lines(rows))

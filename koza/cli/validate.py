@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
-from typer.core import TyperCommand
 
 import koza
 from koza.cli.model_options import split_names, with_model_options
@@ -16,21 +15,6 @@ def _data(meaning: str) -> Any:
 
 
 Data = list[str] | None
-
-
-class Command(TyperCommand):
-    """Lets each `--...events` option take every path that follows it, as a shell's `*` gives."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        spelled_out: list[str] = []
-        option = ""
-        for word in args:
-            if word.startswith("-"):
-                option = word.partition("=")[0]
-            elif option.endswith("-events") and spelled_out[-1] != option:
-                spelled_out.append(option)
-            spelled_out.append(word)
-        return super().parse_args(ctx, spelled_out)
 
 
 @with_model_options
