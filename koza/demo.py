@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from koza.conversion import Summary, convert
-from koza.errors import KozaError
-from koza.files import reason
+from koza.files import make_folder
 from koza.validation.report import Report
 from koza.validation.validate import validate
 
@@ -31,10 +30,7 @@ def run_demo(folder: Path) -> tuple[Summary, Report]:
     """Leave bdt.xml and report.html in the folder."""
     from sklearn.ensemble import GradientBoostingClassifier
 
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise KozaError(f"{folder}: cannot be made: {reason(error)}") from error
+    make_folder(folder)
     bdt = GradientBoostingClassifier(random_state=0).fit(*generated_jets(5000))
     summary = convert(bdt, folder / "bdt.xml", VARIABLES)
     events, labels = generated_jets(10_000, seed=1)

@@ -27,7 +27,7 @@ def read_bytes(path: Path, limit: int = MAX_MODEL_BYTES) -> bytes:
 
 def read_blocks(path: Path, limit: int = MAX_MODEL_BYTES) -> Iterator[bytes]:
     """The same a MiB at a time."""
-    try:
+    with reading(path):
         size, n_read = path.stat().st_size, 0
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             while max(size, n_read) <= limit:
@@ -35,9 +35,23 @@ def read_blocks(path: Path, limit: int = MAX_MODEL_BYTES) -> Iterator[bytes]:
                     return
                 n_read += len(block)
                 yield block
+    raise KozaError(f"{path}: holds more than koza's limit of {limit >> 20} MiB")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Around any access to a file, so that a failure names it and the cause."""
+    try:
+        yield
     except (OSError, EOFError, zlib.error) as error:
         raise KozaError(f"{path}: cannot be read: {reason(error)}") from error
-    raise KozaError(f"{path}: holds more than koza's limit of {limit >> 20} MiB")
+
+
+def make_folder(folder: AnyPath) -> None:
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise KozaError(f"{folder}: cannot be made: {reason(error)}") from error
 
 
 @contextmanager

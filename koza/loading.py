@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from koza import formats
 from koza.adjusting import apply_options
 from koza.errors import KozaError, naming
-from koza.files import reason
+from koza.files import reading
 from koza.model import Model, Source
 from koza.options import Options
 from koza.validation.check import with_reference
@@ -85,11 +85,8 @@ def _read_file(path: Path, options: Options) -> Source:
             "a SavedModel folder holds a program, not layers; load it in the Keras that wrote it, "
             'and save it again with model.save("model.h5") or model.save("model.keras")'
         )
-    try:
-        with path.open("rb") as file:
-            opening = file.read(_OPENING_BYTES)
-    except OSError as error:
-        raise KozaError(f"cannot be read: {reason(error)}") from error
+    with reading(path), path.open("rb") as file:
+        opening = file.read(_OPENING_BYTES)
     if not opening:
         raise KozaError("the file is empty")
     suffix = path.suffix.lower()

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from koza.errors import KozaError, listing
-from koza.files import AnyPath, reason
+from koza.files import AnyPath, reading
 
 # A format's module is imported on first use, so that ROOT files do not wait for DuckDB.
 _MODULES = {
@@ -32,10 +32,8 @@ class Stamp(NamedTuple):
 
     @classmethod
     def of(cls, path: Path) -> Self:
-        try:
+        with reading(path):
             status = path.stat()
-        except OSError as error:
-            raise KozaError(f"{path}: cannot be read: {reason(error)}") from error
         if not path.is_file():
             raise KozaError(f"{path}: cannot be read: it is a folder or a pipe, not a file")
         if not status.st_size:

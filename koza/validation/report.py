@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from koza.errors import KozaError
-from koza.files import AnyPath, reason, staged
+from koza.files import AnyPath, make_folder, staged
 from koza.model import Model
 from koza.model.arrays import Floats
 from koza.text import labelled_lines
@@ -115,10 +115,7 @@ class Report:
         """Write each plot as PDF and as PNG."""
         from koza.validation.plots import draw_plots
 
-        try:
-            Path(folder).mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise KozaError(f"{folder}: cannot be made: {reason(error)}") from error
+        make_folder(folder)
         files = {
             Path(folder, f"{plot.name}.{kind}"): content
             for plot in draw_plots(self)

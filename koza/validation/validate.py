@@ -9,7 +9,7 @@ from typing import Any
 from koza import formats
 from koza.data import Labelled
 from koza.errors import KozaError, listing, naming
-from koza.files import AnyPath, reason
+from koza.files import AnyPath, reading
 from koza.folds import as_folds, fold_paths, require_alike
 from koza.formats import Format
 from koza.loading import read_source
@@ -110,18 +110,16 @@ def _folds(
     is_one_file = fold_by is None or format.write_folds is not None
     paths = [path] if is_one_file else fold_paths(path, len(sources))
     for each in paths:
-        try:
+        with reading(each):
             each.open("rb").close()
-        except OSError as error:
-            raise KozaError(f"{each}: cannot be read: {reason(error)}") from error
     if fold_by is not None and is_one_file:
         k = len(sources)
         folds = [find_sides(each, format, path, scorer, (i, k)) for i, each in enumerate(sources)]
     else:
         folds = [find_sides(each, format, paths[i], scorer) for i, each in enumerate(sources)]
     require_alike([fold.model for fold in folds])
-    if all(fold.read_back for fold in folds):
-        require_alike([fold.read_back for fold in folds if fold.read_back])
+    if len(read_back := [fold.read_back for fold in folds if fold.read_back]) == len(folds):
+        require_alike(read_back)
     return paths, folds
 
 
