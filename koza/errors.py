@@ -1,6 +1,6 @@
 """The errors that koza raises on purpose."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -26,6 +26,12 @@ def naming(subject: object) -> Iterator[None]:
         if not str(error).startswith(f"{subject}:"):
             error.args = (f"{subject}: {error}",)
         raise
+
+
+def refuse_unknown(kind: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise KozaError(f"unknown {kind} {name!r}; {suggestion(name, known)}")
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Self
 
-from koza.errors import KozaError, suggestion
+from koza.errors import KozaError, refuse_unknown
 from koza.files import AnyPath
 
 
@@ -40,9 +40,7 @@ class Options:
     @classmethod
     def parse(cls, given: dict[str, Any]) -> Self:
         """From a call's keyword arguments."""
-        known = [each.name for each in fields(cls)]
-        for name in given.keys() - known:
-            raise KozaError(f"unknown option {name!r}; {suggestion(name, known)}")
+        refuse_unknown("option", given, [each.name for each in fields(cls)])
         return cls(**given)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from koza.errors import KozaError, suggestion
+from koza.errors import KozaError, refuse_unknown, suggestion
 from koza.files import AnyPath
 from koza.training.layers import Autoencoder
 from koza.training.limits import require_count, require_number
@@ -63,9 +63,7 @@ class Settings:
     @classmethod
     def parse(cls, given: dict[str, Any]) -> Self:
         """From a call's keyword arguments."""
-        known = [each.name for each in fields(cls)]
-        for name in given.keys() - known:
-            raise KozaError(f"unknown setting {name!r}; {suggestion(name, known)}")
+        refuse_unknown("setting", given, [each.name for each in fields(cls)])
         return cls(**given)
 
     @property
