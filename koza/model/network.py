@@ -56,6 +56,11 @@ class Layer:
     def n_outputs(self) -> int:
         return self.weights.shape[0]
 
+    @property
+    def reach(self) -> Floats:
+        """For each input, how far a typical sum would move if all inputs weighed as it does."""
+        return np.sqrt(np.mean(self.weights**2, axis=0) * self.n_inputs)
+
     def apply(self, values: Floats) -> Floats:
         z = values @ self.weights.T
         z += self.bias
@@ -110,7 +115,7 @@ class Network(Model):
         That finds the range of the inputs even where they were never scaled.
         """
         first = self.layers[0]
-        reach = np.sqrt(np.mean(first.weights**2, axis=0) * self.n_inputs)
+        reach = first.reach
         width = 1 / np.where(reach > 1e-20, reach, 1.0)
         unit = first.weights * width
         centre = np.linalg.solve(unit.T @ unit + 0.1 * np.eye(self.n_inputs), -unit.T @ first.bias)

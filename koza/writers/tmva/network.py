@@ -80,10 +80,11 @@ def _with_scaling(network: Network, task: Task) -> tuple[list[Layer], tuple[etre
     """
     first, *others = network.layers
     weights, shift = first.weights * network.scale, network.shift
+    scaled = replace(first, weights=weights)
     if not shift.any():
-        return [replace(first, weights=weights), *others], ()
+        return [scaled, *others], ()
     # A range over which an input moves the layer by about 1, so that its rounding moves it little.
-    reach = np.sqrt(np.mean(weights**2, axis=0) * network.n_inputs)
+    reach = scaled.reach
     width = np.maximum(1 / np.where(reach > 0, reach, 1).clip(1e-30, 1e30), 1e-6 * np.abs(shift))
     low, high = as_stored(shift - width), as_stored(shift + width)
     # Normalize gives (x - centre) * scale, with these very numbers.
