@@ -1,9 +1,10 @@
-"""AGILEPack's YAML. The reader and the scorer are slow to import, so that waits for their use."""
+"""AGILEPack's YAML. The reader is slow to import, so that waits for its use."""
 
 from pathlib import Path
 
 from koza.formats import Format
-from koza.model import Model, Scorer
+from koza.model import Model
+from koza.scorers.agile import AGILEPACK
 from koza.writers.agile import usage, write
 
 
@@ -13,17 +14,11 @@ def read(path: Path) -> Model:
     return agile.read(path)
 
 
-def native(path: Path) -> Scorer:
-    from koza.scorers.agile import AGILEPACK
-
-    return AGILEPACK.scorer(path)
-
-
 FORMAT = Format(
     suffixes=(".yaml", ".yml"),
     write=write,
     read=read,
-    native=native,
+    native=AGILEPACK.scorer,
     usage=usage,
     description="networks for AGILEPack",
 )

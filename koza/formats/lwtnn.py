@@ -3,15 +3,10 @@
 from pathlib import Path
 
 from koza.formats import Format
-from koza.model import Model, Scorer
+from koza.model import Model
 from koza.readers.lwtnn import is_graph, read
+from koza.scorers.lwtnn import LWTNN
 from koza.writers.lwtnn import graph_usage, sequential_usage, write
-
-
-def native(path: Path) -> Scorer:
-    from koza.scorers.lwtnn import LWTNN  # slow to import
-
-    return LWTNN.scorer(path)
 
 
 def usage(model: Model, path: Path) -> str:
@@ -22,7 +17,7 @@ FORMAT = Format(
     suffixes=(".json",),
     write=write,
     read=read,
-    native=native,
+    native=LWTNN.scorer,
     usage=usage,
     description="networks for lwtnn",
 )
