@@ -5,38 +5,69 @@ With h = f(W x) for each layer, and d the derivative of the loss by a layer's su
     last layer   d = (activation(h) - y) * weight * f'
     any other    d = (W_above' d_above) * f'
     gradient     d x'
+
+Two processes can share the work, each with half of the rows of every W. Forwards, each reads the
+other's half of h. Backwards, each finds one of the two terms of W_above' d_above.
 """
 
+from collections.abc import Callable
 from functools import partial
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
 from koza.model import Activation
 from koza.training.chain import Chain
-from koza.training.functions import FUNCTIONS, Array, Program, buffer, in_place, product
+from koza.training.functions import FUNCTIONS, Array, Program, assign, buffer, in_place
 from koza.training.losses import Loss
+from koza.training.products import gains_by_strips, product, product_in_strips
+
+
+class Link(NamedTuple):
+    """To the process that has the other half of a chain."""
+
+    allocate: Callable[[tuple[int, ...]], Array]  # the same calls give both the same memory
+    signal: Program
+    wait: Program  # for the other's next signal
+
+
+def batch_shape(chain: Chain, size: int) -> tuple[int, int]:
+    """The rows of a batch are the inputs, ones, the targets and the events' weights."""
+    return chain.n_inputs + chain.widths[-1] + 2, size
 
 
 class Backprop:
-    """`program` fills `gradient` from `batch`, for the sum of the events' weighted losses.
-
-    The rows of `batch` are the inputs, ones, the targets and the events' weights.
-    """
+    """`program` fills `gradient` from `batch`, for the sum of the events' weighted losses."""
 
     def __init__(
-        self, chain: Chain, loss: Loss, size: int, noise: float, random: np.random.Generator
+        self,
+        chain: Chain,
+        loss: Loss,
+        size: int,
+        noise: float,
+        random: np.random.Generator,
+        link: Link | None = None,
     ) -> None:
-        self._chain, self._loss, self._random = chain, loss, random
         dtype = chain.parameters.dtype
-        self.batch = buffer((chain.n_inputs + chain.widths[-1] + 2, size), dtype)
+        self._chain, self._loss, self._random = chain, loss, random
+        self._link = link or Link(partial(buffer, dtype=dtype), [], [])
+        self._product = product_in_strips if gains_by_strips(size) else product
+        self.batch = buffer(batch_shape(chain, size), dtype)
         self.gradient = buffer(len(chain.parameters), dtype)
         self._targets, self._weights = self.batch[chain.n_inputs + 1 : -1], self.batch[-1:]
 
         # All layers share each buffer, so that one call finds the slopes of many.
         ends = np.cumsum([layer.units + 1 for layer in chain.layers])
         self._rows = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
-        self._outputs, self._slopes, self._deltas = buffer((3, ends[-1], size), dtype)
+        self._own = [
+            slice(rows.start + units.start, rows.start + units.stop)
+            for rows, units in zip(self._rows, chain.units, strict=True)
+        ]
+        self._slopes = buffer((ends[-1], size), dtype)
+        self._outputs = self._shared_ones(ends[-1])
+        self._terms = [self._shared_ones(ends[-1]) for _ in range(2 if link else 1)]
+        self._deltas = self._terms.pop(chain.side or 0)
 
         self._inputs: list[Array] = []
         self._masks: dict[int, Array] = {}
@@ -47,9 +78,15 @@ class Backprop:
         outputs = self._outputs[self._rows[-1]][:-1]
         return float(self._loss.of_events(outputs, self._targets) @ self._weights[0])
 
+    def _shared_ones(self, n_rows: int) -> Array:
+        array = self._link.allocate((n_rows, self.batch.shape[1]))
+        array[...] = 1
+        return array
+
     def _forward(self, noise: float) -> Program:
+        chain = self._chain
         program: Program = []
-        values = self.batch[: self._chain.n_inputs + 1]
+        values = self.batch[: chain.n_inputs + 1]
         if noise:
             clean, values = values[:-1], np.ones_like(values)
             noisy = values[:-1]
@@ -58,50 +95,61 @@ class Backprop:
                 in_place(np.multiply, noisy, noise),
                 in_place(np.add, noisy, clean),
             ]
-        layers = zip(self._chain.layers, self._chain.matrices, self._rows, strict=True)
-        for index, (layer, matrix, rows) in enumerate(layers):
+        layers = zip(chain.layers, chain.matrices, chain.units, strict=True)
+        for index, (layer, matrix, units) in enumerate(layers):
             self._inputs.append(values)
-            outputs = self._outputs[rows][:-1]
-            program += [product(matrix, values, outputs), *FUNCTIONS[layer.function].apply(outputs)]
-            values = self._outputs[rows]
+            outputs = self._outputs[self._own[index]]
+            program += self._product(matrix, values, outputs)
+            program += FUNCTIONS[layer.function].apply(outputs)
+            values = self._outputs[self._rows[index]]
             if layer.dropout:
-                values = np.ones_like(values)
-                mask = self._masks[index] = np.empty_like(outputs)
+                values = self._shared_ones(len(values))
+                drawn = np.empty_like(values[:-1])
+                mask = self._masks[index] = drawn[units]
                 program += [
-                    partial(self._random.random, None, mask.dtype, mask),
+                    partial(self._random.random, None, drawn.dtype, drawn),
                     in_place(np.greater_equal, mask, layer.dropout),
                     in_place(np.multiply, mask, 1 / (1 - layer.dropout)),
-                    partial(np.multiply, outputs, mask, values[:-1]),
+                    partial(np.multiply, outputs, mask, values[units]),
                 ]
+            program += self._link.signal + self._link.wait
         return program
 
     def _find_slopes(self) -> Program:
         program: Program = []
-        layers = zip(self._chain.layers, self._rows, strict=True)
+        layers = zip(self._chain.layers, self._own, strict=True)
         for function, group in groupby(layers, lambda pair: pair[0].function):
             parts = [rows for _, rows in group]
-            rows = slice(parts[0].start, parts[-1].stop)
-            program += FUNCTIONS[function].slope(self._outputs[rows], self._slopes[rows])
+            if self._chain.side is None:
+                parts = [slice(parts[0].start, parts[-1].stop)]
+            for rows in parts:
+                program += FUNCTIONS[function].slope(self._outputs[rows], self._slopes[rows])
         return program
 
     def _backward(self) -> Program:
         chain = self._chain
-        delta = self._deltas[self._rows[-1]][:-1]
+        errors = self._deltas[self._rows[-1]][:-1]
         program: Program = [
-            partial(delta.__setitem__, ..., self._outputs[self._rows[-1]][:-1]),
-            *self._loss.apply(delta),
-            in_place(np.subtract, delta, self._targets),
-            in_place(np.multiply, delta, self._weights),
+            assign(errors, self._outputs[self._rows[-1]][:-1]),
+            *self._loss.apply(errors),
+            in_place(np.subtract, errors, self._targets),
+            in_place(np.multiply, errors, self._weights),
         ]
         matrices, gradients = chain.matrices, chain.split(self.gradient)
-        for index, rows in reversed(list(enumerate(self._rows))):
-            delta = self._deltas[rows][:-1]
+        for index, own in reversed(list(enumerate(self._own))):
+            delta = self._deltas[own]
             if chain.layers[index].function is not Activation.LINEAR:
-                program.append(in_place(np.multiply, delta, self._slopes[rows][:-1]))
+                program.append(in_place(np.multiply, delta, self._slopes[own]))
             if index in self._masks:
                 program.append(in_place(np.multiply, delta, self._masks[index]))
-            program.append(product(delta, self._inputs[index].T, gradients[index]))
+            gradient = self._product(delta, self._inputs[index].T, gradients[index])
             if index:
-                below = self._deltas[self._rows[index - 1]]
-                program.append(product(matrices[index].T, delta, below))
-        return program
+                below = self._own[index - 1]
+                program += [
+                    *self._product(matrices[index].T, delta, self._deltas[self._rows[index - 1]]),
+                    *self._link.signal,
+                    *gradient,
+                    *self._link.wait,
+                    *(in_place(np.add, self._deltas[below], term[below]) for term in self._terms),
+                ]
+        return program + gradient

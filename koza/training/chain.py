@@ -5,7 +5,8 @@ its bias as a last column. So one matrix product is a whole layer, and another i
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -21,6 +22,7 @@ class Chain:
     n_inputs: int
     layers: tuple[Dense, ...]
     parameters: Array
+    side: int | None = None  # 0 or 1, if it has the weights of only that half of each layer
 
     @classmethod
     def initial(cls, n_inputs: int, layers: Sequence[Dense], random: np.random.Generator) -> Self:
@@ -41,12 +43,28 @@ class Chain:
     def matrices(self) -> list[Array]:
         return self.split(self.parameters)
 
+    @property
+    def units(self) -> list[slice]:
+        """For each layer, the units whose weights it has."""
+        first, last = (0, 2) if self.side is None else (self.side, self.side + 1)
+        return [slice(first * each.units // 2, last * each.units // 2) for each in self.layers]
+
+    def mask(self, side: int) -> Array:
+        """Where one side's weights lie among the parameters of the whole chain."""
+        masks = [np.zeros((units, n + 1), bool) for n, units in pairwise(self.widths)]
+        for mask, units in zip(masks, replace(self, side=side).units, strict=True):
+            mask[units] = True
+        return np.concatenate(masks, axis=None)
+
+    def penalty_factors(self) -> Array:
+        return self.on_weights([layer.l2 for layer in self.layers])
+
     def split(self, vector: Array) -> list[Array]:
         """Views of a vector like `parameters`: (units, inputs + 1) for each layer."""
         matrices, start = [], 0
-        for layer, n_inputs in zip(self.layers, self.widths, strict=False):
-            end = start + layer.units * (n_inputs + 1)
-            matrices.append(vector[start:end].reshape(layer.units, -1))
+        for rows, n_inputs in zip(self.units, self.widths, strict=False):
+            end = start + (rows.stop - rows.start) * (n_inputs + 1)
+            matrices.append(vector[start:end].reshape(-1, n_inputs + 1))
             start = end
         return matrices
 

@@ -35,6 +35,10 @@ def buffer(shape: int | tuple[int, ...], dtype: DTypeLike, value: ArrayLike = 1.
     return array
 
 
+def assign(array: Array, values: Array) -> Callable[[], object]:
+    return partial(array.__setitem__, ..., values)
+
+
 def in_place(function: np.ufunc, array: Array, operand: Array | float) -> Callable[[], object]:
     """`array = function(array, operand)`. A Python number would be converted at each call."""
     return partial(function, array, np.asarray(operand, array.dtype), array)
@@ -44,14 +48,6 @@ def at_least(array: Array, least: Array | float) -> Callable[[], object]:
     """`maximum` wants `out` by name, and is vectorised only for two whole arrays."""
     bound = least if isinstance(least, np.ndarray) else np.full_like(array, least)
     return partial(np.maximum, array, bound, out=array)
-
-
-def product(left: Array, right: Array, out: Array) -> Callable[[], object]:
-    """`out = left @ right`."""
-    # `dot` is quicker to call and at outer products, but spends a pass on clearing `out`.
-    if out.size < 8192 or len(right) == 1:
-        return partial(left.dot, right, out)
-    return partial(np.matmul, left, right, out)
 
 
 class Function(NamedTuple):

@@ -20,6 +20,10 @@ class Loss(NamedTuple):
     best_constant: Callable[[Array], Array]  # z, from the targets' means
 
 
+def _no_calls(z: Array) -> Program:
+    return []
+
+
 def _softmax(z: Array) -> Program:
     row = np.empty(z.shape[1], z.dtype)
     return [
@@ -45,15 +49,16 @@ def _half_squared_error(z: Array, y: Array) -> Array:
     return np.square(z - y).sum(axis=0) / 2
 
 
+def _log_odds(probability: Array) -> Array:
+    return _log(probability) - _log(1 - probability)
+
+
 def _log(probability: Array) -> Array:
     return np.log(np.maximum(probability, 1e-7))  # a class may have no events
 
 
 BINARY_ENTROPY = Loss(
-    Activation.SIGMOID,
-    FUNCTIONS[Activation.SIGMOID].apply,
-    _binary_entropy,
-    lambda mean: _log(mean) - _log(1 - mean),
+    Activation.SIGMOID, FUNCTIONS[Activation.SIGMOID].apply, _binary_entropy, _log_odds
 )
 CROSS_ENTROPY = Loss(Activation.SOFTMAX, _softmax, _cross_entropy, _log)
-SQUARED_ERROR = Loss(Activation.LINEAR, lambda z: [], _half_squared_error, lambda mean: mean)
+SQUARED_ERROR = Loss(Activation.LINEAR, _no_calls, _half_squared_error, np.copy)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from koza.training.backprop import batch_shape
 from koza.training.chain import Chain
 from koza.training.functions import Array
 from koza.training.losses import Loss
@@ -32,16 +33,12 @@ class Objective:
     below: Chain | None = None  # its first `depth` layers make the inputs, and do not learn
     depth: int = 0
 
-    def penalty_factors(self) -> Array:
-        return self.chain.on_weights([layer.l2 for layer in self.chain.layers])
-
     def batches(self, events: Array, size: int, factor: float) -> Iterator[Array]:
         """Batches as `Backprop` takes them, with the weights multiplied by `factor`.
 
         The last batch is filled up with events of weight 0.
         """
-        n_inputs = self.chain.n_inputs
-        n_rows = n_inputs + self.chain.widths[-1] + 2
+        n_inputs, (n_rows, _) = self.chain.n_inputs, batch_shape(self.chain, size)
         step = size * max(_VALUES_PER_BLOCK // (n_rows * size), 1)
         for first in range(0, len(events), step):
             chosen = events[first : first + step]

@@ -14,12 +14,12 @@ import numpy as np
 
 from koza.errors import KozaError, listing
 from koza.training.backprop import Backprop
+from koza.training.chain import Chain
+from koza.training.descent import Descend, Descent
 from koza.training.functions import Array, Program, in_place, run
 from koza.training.limits import require_count, require_number
 from koza.training.objective import Objective
 
-_NEGLIGIBLE = 1e-20
-_STEPS_BETWEEN_FLUSHES = 128
 _LBFGS_BATCH = 1024
 
 
@@ -31,6 +31,7 @@ class Turn(NamedTuple):
     epoch: int  # from 0
     batch_size: int
     random: np.random.Generator
+    descend: Descend
 
 
 @dataclass(frozen=True)
@@ -61,25 +62,30 @@ class _Stochastic(Optimiser):
 
     def run(self, turn: Turn) -> None:
         objective, size = turn.objective, turn.batch_size
-        backprop = Backprop(objective.chain, objective.loss, size, objective.noise, turn.random)
-        factor, update = self._update(turn, backprop.gradient)
-        buffer, program = backprop.batch, backprop.program + update
         order = turn.random.permutation(objective.sample.training)
-        for step, batch in enumerate(objective.batches(order, size, factor / size), 1):
-            buffer[...] = batch
-            for call in program:
-                call()
-            if not step % _STEPS_BETWEEN_FLUSHES:
-                # What a dead unit leaves to decay would turn denormal, and slow every step down.
-                for vector in (objective.chain.parameters, turn.moments):
-                    vector[np.abs(vector) < _NEGLIGIBLE] = 0
+        descent = Descent(
+            objective.chain,
+            list(turn.moments),
+            self._update,
+            objective.loss,
+            objective.noise,
+            turn.epoch,
+            -(-len(order) // size),
+            size,
+            turn.random,
+        )
+        turn.descend(descent, objective.batches(order, size, self._factor(turn.epoch) / size))
+
+    def _factor(self, epoch: int) -> float:
+        """That by which it wants the gradient multiplied."""
+        return 1.0
 
     @abstractmethod
-    def _update(self, turn: Turn, gradient: Array) -> tuple[float, Program]:
-        """The factor by which it wants the gradient multiplied, and the calls that follow it."""
+    def _update(self, descent: Descent, gradient: Array) -> Program:
+        """The calls that follow the gradient."""
 
-    def _decay_factors(self, objective: Objective) -> Array:
-        return objective.chain.on_weights([self.weight_decay] * len(objective.chain.layers))
+    def _decay_factors(self, chain: Chain) -> Array:
+        return chain.on_weights([self.weight_decay] * len(chain.layers))
 
 
 @dataclass(frozen=True)
@@ -104,13 +110,15 @@ class SGD(_Stochastic):
         final = self.momentum if self.final_momentum is None else self.final_momentum
         return self.momentum + (final - self.momentum) * min(epoch / self.ramp_epochs, 1)
 
-    def _update(self, turn: Turn, gradient: Array) -> tuple[float, Program]:
-        objective, (velocity,) = turn.objective, turn.moments
-        parameters, rate = objective.chain.parameters, self.rate_at(turn.epoch)
-        pull = rate * (objective.penalty_factors() + self._decay_factors(objective))
+    def _factor(self, epoch: int) -> float:
         # The rate comes in with the events' weights, which saves a pass over the gradient.
-        return rate, [
-            in_place(np.multiply, velocity, self.momentum_at(turn.epoch)),
+        return self.rate_at(epoch)
+
+    def _update(self, descent: Descent, gradient: Array) -> Program:
+        chain, (parameters, velocity) = descent.chain, descent.state
+        pull = self.rate_at(descent.epoch) * (chain.penalty_factors() + self._decay_factors(chain))
+        return [
+            in_place(np.multiply, velocity, self.momentum_at(descent.epoch)),
             in_place(np.add, velocity, gradient),
             *_add_product(velocity, pull, parameters, scratch=gradient),
             in_place(np.subtract, parameters, velocity),
@@ -135,12 +143,11 @@ class Adam(_Stochastic):
         require_number("beta2", self.beta2, below=1)
         require_number("epsilon", self.epsilon, positive=True)
 
-    def _update(self, turn: Turn, gradient: Array) -> tuple[float, Program]:
+    def _update(self, descent: Descent, gradient: Array) -> Program:
         # The moments lack their factors 1 - beta, which go into the step's one factor instead.
-        objective, (first, second) = turn.objective, turn.moments
-        parameters, rate = objective.chain.parameters, self.rate_at(turn.epoch)
-        beta1, beta2 = self.beta1, self.beta2
-        steps = count(1 + turn.epoch * -(-len(objective.sample.training) // turn.batch_size))
+        chain, (parameters, first, second) = descent.chain, descent.state
+        rate, beta1, beta2 = self.rate_at(descent.epoch), self.beta1, self.beta2
+        steps = count(1 + descent.epoch * descent.n_steps)
         step, factor = np.empty_like(gradient), np.zeros((), gradient.dtype)
         final_factor = rate * (1 - beta1) / (1 - beta2) ** 0.5
 
@@ -148,8 +155,8 @@ class Adam(_Stochastic):
             number = next(steps)
             factor[()] = final_factor * (1 - beta2**number) ** 0.5 / (1 - beta1**number)
 
-        return 1.0, [
-            *_add_product(gradient, objective.penalty_factors(), parameters, scratch=step),
+        return [
+            *_add_product(gradient, chain.penalty_factors(), parameters, scratch=step),
             in_place(np.multiply, first, beta1),
             in_place(np.add, first, gradient),
             partial(np.square, gradient, gradient),
@@ -160,7 +167,7 @@ class Adam(_Stochastic):
             partial(np.divide, first, step, step),
             correct_bias,
             in_place(np.multiply, step, factor),
-            *_add_product(step, rate * self._decay_factors(objective), parameters, gradient),
+            *_add_product(step, rate * self._decay_factors(chain), parameters, gradient),
             in_place(np.subtract, parameters, step),
         ]
 
@@ -197,7 +204,7 @@ def value_and_gradient(
     events = objective.sample.training
     chain, size = replace(objective.chain, parameters=parameters), min(len(events), _LBFGS_BATCH)
     backprop = Backprop(chain, objective.loss, size, objective.noise, deepcopy(random))
-    gradient = objective.penalty_factors() * parameters
+    gradient = objective.chain.penalty_factors() * parameters
     value = gradient @ parameters / 2
     for batch in objective.batches(events, size, 1 / len(events)):
         backprop.batch[...] = batch

@@ -7,6 +7,7 @@ import numpy as np
 
 from koza.errors import KozaError
 from koza.model import Score
+from koza.training.descent import Descend
 from koza.training.functions import Array, buffer
 from koza.training.history import Epoch, best_epoch
 from koza.training.objective import Objective
@@ -42,11 +43,12 @@ class Stage:
         waited = len(self.epochs) - best_epoch(self.epochs)
         return len(self.epochs) >= self.most_epochs or waited == self.patience
 
-    def run_epoch(self) -> None:
+    def run_epoch(self, descend: Descend) -> None:
         done = len(self.epochs)
         # Each epoch has a generator of its own, so that a checkpoint need not hold one.
         random = np.random.default_rng([*self.seed, done + 1])
-        self.optimiser.run(Turn(self.objective, self._moments, done, self.batch_size, random))
+        turn = Turn(self.objective, self._moments, done, self.batch_size, random, descend)
+        self.optimiser.run(turn)
         loss = self.objective.evaluate(self.watched).loss
         if not (np.isfinite(loss) and np.isfinite(self._parameters).all()):
             raise KozaError(

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-from threadpoolctl import ThreadpoolController
 
 from koza.errors import KozaError
 from koza.model import Layer, Missing, Network, Origin
@@ -18,6 +17,7 @@ from koza.text import labelled_lines
 from koza.training import reading
 from koza.training.chain import Chain
 from koza.training.checkpoint import Checkpoint
+from koza.training.cores import cores_for
 from koza.training.formula import Formula
 from koza.training.health import examine
 from koza.training.history import History
@@ -36,9 +36,6 @@ from koza.training.preparation import prepare
 from koza.training.settings import Settings
 from koza.training.stage import Stage
 from koza.version import VERSION
-
-# A matrix product with fewer multiplications than this for each thread is quicker without it.
-_WORK_PER_THREAD = 4_000_000
 
 
 def train(data: Any, formula: str, layers: Layers, **settings: Any) -> TrainedNetwork:
@@ -89,13 +86,9 @@ class Trainer:
             console=Console(stderr=True),
             disable=not self._settings.verbose,
         )
-        blas = ThreadpoolController().select(user_api="blas")
-        available = min((each["num_threads"] for each in blas.info()), default=1)
         with bars, np.errstate(all="ignore"):
             for number, stage in enumerate(self._stages):
-                work = self._batch_size * max(each.size for each in stage.objective.chain.matrices)
-                with blas.limit(limits=min(max(work // _WORK_PER_THREAD, 1), available)):
-                    self._run_stage(number, stage, bars)
+                self._run_stage(number, stage, bars)
             last = self._stages[-1]
             notes = examine(last.objective, self._constant, last.watched)
         network = replace(self.network(), notes=tuple(notes))
@@ -177,13 +170,13 @@ class Trainer:
         if self._checkpoint:
             self._checkpoint.restore(number, stage)
         bar = bars.add_task(stage.name, total=stage.most_epochs, status="")
-        while not stage.is_done:
-            stage.run_epoch()
-            if self._checkpoint:
-                self._checkpoint.save(number, stage)
-            bars.update(
-                bar, completed=len(stage.epochs), status=f"loss {stage.epochs[-1].loss:.4f}"
-            )
+        with cores_for(stage) as descend:
+            while not stage.is_done:
+                stage.run_epoch(descend)
+                if self._checkpoint:
+                    self._checkpoint.save(number, stage)
+                status = f"loss {stage.epochs[-1].loss:.4f}"
+                bars.update(bar, completed=len(stage.epochs), status=status)
         bars.update(bar, completed=len(stage.epochs), total=len(stage.epochs))
         stage.keep_best()
         if stage.objective.reconstructs:

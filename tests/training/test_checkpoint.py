@@ -17,8 +17,8 @@ def interrupted(after, path, *arguments, **settings):
     """A run that is stopped when the epoch after so many has changed the weights."""
     run_epoch, left = Stage.run_epoch, iter(range(after))
 
-    def run_or_stop(stage):
-        run_epoch(stage)
+    def run_or_stop(stage, descend):
+        run_epoch(stage, descend)
         if next(left, None) is None:
             raise KeyboardInterrupt
 

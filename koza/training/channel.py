@@ -1,0 +1,64 @@
+"""Memory, signals and messages between two processes that work in step."""
+
+import mmap
+import os
+import select
+from math import prod
+from multiprocessing.connection import Connection
+from typing import Any
+
+import numpy as np
+
+from koza.training.functions import Array
+
+# About 0.2 s. A process that has slept tends to be woken on the core of the one that woke it.
+_POLLS = 400_000
+
+
+class Channel:
+    """One end: a pipe in each direction, and a file that both ends map into their memory.
+
+    Once the other end has gone, it raises `EOFError` or `BrokenPipeError`.
+    """
+
+    def __init__(self, inbox: Connection, outbox: Connection, file: int) -> None:
+        self._inbox, self._outbox, self._file = inbox, outbox, file
+        self._reading, self._writing = inbox.fileno(), outbox.fileno()
+        self._poller = select.poll()
+        self._poller.register(inbox, select.POLLIN)
+        self._memory, self._used = np.empty(0, np.float32), 0
+
+    def send(self, message: object) -> None:
+        self._outbox.send(message)
+
+    def receive(self) -> Any:
+        self._poll()
+        return self._inbox.recv()
+
+    def signal(self) -> None:
+        os.write(self._writing, b".")
+
+    def wait(self) -> None:
+        """For the other's next signal."""
+        self._poll()
+        if not os.read(self._reading, 1):
+            raise EOFError
+
+    def allocate(self, shape: tuple[int, ...]) -> Array:
+        """The same calls since `release` give both ends the same memory, if made in turn."""
+        start = -(-self._used // 16) * 16  # on a cache line
+        self._used = start + prod(shape)
+        if self._used > len(self._memory):
+            if os.fstat(self._file).st_size < 4 * self._used:
+                os.posix_fallocate(self._file, 0, 4 * self._used)
+            self._memory = np.frombuffer(mmap.mmap(self._file, 0), np.float32)
+        return self._memory[start : self._used].reshape(shape)
+
+    def release(self) -> None:
+        self._used = 0
+
+    def _poll(self) -> None:
+        for _ in range(_POLLS):
+            if self._poller.poll(0):
+                return
+            os.sched_yield()  # the other end may be waiting for this very core
