@@ -6,7 +6,8 @@ Keras     Both start from the same weights, on the same scaled events, with the 
           optimiser and epochs, and hold nothing out. They take turns, and the best time counts.
           koza's time is the whole `koza.train` call. Keras's is `fit` alone, after a first one has
           traced it, with `steps_per_execution`; of plain and XLA, the faster counts.
-          The small network takes 8 of the inputs, of events repeated with 2% of noise.
+          The small network takes 8 of the inputs. Above 15,000, events repeat with 2% of noise.
+Products  The wide network's matrix products, at the best rate of one core times the cores.
 sklearn   koza's defaults against `MLPClassifier` with scaled inputs and early stopping.
 AGILEPack Only where KOZA_AGILEPACK names a build, which should be optimised. It trains the small
           network an event at a time, at several learning rates. The AUC to reach is 0.005 below
@@ -21,12 +22,14 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import pairwise
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 from timing import best_times, cases_folder, compare, duration, heading, higgs, row, varied
 
 import koza
@@ -36,7 +39,7 @@ from koza.scorers.process import compiler
 from koza.training import SGD, Adam, Dense, Normal, Output, Trainer
 
 SMALL = [17, 12, 5, 3]
-SEEDS = range(3)
+SEEDS = range(8)
 
 
 class Task(NamedTuple):
@@ -95,8 +98,8 @@ def beside_keras(
     steps = len(task.X) // batch
     twins = [keras_twin(starts[0], optimiser, steps, with_xla) for with_xla in (False, True)]
     fits = {i: partial(m.fit, task.X, task.y, batch, verbose=0) for i, m in enumerate(twins)}
-    trial = best_times(fits, repeats=1)
-    model, fit = twins[faster := min(trial, key=trial.get)], fits[faster]
+    trial = best_times(fits, repeats=3)
+    model = twins[faster := min(trial, key=trial.get)]
     ours, theirs = [], []
     for seed, start in zip(SEEDS, starts, strict=True):
         seconds, network = timed(
@@ -104,13 +107,27 @@ def beside_keras(
         )
         ours.append((seconds, task.auc(network.predict)))
         restart(model, start)
-        theirs.append((timed(partial(fit, epochs=epochs))[0], task.auc(model)))
+        # Keras shuffles alike in every fit, and the luck of one order is worth 0.005 of AUC.
+        order = np.random.default_rng(seed).permutation(len(task.X))
+        fit = partial(model.fit, task.X[order], task.y[order], batch, epochs, verbose=0)
+        theirs.append((timed(fit)[0], task.auc(model)))
     rate, peer_rate = (epochs * len(task.X) / min(runs)[0] for runs in (ours, theirs))
     peer, ratio = "Keras with XLA" if faster else "Keras", rate / peer_rate
     job = f"{job}, batch {batch}, {type(optimiser).__name__}"
     cells = f"{rate:,.0f} events/s", f"{peer}: {peer_rate:,.0f}", f"{ratio:.1f}×", f"{goal}×"
     row(job, *cells, met=ratio >= goal)
     auc_row("its AUC", np.mean(ours, axis=0)[1], peer, np.mean(theirs, axis=0)[1], slack=0.005)
+
+
+def products_alone(layers: list[Dense], task: Task) -> None:
+    """A bound on any trainer that multiplies in float32."""
+    widths = [task.X.shape[1], *(layer.units for layer in layers[:-1]), 1]
+    weights = [below * above for below, above in pairwise(widths)]
+    square = np.ones((1920, 1920), np.float32)
+    with threadpool_limits(1):
+        seconds = best_times({"": lambda: square @ square})[""]
+    rate = len(os.sched_getaffinity(0)) * len(square) ** 3 / seconds
+    row("its matrix products alone", f"{rate / (3 * sum(weights) - weights[0]):,.0f} events/s")
 
 
 def auc_row(job: str, ours: float, peer: str, theirs: float, slack: float) -> None:
@@ -203,7 +220,11 @@ def main() -> None:
         # The same rate for each event. A higher one scatters the last step's AUC by about 0.005.
         for optimiser in (SGD(0.02 * batch / 256), Adam(0.002)):
             beside_keras("8-17-12-5-3-1", few.enlarged(256_000), small, optimiser, batch, epochs, 8)
-    beside_keras("28-300-300-300-300-1", full, deep, SGD(0.05), 100, 10, 2)
+    # Keras loses about 25 ms between epochs, so it does better where they are long.
+    for task, epochs in ((full, 10), (full.enlarged(300_000), 2)):
+        job = f"28-300-300-300-300-1, {len(task.X):,} events"
+        beside_keras(job, task, deep, SGD(0.05), 100, epochs, 2)
+    products_alone(deep, full)
     beside_sklearn(full)
     with TemporaryDirectory() as folder:
         beside_agilepack(few, Path(folder))
