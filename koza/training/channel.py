@@ -11,8 +11,10 @@ import numpy as np
 
 from koza.training.functions import Array
 
-# About 0.2 s. A process that has slept tends to be woken on the core of the one that woke it.
-_POLLS = 400_000
+# A process that goes to sleep tends to be woken on the core of the other. That halves their speed
+# on an idle machine; on a busy one, where signals are late, it is the best place.
+_POLLS_FOR_MESSAGE = 400_000  # about 0.2 s
+_POLLS_FOR_SIGNAL = 1000
 
 
 class Channel:
@@ -32,7 +34,7 @@ class Channel:
         self._outbox.send(message)
 
     def receive(self) -> Any:
-        self._poll()
+        self._poll(_POLLS_FOR_MESSAGE)
         return self._inbox.recv()
 
     def signal(self) -> None:
@@ -40,7 +42,7 @@ class Channel:
 
     def wait(self) -> None:
         """For the other's next signal."""
-        self._poll()
+        self._poll(_POLLS_FOR_SIGNAL)
         if not os.read(self._reading, 1):
             raise EOFError
 
@@ -57,8 +59,8 @@ class Channel:
     def release(self) -> None:
         self._used = 0
 
-    def _poll(self) -> None:
-        for _ in range(_POLLS):
+    def _poll(self, times: int) -> None:
+        for _ in range(times):
             if self._poller.poll(0):
                 return
             os.sched_yield()  # the other end may be waiting for this very core

@@ -35,9 +35,11 @@ def with_partner() -> Iterator[Descend]:
             its_inbox, outbox = map(stack.enter_context, Pipe(duplex=False))
             with its_inbox, its_outbox:
                 process = _start(its_inbox.fileno(), its_outbox.fileno(), file)
-        stack.enter_context(process)
-        stack.callback(process.kill)
-        yield partial(_lead, Channel(inbox, outbox, file))
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            channel = Channel(inbox, outbox, file)
+            channel.receive()
+        yield partial(_lead, channel)
 
 
 def _start(*descriptors: int) -> subprocess.Popen[bytes]:
@@ -79,6 +81,7 @@ def follow(inbox: int, outbox: int, file: int) -> None:
     """The partner's life, which ends with the leader's at the latest."""
     channel = Channel(Connection(inbox), Connection(outbox), file)
     with suppress(EOFError, BrokenPipeError), threadpool_limits(1), np.errstate(all="ignore"):
+        channel.send("ready")
         while True:
             descent, shape = channel.receive()
             _descend(channel, 1, descent, channel.allocate(shape), repeat(None, descent.n_steps))
