@@ -30,10 +30,25 @@ class Activation(StrEnum):
     EXP = "exp"
     SOFTMAX = "softmax"
 
+    @property
+    def is_bounded(self) -> bool:
+        """Whether it stays between -1 and 1, however large z is."""
+        return self in _BOUNDED
+
     def apply(self, z: Floats, alpha: float = 1.0) -> Floats:
         """The function of `z`, which is (events, units)."""
         with np.errstate(over="ignore", invalid="ignore"):
             return _FUNCTIONS[self](z, alpha)
+
+
+_BOUNDED = {
+    Activation.SOFTSIGN,
+    Activation.SIGMOID,
+    Activation.HARD_SIGMOID,
+    Activation.TANH,
+    Activation.GAUSS,
+    Activation.SOFTMAX,
+}
 
 
 def _sigmoid(z: Floats) -> Floats:

@@ -133,13 +133,29 @@ def test_a_multiclass_random_forest(path):
 
 @pytest.mark.parametrize("activation", Activation)
 def test_every_activation_in_both_precisions(path, activation):
-    hidden = Activation.TANH if activation is Activation.EXP else activation
+    hidden = Activation.TANH if activation in (Activation.EXP, Activation.SOFTMAX) else activation
     network = random_network(widths=(4, 7, 3), hidden=hidden, last=activation, alpha=0.3)
     events = toy_events()[0] * 2
     assert_runtime_agrees(network, path, 2e-7, events)
     assert types_of_matrices(path)[1] == onnx.TensorProto.DOUBLE
-    assert_runtime_agrees(in_float32(network), path, 2e-6, events)
+    bounded = Layer(np.eye(4) / 4, np.zeros(4), Activation.TANH)
+    network = in_float32(replace(network, layers=(bounded, *network.layers)))
+    assert_runtime_agrees(network, path, 2e-6, events)
     assert types_of_matrices(path)[1] == onnx.TensorProto.FLOAT
+
+
+@pytest.mark.parametrize("hidden", [Activation.RELU, Activation.ELU, Activation.TANH])
+@pytest.mark.parametrize("size", [1, 1e3, 1e5])
+def test_inputs_in_mev_cost_no_digits(path, hidden, size):
+    network = in_float32(random_network(widths=(4, 32, 32, 1), hidden=hidden))
+    ends = np.random.default_rng(0).normal(0, size, (2, 300, 4))
+    # Large sums cancel where the score turns from 0 to 1, so the events close in on that.
+    for _ in range(24):
+        middle = ends.mean(axis=0)
+        ends[(network.predict(middle)[:, 0] > 0.5).astype(int), np.arange(300)] = middle
+    events = middle.astype(np.float32)
+    assert (np.abs(network.predict(events) - 0.5) < 0.1).any()
+    assert_runtime_agrees(network, path, 2e-6, events)
 
 
 @pytest.mark.parametrize("missing", MISSING)

@@ -4,9 +4,9 @@ import numpy as np
 
 from koza.model import Layer, Network
 from koza.model.arrays import LARGEST, to_float32
+from koza.model.precision import float32_range
 from koza.writers.cpp.kernel_files import DENSE32, DENSE64, Tables
 from koza.writers.cpp.limits import MAX_WEIGHTS, MAX_WIDTH, require_at_most
-from koza.writers.cpp.precision import float32_range
 from koza.writers.cpp.source import PANEL, activation, constant, padded, struct, table
 
 

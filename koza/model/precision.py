@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koza.model import Activation, Network
+from koza.model.activations import Activation
 from koza.model.arrays import Floats
+from koza.model.network import Network
 
 _N_TRIALS = 2000
 _SPREADS = (1, 1.5, 2, 3, 4, 8, 16, 64, 256, 1024)  # in widths of the working range
@@ -19,6 +20,7 @@ class Range(NamedTuple):
 
     centre: Floats
     radius: Floats
+    spread: float  # of the trials that vouch for it, in widths of the working range
 
 
 def float32_range(network: Network) -> Range | None:
@@ -39,7 +41,7 @@ def float32_range(network: Network) -> Range | None:
             if not (errors * safety <= allowed).all():
                 break
         # About a tenth of the trials lay beyond this.
-        found = Range(centre, (network.n_inputs**0.5 + 1) * spread * width)
+        found = Range(centre, (network.n_inputs**0.5 + 1) * spread * width, spread)
     return found
 
 
