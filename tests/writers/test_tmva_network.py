@@ -10,7 +10,7 @@ from lxml import etree
 
 import koza
 from koza.formats.tmva import FORMAT
-from koza.model import Activation, Missing
+from koza.model import Activation, Layer, Missing
 from koza.validation.probes import make_probes
 from tests.support import assert_same_scores, random_network
 
@@ -104,3 +104,13 @@ def test_any_network_reads_back_with_its_scores(tmp_path, seed, widths, hidden, 
 def test_what_tmva_cannot_express_is_refused_by_name(changes, cause, tmp_path):
     with pytest.raises(koza.KozaError, match=cause):
         koza.convert(random_network(**changes), tmp_path / "net.xml", check=False)
+
+
+@pytest.mark.parametrize(
+    ("first", "shift", "is_noted"), [(A.RELU, 0, False), (A.TANH, 0, True), (A.TANH, 1, False)]
+)
+def test_float32_sums_of_unscaled_inputs_are_noted(first, shift, is_noted, tmp_path):
+    layers = Layer(np.eye(4), np.zeros(4), first), *random_network().layers
+    network = random_network(layers=layers, shift=np.full(4, shift), scale=np.ones(4))
+    summary = koza.convert(network, tmp_path / "net.xml")
+    assert ("rounds this network to float32" in str(summary)) == is_noted

@@ -19,10 +19,9 @@ from koza.model.rewrites.layers import (
 from koza.spec.tmva import DL_ACTIVATIONS, DL_OUTPUTS, MLP_ESTIMATORS, MLP_NEURON_TYPES, Task
 from koza.writers.tmva.frame import Method, as_stored, class_names
 
-_BOUNDED = (Activation.SIGMOID, Activation.TANH, Activation.SOFTSIGN, Activation.GAUSS)
 _SAFE_LOGIT = 60.0  # exp overflows float32 at 88, and a sum of them sooner
 _ROUNDING_NOTE = (
-    "TMVA rounds the weights to float32, which shows in the scores if the inputs are far larger "
+    "TMVA rounds this network to float32, which shows in the scores if the inputs are far larger "
     "than 1; if yours are, validate the file on your events"
 )
 # The Reader needs them all, though they only describe a training and its batches.
@@ -51,14 +50,19 @@ def network_method(network: Network) -> Method:
         task = Task.CLASSIFICATION if network.score.is_binary else Task.REGRESSION
     network, notes = _against_rounding(network)
     layers, transforms = _with_scaling(network, task)
-    method = _as_mlp(layers, task) or _as_dl(layers, task)
+    if (method := _as_mlp(layers, task)) is None:
+        method = _as_dl(layers, task)
+        notes += [] if _is_scaled(network) else [_ROUNDING_NOTE]  # DL's sums are float32 too
     return replace(method, transforms=transforms).noting(*notes)
+
+
+def _is_scaled(network: Network) -> bool:
+    return bool(network.shift.any() or (network.scale != 1).any())
 
 
 def _against_rounding(network: Network) -> tuple[Network, list[str]]:
     """Without a scaling, inputs may be in MeV, where no probe goes and rounded weights show."""
-    is_scaled = network.shift.any() or (network.scale != 1).any()
-    if is_scaled or any(
+    if _is_scaled(network) or any(
         (to_float32(each.weights) == each.weights).all() for each in network.layers
     ):
         return network, []
@@ -176,7 +180,7 @@ def _as_dl(layers: list[Layer], task: Task) -> Method:
 
 def _has_small_outputs(layers: list[Layer]) -> bool:
     largest = (np.abs(layers[-1].weights).sum(axis=1) + np.abs(layers[-1].bias)).max()
-    return len(layers) > 1 and layers[-2].activation in _BOUNDED and largest < _SAFE_LOGIT
+    return len(layers) > 1 and layers[-2].activation.is_bounded and largest < _SAFE_LOGIT
 
 
 def _less_their_maximum(logits: Layer) -> list[Layer]:
