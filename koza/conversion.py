@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from koza import formats
-from koza.errors import KozaError, naming
-from koza.files import AnyPath, refuse_to_overwrite, staged
+from koza.errors import naming
+from koza.files import AnyPath, as_path, refuse_to_overwrite, staged
 from koza.folds import as_folds, fold_paths, marked_as_folds, require_alike
 from koza.formats import Format
 from koza.loading import read_source
@@ -65,7 +65,7 @@ def convert(
     existing file stays as it was. With `fold_by`, `model` is a list of k models, of which model i
     scores the events whose number modulo k is i. `options` are those of `koza.options.Options`.
     """
-    path = Path(path)
+    path = as_path(path)
     target = formats.for_path(path, format)
     settings = Options.parse({"variables": variables, **options})
     folds = as_folds(model, fold_by)
@@ -109,10 +109,5 @@ def convert_bdt_sklearn_tmva(
 
 def _source_to_write(model: Any, options: Options, target: Format) -> Source:
     source = read_source(model, options)
-    if not source.model.inputs:
-        raise KozaError(
-            f"the model does not know the names of its {source.model.n_inputs} inputs; "
-            "give them in order with variables= (--variables)"
-        )
-    source.model.missing.require_known_sentinel()
+    source.model.require_ready_to_apply()
     return replace(source, model=with_reference(source)) if target.embeds_reference else source

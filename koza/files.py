@@ -16,6 +16,13 @@ AnyPath = str | os.PathLike[str]
 MAX_MODEL_BYTES = 1 << 30
 
 
+def as_path(given: AnyPath) -> Path:
+    """A user's argument, which may be another one in the wrong place."""
+    if not isinstance(given, str | os.PathLike):
+        raise KozaError(f"a path is needed where a {type(given).__name__} was given")
+    return Path(given)
+
+
 def read_bytes(path: Path, limit: int = MAX_MODEL_BYTES) -> bytes:
     """The content of a model file, unpacked if its name ends in `.gz`."""
     buffer = io.BytesIO()
@@ -49,7 +56,7 @@ def reading(path: Path) -> Iterator[None]:
 
 def make_folder(folder: AnyPath) -> None:
     try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
+        as_path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise KozaError(f"{folder}: cannot be made: {reason(error)}") from error
 

@@ -14,6 +14,7 @@ from sklearn.svm import SVC
 
 import koza
 from koza import KozaError, formats
+from koza.data import write_events
 from koza.errors import ScoresDiffer
 from koza.model import Activation, Missing
 from tests.support import assert_same_scores, names, random_forest, random_network, toy_events
@@ -46,7 +47,7 @@ def test_sktmvas_call_writes_a_checked_file_and_says_what_its_score_is(tmp_path)
         (GradientBoostingClassifier(), "m.xml", {}, "fitted"),
         (SVC().fit(X, Y), "m.xml", {}, "SVC"),
         (object(), "m.xml", {}, "object is not a model"),
-        (BDT, "m.xml", {"variables": None}, "names of its 4 inputs"),
+        (BDT, "m.xml", {"variables": None}, "no names for its 4 inputs"),
         (BDT, "m.xml", {"variables": NAMES[:3]}, "4 inputs, but 3 variables"),
         (BDT, "m.xml", {"variables": "abcd"}, "must be a list"),
         (BDT, "m.xml", {"variables": ["a", "b", "a", "c"]}, "duplicate variable name 'a'"),
@@ -74,6 +75,19 @@ def test_an_unwritable_path_is_named(tmp_path):
     for path in (tmp_path / "absent" / "m.xml", tmp_path / "folder.xml"):
         with pytest.raises(KozaError, match=f"{path}: cannot be written"):
             koza.convert(BDT, path, NAMES)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: koza.convert(BDT, NAMES, "bdt.xml"),
+        lambda: koza.validate(BDT, NAMES, "bdt.xml"),
+        lambda: write_events({"x": [1]}, "events.csv"),
+    ],
+)
+def test_another_argument_in_the_place_of_a_path_is_refused(call):
+    with pytest.raises(KozaError, match=r"a path is needed where a (list|dict) was given"):
+        call()
 
 
 def test_the_source_file_is_never_overwritten(tmp_path):

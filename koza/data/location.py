@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from koza.errors import KozaError, listing
-from koza.files import AnyPath, reading
+from koza.files import AnyPath, as_path, reading
 
 # A format's module is imported on first use, so that ROOT files do not wait for DuckDB.
 _MODULES = {
@@ -59,6 +59,7 @@ class Location(NamedTuple):
 
     @classmethod
     def parse(cls, path: AnyPath) -> Self:
+        as_path(path)  # for its refusal; a Path would spoil the slashes of a URL
         if re.match(r"\w+://", os.fspath(path)):
             raise KozaError(f"{path}: koza opens local files only; copy or mount this one")
         if (location := cls.find(path)) is None:

@@ -75,6 +75,15 @@ class Model(ABC):
             return [("signal", f"class {self.signal}")]
         return [("classes", ", ".join(self.classes))] if self.classes else []
 
+    def require_ready_to_apply(self) -> None:
+        """Away from Python, inputs go by name, and a missing value has to be recognised."""
+        if not self.inputs:
+            raise KozaError(
+                f"the model has no names for its {self.n_inputs} inputs; "
+                "give them in order with variables= (--variables)"
+            )
+        self.missing.require_known_sentinel()
+
     def predict(self, X: Any) -> Scores:
         """Scores, (events, outputs), for an array in the model's order or for named columns."""
         events = as_matrix(X, self.variables, self.n_inputs)

@@ -63,12 +63,7 @@ def score(
 def _model_to_apply(given: Any, options: dict[str, Any]) -> Model:
     model = load(given, **options)
     with naming(given if isinstance(given, str | PathLike) else type(given).__name__):
-        if not model.inputs:
-            raise KozaError(
-                f"columns are matched by name, but the model has no names for its "
-                f"{model.n_inputs} inputs; give them in order with variables= (--variables)"
-            )
-        model.missing.require_known_sentinel()
+        model.require_ready_to_apply()
     # A network's own output is often named after the label, which the input holds too.
     return model if options.get("outputs") else replace(model, output_names=())
 

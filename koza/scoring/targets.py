@@ -8,11 +8,11 @@ from pathlib import Path
 from koza.data.location import Location
 from koza.data.tables.base import Table
 from koza.errors import KozaError
-from koza.files import AnyPath
+from koza.files import AnyPath, as_path
 
 
 def is_folder(out: AnyPath, n_inputs: int) -> bool:
-    if Path(out).is_dir() or os.fspath(out).endswith(os.sep):
+    if as_path(out).is_dir() or os.fspath(out).endswith(os.sep):
         return True
     if n_inputs > 1 and Location.find(out):
         raise KozaError(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from koza.errors import KozaError, listing
-from koza.files import AnyPath, staged
+from koza.files import AnyPath, as_path, staged
 from koza.model.arrays import Floats
 
 PLOT_SUFFIXES = (".png", ".pdf", ".svg")
@@ -93,7 +93,7 @@ class History:
 
 
 def plot_path(path: AnyPath) -> Path:
-    if Path(path).suffix.lower() not in PLOT_SUFFIXES:
+    if as_path(path).suffix.lower() not in PLOT_SUFFIXES:
         raise KozaError(f"{path}: a learning curve's file ends in {listing(PLOT_SUFFIXES)}")
     return Path(path)
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from koza.errors import KozaError
+from koza.files import as_path
 from koza.model import Layer, Missing, Network, Origin
 from koza.model.network import infer_score
 from koza.text import labelled_lines
@@ -73,7 +73,7 @@ class Trainer:
         self._stages = [*self._pretraining(random), self._fine_tuning()]
         self._checkpoint = None
         if given.checkpoint is not None:
-            self._checkpoint = Checkpoint(Path(given.checkpoint), self._description(events))
+            self._checkpoint = Checkpoint(as_path(given.checkpoint), self._description(events))
 
     def run(self) -> TrainedNetwork:
         self._say(str(self))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from koza.errors import KozaError
-from koza.files import AnyPath, make_folder, staged
+from koza.files import AnyPath, as_path, make_folder, staged
 from koza.model import Model
 from koza.model.arrays import Floats
 from koza.text import labelled_lines
@@ -107,7 +107,7 @@ class Report:
         """Write one HTML file that needs nothing else."""
         from koza.validation.page import render  # matplotlib is slow to import
 
-        if Path(path).suffix.lower() not in (".html", ".htm"):
+        if as_path(path).suffix.lower() not in (".html", ".htm"):
             raise KozaError(f"{path}: the report is an HTML file, so its name must end in .html")
         _write(Path(path), render(self).encode())
 

@@ -9,7 +9,7 @@ from typing import Any
 from koza import formats
 from koza.data import Labelled
 from koza.errors import KozaError, listing, naming
-from koza.files import AnyPath, reading
+from koza.files import AnyPath, as_path, reading
 from koza.folds import as_folds, fold_paths, require_alike
 from koza.formats import Format
 from koza.loading import read_source
@@ -51,7 +51,7 @@ def validate(
 
     Scores that differ raise nothing: the report then has `passed` false.
     """
-    path, settings = Path(path), Options.parse(options)
+    path, settings = as_path(path), Options.parse(options)
     if scorer not in SCORERS:
         raise KozaError(f"scorer must be one of {listing(SCORERS)}, not {scorer!r}")
     if not all(0 < each <= 1 for each in efficiencies):
