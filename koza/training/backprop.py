@@ -21,7 +21,7 @@ from koza.model import Activation
 from koza.training.chain import Chain
 from koza.training.functions import FUNCTIONS, Array, Program, assign, buffer, in_place
 from koza.training.losses import Loss
-from koza.training.products import gains_by_strips, product, product_in_strips
+from koza.training.products import Product, product
 
 
 class Link(NamedTuple):
@@ -47,12 +47,12 @@ class Backprop:
         size: int,
         noise: float,
         random: np.random.Generator,
-        link: Link | None = None,
+        product: Product = product,
+        link: Link | None = None,  # for a chain that is one side
     ) -> None:
         dtype = chain.parameters.dtype
-        self._chain, self._loss, self._random = chain, loss, random
+        self._chain, self._loss, self._random, self._product = chain, loss, random, product
         self._link = link or Link(partial(buffer, dtype=dtype), [], [])
-        self._product = product_in_strips if gains_by_strips(size) else product
         self.batch = buffer(batch_shape(chain, size), dtype)
         self.gradient = buffer(len(chain.parameters), dtype)
         self._targets, self._weights = self.batch[chain.n_inputs + 1 : -1], self.batch[-1:]
@@ -62,12 +62,15 @@ class Backprop:
         self._rows = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
         self._own = [
             slice(rows.start + units.start, rows.start + units.stop)
-            for rows, units in zip(self._rows, chain.units, strict=True)
+            for rows, units in zip(self._rows, chain.own_units, strict=True)
         ]
         self._slopes = buffer((ends[-1], size), dtype)
         self._outputs = self._shared_ones(ends[-1])
-        self._terms = [self._shared_ones(ends[-1]) for _ in range(2 if link else 1)]
-        self._deltas = self._terms.pop(chain.side or 0)
+        if chain.side is None:
+            self._deltas, self._others_term = buffer((ends[-1], size), dtype), None
+        else:
+            terms = self._shared_ones(ends[-1]), self._shared_ones(ends[-1])
+            self._deltas, self._others_term = terms[chain.side], terms[1 - chain.side]
 
         self._inputs: list[Array] = []
         self._masks: dict[int, Array] = {}
@@ -95,7 +98,7 @@ class Backprop:
                 in_place(np.multiply, noisy, noise),
                 in_place(np.add, noisy, clean),
             ]
-        layers = zip(chain.layers, chain.matrices, chain.units, strict=True)
+        layers = zip(chain.layers, chain.matrices, chain.own_units, strict=True)
         for index, (layer, matrix, units) in enumerate(layers):
             self._inputs.append(values)
             outputs = self._outputs[self._own[index]]
@@ -142,14 +145,12 @@ class Backprop:
                 program.append(in_place(np.multiply, delta, self._slopes[own]))
             if index in self._masks:
                 program.append(in_place(np.multiply, delta, self._masks[index]))
-            gradient = self._product(delta, self._inputs[index].T, gradients[index])
             if index:
-                below = self._own[index - 1]
-                program += [
-                    *self._product(matrices[index].T, delta, self._deltas[self._rows[index - 1]]),
-                    *self._link.signal,
-                    *gradient,
-                    *self._link.wait,
-                    *(in_place(np.add, self._deltas[below], term[below]) for term in self._terms),
-                ]
-        return program + gradient
+                below = self._deltas[self._rows[index - 1]]
+                program += self._product(matrices[index].T, delta, below) + self._link.signal
+            program += self._product(delta, self._inputs[index].T, gradients[index])
+            if index and self._others_term is not None:
+                rows = self._own[index - 1]
+                add = in_place(np.add, self._deltas[rows], self._others_term[rows])
+                program += [*self._link.wait, add]
+        return program

@@ -44,7 +44,7 @@ class Chain:
         return self.split(self.parameters)
 
     @property
-    def units(self) -> list[slice]:
+    def own_units(self) -> list[slice]:
         """For each layer, the units whose weights it has."""
         first, last = (0, 2) if self.side is None else (self.side, self.side + 1)
         return [slice(first * each.units // 2, last * each.units // 2) for each in self.layers]
@@ -52,7 +52,7 @@ class Chain:
     def mask(self, side: int) -> Array:
         """Where one side's weights lie among the parameters of the whole chain."""
         masks = [np.zeros((units, n + 1), bool) for n, units in pairwise(self.widths)]
-        for mask, units in zip(masks, replace(self, side=side).units, strict=True):
+        for mask, units in zip(masks, replace(self, side=side).own_units, strict=True):
             mask[units] = True
         return np.concatenate(masks, axis=None)
 
@@ -62,7 +62,7 @@ class Chain:
     def split(self, vector: Array) -> list[Array]:
         """Views of a vector like `parameters`: (units, inputs + 1) for each layer."""
         matrices, start = [], 0
-        for rows, n_inputs in zip(self.units, self.widths, strict=False):
+        for rows, n_inputs in zip(self.own_units, self.widths, strict=False):
             end = start + (rows.stop - rows.start) * (n_inputs + 1)
             matrices.append(vector[start:end].reshape(-1, n_inputs + 1))
             start = end

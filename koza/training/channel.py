@@ -5,10 +5,13 @@ import os
 import select
 from math import prod
 from multiprocessing.connection import Connection
+from tempfile import gettempdir
 from typing import Any
 
 import numpy as np
 
+from koza.errors import KozaError
+from koza.files import reason
 from koza.training.functions import Array
 
 # A process that goes to sleep tends to be woken on the core of the other. That halves their speed
@@ -17,11 +20,16 @@ _POLLS_FOR_MESSAGE = 400_000  # about 0.2 s
 _POLLS_FOR_SIGNAL = 1000
 
 
-class Channel:
-    """One end: a pipe in each direction, and a file that both ends map into their memory.
+WAY_OUT = "with OMP_NUM_THREADS=1, training takes one process"
+_DIED = f"the second process of the training has died; {WAY_OUT}"
 
-    Once the other end has gone, it raises `EOFError` or `BrokenPipeError`.
-    """
+
+class Gone(KozaError):
+    """The other end of a channel has been closed."""
+
+
+class Channel:
+    """One end: a pipe in each direction, and a file that both ends map into their memory."""
 
     def __init__(self, inbox: Connection, outbox: Connection, file: int) -> None:
         self._inbox, self._outbox, self._file = inbox, outbox, file
@@ -31,33 +39,53 @@ class Channel:
         self._memory, self._used = np.empty(0, np.float32), 0
 
     def send(self, message: object) -> None:
-        self._outbox.send(message)
+        try:
+            self._outbox.send(message)
+        except BrokenPipeError:
+            raise Gone(_DIED) from None
 
     def receive(self) -> Any:
         self._poll(_POLLS_FOR_MESSAGE)
-        return self._inbox.recv()
+        try:
+            return self._inbox.recv()
+        except EOFError:
+            raise Gone(_DIED) from None
 
     def signal(self) -> None:
-        os.write(self._writing, b".")
+        try:
+            os.write(self._writing, b".")
+        except BrokenPipeError:
+            raise Gone(_DIED) from None
 
     def wait(self) -> None:
         """For the other's next signal."""
         self._poll(_POLLS_FOR_SIGNAL)
         if not os.read(self._reading, 1):
-            raise EOFError
+            raise Gone(_DIED)
+
+    def meet(self) -> None:
+        self.signal()
+        self.wait()
 
     def allocate(self, shape: tuple[int, ...]) -> Array:
         """The same calls since `release` give both ends the same memory, if made in turn."""
         start = -(-self._used // 16) * 16  # on a cache line
         self._used = start + prod(shape)
         if self._used > len(self._memory):
-            if os.fstat(self._file).st_size < 4 * self._used:
-                os.posix_fallocate(self._file, 0, 4 * self._used)
-            self._memory = np.frombuffer(mmap.mmap(self._file, 0), np.float32)
+            self._memory = np.frombuffer(self._map(4 * self._used), np.float32)
         return self._memory[start : self._used].reshape(shape)
 
     def release(self) -> None:
         self._used = 0
+
+    def _map(self, least_bytes: int) -> mmap.mmap:
+        try:
+            if os.fstat(self._file).st_size < least_bytes:
+                os.posix_fallocate(self._file, 0, least_bytes)
+            return mmap.mmap(self._file, 0)
+        except OSError as error:
+            cause = f"cannot hold what two processes share: {reason(error)}"
+            raise KozaError(f"{gettempdir()}: {cause}; set TMPDIR, or {WAY_OUT}") from error
 
     def _poll(self, times: int) -> None:
         for _ in range(times):

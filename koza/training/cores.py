@@ -1,14 +1,17 @@
 """How a stage of training uses the processor's cores."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from threading import Lock
 
 from threadpoolctl import ThreadpoolController
 
-from koza.training.descent import Descend, Descent
-from koza.training.optimisers import LBFGS
+from koza.training.descent import Descend, descend_alone
+from koza.training.optimisers import SGD, Adam
 from koza.training.partner import with_partner
+from koza.training.products import best_product
 from koza.training.stage import Stage
 
 # Work is counted in the multiplications of a forward pass.
@@ -17,30 +20,53 @@ _LEAST_STEP = 4e6  # that outweighs the signals between two processes
 _LEAST_STAGE = 2e10  # that outweighs the start of the second
 _MOST_THREADS_OUTDONE = 3  # by two processes
 
+_lock = Lock()
+_running: list[tuple[int, Callable[[], None]]] = []  # an entry for each stage, in any thread
+
 
 @contextmanager
 def cores_for(stage: Stage) -> Iterator[Descend]:
     """It never takes more cores than BLAS may. The same stage always gets the same choice."""
     blas = ThreadpoolController().select(user_api="blas")
-    available = min((each["num_threads"] for each in blas.info()), default=1)
-    work = stage.batch_size * max(matrix.size for matrix in stage.objective.chain.matrices)
-    threads = min(max(int(work / _WORK_PER_THREAD), 1), available)
-    if available > 1 and threads <= _MOST_THREADS_OUTDONE and _suits_a_partner(stage):
-        with blas.limit(limits=1), with_partner() as descend:
-            yield descend
-    else:
-        with blas.limit(limits=threads):
-            yield Descent.run
+    with ExitStack() as stack:
+        allowed = stack.enter_context(_allowed_threads(blas))
+        work = stage.batch_size * max(matrix.size for matrix in stage.objective.chain.matrices)
+        threads = min(max(int(work / _WORK_PER_THREAD), 1), allowed)
+        descend: Descend = descend_alone
+        if allowed > 1 and threads <= _MOST_THREADS_OUTDONE and _suits_a_partner(stage):
+            threads, descend = 1, stack.enter_context(with_partner())
+        blas.limit(limits=threads)
+        kernels = {each.get("architecture") for each in blas.info()}
+        product = best_product(kernels, threads, stage.batch_size)
+        yield lambda descent, batches: descend(replace(descent, product=product), batches)
+
+
+@contextmanager
+def _allowed_threads(blas: ThreadpoolController) -> Iterator[int]:
+    """The limit is the whole process's, so the first stage reads it and the last puts it back."""
+    with _lock:
+        threads = min((each["num_threads"] for each in blas.info()), default=1)
+        restore = blas.limit().restore_original_limits
+        if _running:
+            threads, restore = _running[0]
+        _running.append((threads, restore))
+    try:
+        yield threads
+    finally:
+        with _lock:
+            _running.pop()
+            if not _running:
+                restore()
 
 
 def _suits_a_partner(stage: Stage) -> bool:
-    n_weights, n_events = (
-        len(stage.objective.chain.parameters),
-        len(stage.objective.sample.training),
-    )
+    n_weights = len(stage.objective.chain.parameters)
     return (
         sys.platform == "linux"
-        and not isinstance(stage.optimiser, LBFGS)
+        and bool(sys.executable)
+        and not hasattr(sys, "frozen")
+        and not stage.is_done
+        and type(stage.optimiser) in (SGD, Adam)  # the partner would not know a user's subclass
         and n_weights * stage.batch_size >= _LEAST_STEP
-        and n_weights * n_events * stage.most_epochs >= _LEAST_STAGE
+        and n_weights * len(stage.objective.sample.training) * stage.most_epochs >= _LEAST_STAGE
     )

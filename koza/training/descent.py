@@ -8,14 +8,16 @@ import numpy as np
 
 from koza.training.backprop import Backprop, Link
 from koza.training.chain import Chain
-from koza.training.functions import Array, Program, buffer
+from koza.training.functions import Array, Program, buffer, run
+from koza.training.layers import Dense
 from koza.training.losses import Loss
+from koza.training.products import Product, product
 
 _NEGLIGIBLE = 1e-20
 _STEPS_BETWEEN_FLUSHES = 128
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Descent:
     """All that the steps need but the events, so that it can be sent to another process."""
 
@@ -28,30 +30,48 @@ class Descent:
     n_steps: int
     batch_size: int
     random: np.random.Generator
+    product: Product = product
 
     @property
     def state(self) -> list[Array]:
         """The vectors that the steps change."""
         return [self.chain.parameters, *self.moments]
 
-    def on(self, state: Iterable[Array], side: int | None = None) -> Self:
-        """The same steps on a copy of another state, which may be that of one side."""
+    def on(self, state: Iterable[Array], side: int) -> Self:
+        """The same steps on a copy of one side's state."""
         parameters, *moments = (buffer(len(vector), vector.dtype, vector) for vector in state)
         chain = replace(self.chain, parameters=parameters, side=side)
         return replace(self, chain=chain, moments=moments)
 
-    def run(self, batches: Iterable[Array], link: Link | None = None) -> None:
-        backprop = Backprop(self.chain, self.loss, self.batch_size, self.noise, self.random, link)
+    def outline(self) -> Self:
+        """Without the state, and without the layers' initial weights or a user's classes."""
+        layers = tuple(
+            Dense(each.units, each.function, l2=each.l2, dropout=each.dropout)
+            for each in self.chain.layers
+        )
+        return replace(self, chain=Chain(self.chain.n_inputs, layers, np.empty(0)), moments=[])
+
+    def prepare(self, link: Link | None = None) -> Callable[[Iterable[Array]], None]:
+        """Allocate all, and give the call that takes the batches."""
+        backprop = Backprop(
+            self.chain, self.loss, self.batch_size, self.noise, self.random, self.product, link
+        )
         current, program = backprop.batch, backprop.program + self.update(self, backprop.gradient)
-        for step, batch in enumerate(batches, 1):
-            current[...] = batch
-            for call in program:
-                call()
-            if not step % _STEPS_BETWEEN_FLUSHES:
-                # What a dead unit leaves to decay would turn denormal, and slow every step down.
-                for vector in self.state:
-                    vector[np.abs(vector) < _NEGLIGIBLE] = 0
+
+        def take_steps(batches: Iterable[Array]) -> None:
+            for step, batch in enumerate(batches, 1):
+                current[...] = batch
+                run(program)
+                if not step % _STEPS_BETWEEN_FLUSHES:
+                    # What a dead unit leaves to decay would turn denormal, and slow every step.
+                    for vector in self.state:
+                        vector[np.abs(vector) < _NEGLIGIBLE] = 0
+
+        return take_steps
 
 
 Descend = Callable[[Descent, Iterable[Array]], None]
-"""`Descent.run`, or a call with the same effect."""
+
+
+def descend_alone(descent: Descent, batches: Iterable[Array]) -> None:
+    descent.prepare()(batches)

@@ -64,15 +64,15 @@ class _Stochastic(Optimiser):
         objective, size = turn.objective, turn.batch_size
         order = turn.random.permutation(objective.sample.training)
         descent = Descent(
-            objective.chain,
-            list(turn.moments),
-            self._update,
-            objective.loss,
-            objective.noise,
-            turn.epoch,
-            -(-len(order) // size),
-            size,
-            turn.random,
+            chain=objective.chain,
+            moments=list(turn.moments),
+            update=self._update,
+            loss=objective.loss,
+            noise=objective.noise,
+            epoch=turn.epoch,
+            n_steps=-(-len(order) // size),
+            batch_size=size,
+            random=turn.random,
         )
         turn.descend(descent, objective.batches(order, size, self._factor(turn.epoch) / size))
 

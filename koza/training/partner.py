@@ -7,11 +7,13 @@ their turn. Here each half stays in the cache of its own core, and only outputs 
 import os
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import repeat
 from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
 from tempfile import TemporaryFile
 
 import numpy as np
@@ -20,7 +22,7 @@ from threadpoolctl import threadpool_limits
 from koza.errors import KozaError
 from koza.files import reason
 from koza.training.backprop import Link, batch_shape
-from koza.training.channel import Channel
+from koza.training.channel import WAY_OUT, Channel, Gone
 from koza.training.descent import Descend, Descent
 from koza.training.functions import Array
 
@@ -29,83 +31,73 @@ from koza.training.functions import Array
 def with_partner() -> Iterator[Descend]:
     """The partner lives as long as the block."""
     with ExitStack() as stack:
-        with _failures():
+        try:
             file = stack.enter_context(TemporaryFile()).fileno()
             inbox, its_outbox = map(stack.enter_context, Pipe(duplex=False))
             its_inbox, outbox = map(stack.enter_context, Pipe(duplex=False))
             with its_inbox, its_outbox:
-                process = _start(its_inbox.fileno(), its_outbox.fileno(), file)
-            stack.enter_context(process)
-            stack.callback(process.kill)
-            channel = Channel(inbox, outbox, file)
-            channel.receive()
+                process = stack.enter_context(_start(its_inbox.fileno(), its_outbox.fileno(), file))
+        except OSError as error:
+            raise KozaError(f"a second process cannot start: {reason(error)}; {WAY_OUT}") from error
+        stack.callback(process.kill)
+        channel = Channel(inbox, outbox, file)
+        channel.receive()
         yield partial(_lead, channel)
 
 
 def _start(*descriptors: int) -> subprocess.Popen[bytes]:
+    # It must find the modules that are loaded here, though folder and path may have changed since.
+    path = [str(entry) for entry in sys.path if Path(entry).is_absolute()]
+    if (home := str(Path(__file__).parents[2])) not in path:
+        path.insert(0, home)
     return subprocess.Popen(
         [sys.executable, "-P", "-c", f"from {__name__} import follow; follow{descriptors}"],
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-        stdin=subprocess.DEVNULL,
+        env={**os.environ, "PYTHONPATH": os.pathsep.join([sysconfig.get_path("stdlib"), *path])},
         pass_fds=descriptors,
         process_group=0,  # Ctrl-C is for the leader alone
     )
 
 
-@contextmanager
-def _failures() -> Iterator[None]:
-    advice = "with OMP_NUM_THREADS=1, training needs none"
-    try:
-        yield
-    except (EOFError, BrokenPipeError):
-        raise KozaError(f"the second process of the training has died; {advice}") from None
-    except OSError as error:
-        raise KozaError(f"a second process cannot be set up: {reason(error)}; {advice}") from error
-
-
 def _lead(channel: Channel, descent: Descent, batches: Iterable[Array]) -> None:
-    def announced() -> Iterator[Array]:
-        # By now the leader has allocated all, so the partner's turn has come.
-        channel.send((descent.on(state[:, :0]), state.shape))
-        yield from batches
-
-    with _failures():
-        state = channel.allocate((len(descent.state), len(descent.chain.parameters)))
-        state[...] = descent.state
-        _descend(channel, 0, descent, state, announced())
+    state = channel.allocate((len(descent.state), len(descent.chain.parameters)))
+    state[...] = descent.state
+    half = _Half(channel, 0, descent, state)
+    channel.send((descent.outline(), state.shape))
+    half.descend(batches)
     for vector, values in zip(descent.state, state, strict=True):
         vector[...] = values
 
 
 def follow(inbox: int, outbox: int, file: int) -> None:
-    """The partner's life, which ends with the leader's at the latest."""
+    """The partner's life. It ends when the leader's pipes close, if not before."""
     channel = Channel(Connection(inbox), Connection(outbox), file)
-    with suppress(EOFError, BrokenPipeError), threadpool_limits(1), np.errstate(all="ignore"):
+    with suppress(Gone), threadpool_limits(1), np.errstate(all="ignore"):
         channel.send("ready")
         while True:
-            descent, shape = channel.receive()
-            _descend(channel, 1, descent, channel.allocate(shape), repeat(None, descent.n_steps))
+            outline, shape = channel.receive()
+            half = _Half(channel, 1, outline, channel.allocate(shape))
+            half.descend(repeat(None, outline.n_steps))
 
 
-def _descend(
-    channel: Channel, side: int, whole: Descent, state: Array, batches: Iterable[Array | None]
-) -> None:
-    """Take one side of the shared state through the epoch. Only the leader has the batches."""
-    shared = channel.allocate(batch_shape(whole.chain, whole.batch_size))
+class _Half:
+    """One side of the shared state, on its way through an epoch."""
 
-    def shared_batches() -> Iterator[Array]:
-        for batch in batches:
-            if batch is not None:
-                shared[...] = batch
-            channel.signal()
-            channel.wait()
-            yield shared
+    def __init__(self, channel: Channel, side: int, whole: Descent, state: Array) -> None:
+        self._channel, self._state, self._mask = channel, state, whole.chain.mask(side)
+        self._batch = channel.allocate(batch_shape(whole.chain, whole.batch_size))
+        self._own = whole.on((vector[self._mask] for vector in state), side)
+        self._run = self._own.prepare(Link(channel.allocate, [channel.signal], [channel.wait]))
 
-    mask = whole.chain.mask(side)
-    half = whole.on((vector[mask] for vector in state), side)
-    half.run(shared_batches(), Link(channel.allocate, [channel.signal], [channel.wait]))
-    for vector, values in zip(state, half.state, strict=True):
-        vector[mask] = values
-    channel.signal()
-    channel.wait()
-    channel.release()
+    def descend(self, batches: Iterable[Array | None]) -> None:
+        """Only the leader has the batches."""
+        self._run(map(self._shared, batches))
+        for vector, values in zip(self._state, self._own.state, strict=True):
+            vector[self._mask] = values
+        self._channel.meet()
+        self._channel.release()
+
+    def _shared(self, batch: Array | None) -> Array:
+        if batch is not None:
+            self._batch[...] = batch
+        self._channel.meet()
+        return self._batch

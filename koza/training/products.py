@@ -1,11 +1,13 @@
 """Matrix products, in the form that is quickest for their size."""
 
-from functools import cache, partial
+from collections.abc import Callable, Set
+from functools import partial
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from koza.training.functions import Array, Program, assign, buffer
+
+Product = Callable[[Array, Array, Array], Program]
 
 # On these processors, OpenBLAS spares a small product the repacking of its operands.
 _SPARING = {"SkylakeX", "Cooperlake", "SapphireRapids"}
@@ -20,12 +22,6 @@ def product(left: Array, right: Array, out: Array) -> Program:
     if out.size < 8192 or len(right) <= 1:
         return [partial(left.dot, right, out)]
     return [partial(np.matmul, left, right, out)]
-
-
-def gains_by_strips(batch_size: int) -> bool:
-    return batch_size <= _MOST_EVENTS and any(
-        each.get("architecture") in _SPARING and each["num_threads"] == 1 for each in blas().info()
-    )
 
 
 def product_in_strips(left: Array, right: Array, out: Array) -> Program:
@@ -45,6 +41,6 @@ def product_in_strips(left: Array, right: Array, out: Array) -> Program:
     return program
 
 
-@cache
-def blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def best_product(blas_kernels: Set[str], threads: int, batch_size: int) -> Product:
+    pays = blas_kernels & _SPARING and threads == 1 and batch_size <= _MOST_EVENTS
+    return product_in_strips if pays else product

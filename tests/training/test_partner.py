@@ -1,20 +1,26 @@
 """Two processes against one, and what becomes of the second."""
 
+import errno
+import os
 import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
+from tempfile import gettempdir
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from koza import KozaError
 from koza.training import LBFGS, SGD, Adam, Autoencoder, Dense, Trainer, cores, partner, trainer
 from koza.training.channel import Channel
-from koza.training.descent import Descent
+from koza.training.descent import descend_alone
+from koza.training.products import product, product_in_strips
 from tests.training.test_checkpoint import interrupted
 from tests.training.test_gradients import FORMULAS, events
 from tests.training.toys import labelled, train, weights_of
@@ -30,20 +36,22 @@ def descend():
 
 @pytest.fixture
 def started(monkeypatch):
-    """The partners of a test in which every stage gets one."""
+    """The partners of a test, in which a stage of any size gets one."""
     processes, start = [], partner._start
     monkeypatch.setattr(
         partner, "_start", lambda *ends: processes.append(start(*ends)) or processes[-1]
     )
-    monkeypatch.setattr(trainer, "cores_for", lambda stage: partner.with_partner())
-    return processes
+    monkeypatch.setattr(cores, "_LEAST_STEP", 0)
+    monkeypatch.setattr(cores, "_LEAST_STAGE", 0)
+    with threadpool_limits(2):
+        yield processes
 
 
-def trained_with(descend, *arguments, **settings):
+def trained_with(descend, *arguments, product=product, **settings):
     @contextmanager
     def cores_for(stage):
         with threadpool_limits(1):
-            yield descend
+            yield lambda descent, batches: descend(replace(descent, product=product), batches)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(trainer, "cores_for", cores_for)
@@ -56,15 +64,17 @@ def trained_with(descend, *arguments, **settings):
 def test_two_train_as_one(descend, task, optimiser, extras):
     layers = [Autoencoder(7, **extras), Autoencoder(1, "sigmoid"), Autoencoder(4, **extras)]
     run = events(300), f"{FORMULAS[task]} | w", layers
-    alone = trained_with(Descent.run, *run, optimiser=optimiser)
+    alone = trained_with(descend_alone, *run, optimiser=optimiser)
     np.testing.assert_allclose(trained_with(descend, *run, optimiser=optimiser), alone, atol=2e-5)
 
 
 @pytest.mark.parametrize("layers", [[], [Dense(301), Dense(300, "leaky_relu"), Dense(257)]])
-def test_two_train_as_one_at_any_width(descend, layers):
+@pytest.mark.parametrize("form", [product, product_in_strips])
+def test_two_train_as_one_at_any_width(descend, layers, form):
     run, settings = (labelled(), "y ~ *", layers), {"optimiser": "sgd", "batch_size": 100}
-    alone = trained_with(Descent.run, *run, epochs=2, **settings)
-    np.testing.assert_allclose(trained_with(descend, *run, epochs=2, **settings), alone, atol=2e-5)
+    alone = trained_with(descend_alone, *run, epochs=2, **settings)
+    together = trained_with(descend, *run, epochs=2, product=form, **settings)
+    np.testing.assert_allclose(together, alone, atol=2e-5)
 
 
 @pytest.mark.parametrize("call", ["signal", "wait"])
@@ -108,25 +118,83 @@ def test_the_death_of_the_partner_stops_training(started, signals, monkeypatch):
 def test_a_partner_that_cannot_start_is_explained(started, monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
     descriptors = len(list(Path("/dev/fd").iterdir()))
-    with pytest.raises(KozaError, match=r"a second process cannot be set up.*OMP_NUM_THREADS=1"):
+    with pytest.raises(KozaError, match=r"a second process cannot start.*OMP_NUM_THREADS=1"):
         train(labelled())
     assert len(list(Path("/dev/fd").iterdir())) == descriptors
 
 
+def test_a_full_temporary_folder_is_named(started, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "posix_fallocate", refuse)
+    with pytest.raises(KozaError, match=f"^{gettempdir()}: .*No space left on device; set TMPDIR"):
+        train(labelled())
+
+
+def test_an_error_from_a_signal_handler_stays_itself(started, monkeypatch):
+    def time_out(_):
+        raise TimeoutError
+
+    monkeypatch.setattr(Channel, "wait", time_out)
+    with pytest.raises(TimeoutError):
+        train(labelled())
+
+
+def test_classes_that_the_partner_cannot_import_still_train(started):
+    class Layer(Dense):
+        pass
+
+    class Steady(SGD):
+        pass
+
+    own = train(labelled(), layers=[Layer(5)], optimiser=SGD())
+    assert len(started) == 1
+    alone = train(labelled(), layers=[Dense(5)], optimiser=Steady())
+    assert len(started) == 1
+    np.testing.assert_allclose(weights_of(own), weights_of(alone), atol=2e-5)
+
+
+def test_runs_in_threads_get_the_same_bits_and_leave_blas_as_it_was(started):
+    def run(_):
+        return weights_of(train(labelled(), layers=[Dense(50)] * 2))
+
+    expected = run(0)
+    with ThreadPoolExecutor(3) as threads:
+        assert all(np.array_equal(each, expected) for each in threads.map(run, range(4)))
+    assert len(started) == 5
+    assert {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"} == {2}
+
+
+def run_python(before_training, *arguments):
+    """The output ends only when the partner, which shares it, has gone too."""
+    code = f"""
+import os, sys, koza
+from koza.training import partner, stage, trainer
+trainer.cores_for = lambda stage: partner.with_partner()
+print("once", flush=True)
+{before_training}
+koza.train(dict(x=range(99), y=range(99)), "y ~ x", [3], epochs=9, verbose=False)
+"""
+    if arguments:
+        Path(*arguments).write_text(code)
+    command = [sys.executable, *(arguments or ["-c", code])]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (done.stdout, done.stderr) == ("once\n", "")
+    return done.returncode
+
+
 def test_a_script_needs_no_main_guard_and_its_death_ends_the_partner(tmp_path):
-    script = tmp_path / "script.py"
-    script.write_text(
-        "import os, koza\n"
-        "from koza.training import partner, trainer\n"
-        "from koza.training.stage import Stage\n"
-        "trainer.cores_for = lambda stage: partner.with_partner()\n"
-        "Stage._on_held_out_events = lambda stage: os.kill(os.getpid(), 9)\n"
-        "print('once', flush=True)\n"
-        "koza.train({'x': range(99), 'y': range(99)}, 'y ~ x', [3], verbose=False)\n"
-    )
-    # The output ends only when the partner, which shares it, has gone too.
-    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=60)
-    assert (done.returncode, done.stdout, done.stderr) == (-signal.SIGKILL, "once\n", "")
+    killing = "stage.Stage._on_held_out_events = lambda _: os.kill(os.getpid(), 9)"
+    assert run_python(killing, tmp_path / "script.py") == -signal.SIGKILL
+
+
+@pytest.mark.parametrize(
+    "step", ["os.close(0)", "os.chdir({folder!r})", "sys.path.insert(0, {folder!r})"]
+)
+def test_what_a_program_did_before_does_not_mislead_the_partner(step, tmp_path):
+    (tmp_path / "random.py").write_text("print('not this one')")
+    assert run_python(step.format(folder=str(tmp_path))) == 0
 
 
 @pytest.mark.parametrize(
@@ -142,9 +210,11 @@ def test_a_script_needs_no_main_guard_and_its_death_ends_the_partner(tmp_path):
         ({"batch_size": 500, "cores": 16}, False),
     ],
 )
-def test_who_gets_a_partner(change, has_partner):
+def test_who_gets_a_partner(change, has_partner, monkeypatch):
+    partners = []
+    monkeypatch.setattr(cores, "with_partner", lambda: nullcontext(partners.append(1)))
     settings = {"batch_size": 100, "epochs": 500, **change}
-    available = settings.pop("cores", 2)
+    allowed = settings.pop("cores", 2)
     stage = Trainer(labelled(), "y ~ *", [Dense(300)] * 2, **settings)._stages[-1]
-    with threadpool_limits(available), cores.cores_for(stage) as descend:
-        assert (descend is not Descent.run) == has_partner
+    with threadpool_limits(allowed), cores.cores_for(stage):
+        assert bool(partners) == has_partner
