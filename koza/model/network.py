@@ -61,6 +61,11 @@ class Layer:
         """For each input, how far a typical sum would move if all inputs weighed as it does."""
         return np.sqrt(np.mean(self.weights**2, axis=0) * self.n_inputs)
 
+    @property
+    def largest_sum(self) -> float:
+        """In size, for inputs from -1 to 1."""
+        return (np.abs(self.weights).sum(axis=1) + np.abs(self.bias)).max()
+
     def apply(self, values: Floats) -> Floats:
         z = values @ self.weights.T
         z += self.bias

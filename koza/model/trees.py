@@ -132,6 +132,11 @@ class Trees:
     def leaf_width(self) -> int:
         return self.value.shape[1]
 
+    @property
+    def largest_sum(self) -> float:
+        """No sum of one leaf from each tree is larger in size."""
+        return np.maximum.reduceat(np.abs(self.value).max(axis=1), self.roots).sum()
+
     @cached_property
     def is_leaf(self) -> Flags:
         return self.child < 0

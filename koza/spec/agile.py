@@ -1,7 +1,5 @@
 """What the reader and the writer of AGILEPack's YAML both need."""
 
-import numpy as np
-
 from koza.model import Activation, Network
 
 ACTIVATIONS = {
@@ -20,12 +18,11 @@ def softmax_notes(network: Network) -> tuple[str, ...]:
     """A warning about AGILEPack's softmax, unless no event can make it overflow."""
     is_bounded = False
     for layer in network.layers:
-        if layer.activation is Activation.SOFTMAX:
-            reach = np.abs(layer.weights).sum(axis=1) + np.abs(layer.bias)
-            if not is_bounded or reach.max() > _LARGEST_EXPONENT:
-                return (
-                    "AGILEPack returns NaN for an event so extreme that an argument of the "
-                    "softmax reaches 710, or that all are below -745",
-                )
-        is_bounded = layer.activation in (Activation.SIGMOID, Activation.SOFTMAX)
+        can_overflow = not is_bounded or layer.largest_sum > _LARGEST_EXPONENT
+        if layer.activation is Activation.SOFTMAX and can_overflow:
+            return (
+                "AGILEPack returns NaN for an event so extreme that an argument of the "
+                "softmax reaches 710, or that all are below -745",
+            )
+        is_bounded = layer.activation.is_bounded
     return ()

@@ -55,6 +55,10 @@ class Function(NamedTuple):
     slope: Callable[[Array, Array], Program]  # (outputs, where to write)
 
 
+def _linear(z: Array) -> Program:
+    return []
+
+
 def _sigmoid(z: Array) -> Program:
     # Through tanh, which neither overflows nor leaves denormal numbers behind.
     halve = in_place(np.multiply, z, 0.5)
@@ -88,7 +92,7 @@ FUNCTIONS = {
     Activation.SIGMOID: Function(_sigmoid, _sigmoid_slope),
     Activation.RELU: Function(lambda z: [at_least(z, 0)], _relu_slope),
     Activation.LEAKY_RELU: Function(_leaky_relu, _leaky_relu_slope),
-    Activation.LINEAR: Function(lambda z: [], lambda y, slope: []),
+    Activation.LINEAR: Function(_linear, lambda y, slope: []),
 }
 
 

@@ -20,10 +20,6 @@ class Loss(NamedTuple):
     best_constant: Callable[[Array], Array]  # z, from the targets' means
 
 
-def _no_calls(z: Array) -> Program:
-    return []
-
-
 def _softmax(z: Array) -> Program:
     row = np.empty(z.shape[1], z.dtype)
     return [
@@ -61,4 +57,6 @@ BINARY_ENTROPY = Loss(
     Activation.SIGMOID, FUNCTIONS[Activation.SIGMOID].apply, _binary_entropy, _log_odds
 )
 CROSS_ENTROPY = Loss(Activation.SOFTMAX, _softmax, _cross_entropy, _log)
-SQUARED_ERROR = Loss(Activation.LINEAR, _no_calls, _half_squared_error, np.copy)
+SQUARED_ERROR = Loss(
+    Activation.LINEAR, FUNCTIONS[Activation.LINEAR].apply, _half_squared_error, np.copy
+)

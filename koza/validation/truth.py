@@ -1,6 +1,5 @@
 """From a user's labels to what each output of a model should have said."""
 
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ from koza.errors import KozaError, listing
 from koza.model import Model, Score
 from koza.model.arrays import Flags, Floats
 from koza.model.labels import label_text, signal_index
+from koza.text import folded
 
 _MAX_CLASSES = 1000
 
@@ -92,9 +92,9 @@ def _are_signal(found: list[str], classes: Sequence[str], signal: object) -> lis
     positions = [_position(label, known) for label in found]
     if None not in positions:
         return [position == 1 for position in positions]
-    if len(found) > 2 and len(kinds := sorted({_folded(label) for label in found})) == 2:
+    if len(found) > 2 and len(kinds := sorted({folded(label) for label in found})) == 2:
         flags = _are_signal(kinds, classes, signal)
-        return [flags[kinds.index(_folded(label))] for label in found]
+        return [flags[kinds.index(folded(label))] for label in found]
     # Another spelling, such as 0 and 1 for a model that was trained on -1 and 1.
     if len(found) <= 2 and not {"", "nan", "None"} & set(found):
         names_a_label = not classes or _position(signal, found) is not None
@@ -106,10 +106,6 @@ def _are_signal(found: list[str], classes: Sequence[str], signal: object) -> lis
             return flags
     theirs = f"the model's are {listing(classes)}" if classes else "the model tells two apart"
     raise KozaError(f"the labels hold the classes {listing(found)}, but {theirs}")
-
-
-def _folded(label: str) -> str:
-    return unicodedata.normalize("NFC", label).strip().casefold()
 
 
 def _position(label: object, classes: Sequence[str]) -> int | None:

@@ -1,6 +1,5 @@
 """What every source of events offers."""
 
-import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from koza.data.location import Location, Stamp
 from koza.errors import KozaError, listing, suggestion
+from koza.text import folded
 
 Column = NDArray[Any]
 Columns = dict[str, Column]
@@ -41,7 +41,7 @@ class Table(ABC):
         """The table's own spelling of a column."""
         if name in self.types:
             return name
-        matches = self._spellings.get(_folded(name), [])
+        matches = self._spellings.get(folded(name), [])
         if len(matches) > 1:
             raise KozaError(f"there is no column {name!r}, and it could mean {listing(matches)}")
         return matches[0] if matches else None
@@ -50,7 +50,7 @@ class Table(ABC):
     def _spellings(self) -> dict[str, list[str]]:
         spellings: dict[str, list[str]] = {}
         for own in self.types:
-            spellings.setdefault(_folded(own), []).append(own)
+            spellings.setdefault(folded(own), []).append(own)
         return spellings
 
     def checked_type(self, name: str, *, may_be_text: bool) -> np.dtype[Any]:
@@ -70,11 +70,6 @@ class Table(ABC):
             new = Stamp.of(old.path)
             if (new.size, new.modified) != (old.size, old.modified):
                 raise KozaError(f"{self.name} changed while it was being read")
-
-
-def _folded(name: str) -> str:
-    # macOS writes an accent as a character of its own.
-    return unicodedata.normalize("NFC", name).strip().casefold()
 
 
 def pieces(events: range, size: int) -> Iterator[range]:

@@ -42,7 +42,6 @@ def _summable(trees: Trees) -> Floats:
     So the kernels agree to the bit, in whatever order they add. Where leaves are huge, the small
     ones keep 12 decimal places, and the sums round as any do.
     """
-    largest_sum = np.maximum.reduceat(np.abs(trees.value).max(axis=1), trees.roots).sum()
-    exponent = np.clip(np.frexp(largest_sum)[1] - 52, -1000, _COARSEST_EXPONENT)
+    exponent = np.clip(np.frexp(trees.largest_sum)[1] - 52, -1000, _COARSEST_EXPONENT)
     quantum = 2.0 ** int(exponent)
     return trees.value - np.fmod(trees.value, quantum)

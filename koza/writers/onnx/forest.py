@@ -32,8 +32,7 @@ def add_forest(graph: Graph, events: Value, forest: Forest) -> Value:
 def _in_two_parts(forest: Forest) -> Forest:
     """Two outputs for each: a sum so coarse that it is a float32, and the small remainder."""
     trees = forest.trees
-    reach = np.maximum.reduceat(np.abs(trees.value).max(axis=1), trees.roots).sum()
-    grain = np.ldexp(1.0, np.frexp(reach)[1] - 23)
+    grain = np.ldexp(1.0, np.frexp(trees.largest_sum)[1] - 23)
     coarse = np.round(trees.value / grain) * grain
     value = np.stack([coarse, trees.value - coarse], axis=2).reshape(len(coarse), -1)
     return replace(

@@ -52,7 +52,8 @@ def network_method(network: Network) -> Method:
     layers, transforms = _with_scaling(network, task)
     if (method := _as_mlp(layers, task)) is None:
         method = _as_dl(layers, task)
-        notes += [] if _is_scaled(network) else [_ROUNDING_NOTE]  # DL's sums are float32 too
+        if not _is_scaled(network):
+            notes.append(_ROUNDING_NOTE)  # DL's sums are float32 too
     return replace(method, transforms=transforms).noting(*notes)
 
 
@@ -179,8 +180,8 @@ def _as_dl(layers: list[Layer], task: Task) -> Method:
 
 
 def _has_small_outputs(layers: list[Layer]) -> bool:
-    largest = (np.abs(layers[-1].weights).sum(axis=1) + np.abs(layers[-1].bias)).max()
-    return len(layers) > 1 and layers[-2].activation.is_bounded and largest < _SAFE_LOGIT
+    is_bounded = len(layers) > 1 and layers[-2].activation.is_bounded
+    return is_bounded and layers[-1].largest_sum < _SAFE_LOGIT
 
 
 def _less_their_maximum(logits: Layer) -> list[Layer]:
