@@ -23,8 +23,11 @@ class Range(NamedTuple):
     spread: float  # of the trials that vouch for it, in widths of the working range
 
 
-def float32_range(network: Network) -> Range | None:
-    """The widest range in which rounding is found to stay well within the model's tolerance."""
+def float32_range(network: Network, enough: float = np.inf) -> Range | None:
+    """The widest range in which rounding is found to stay well within the model's tolerance.
+
+    The trials end early once they have reached a spread that is `enough`.
+    """
     if any(layer.activation in _ONLY_AT_THE_END for layer in network.layers[:-1]):
         return None
     random = np.random.default_rng(0)
@@ -42,6 +45,8 @@ def float32_range(network: Network) -> Range | None:
                 break
         # About a tenth of the trials lay beyond this.
         found = Range(centre, (network.n_inputs**0.5 + 1) * spread * width, spread)
+        if spread >= enough:
+            break
     return found
 
 

@@ -24,10 +24,14 @@ _lock = Lock()
 _running: list[tuple[int, Callable[[], None]]] = []  # an entry for each stage, in any thread
 
 
+def find_blas() -> ThreadpoolController:
+    """It looks through every loaded library, which takes milliseconds."""
+    return ThreadpoolController().select(user_api="blas")
+
+
 @contextmanager
-def cores_for(stage: Stage) -> Iterator[Descend]:
+def cores_for(stage: Stage, blas: ThreadpoolController) -> Iterator[Descend]:
     """It never takes more cores than BLAS may. The same stage always gets the same choice."""
-    blas = ThreadpoolController().select(user_api="blas")
     with ExitStack() as stack:
         allowed = stack.enter_context(_allowed_threads(blas))
         work = stage.batch_size * max(matrix.size for matrix in stage.objective.chain.matrices)

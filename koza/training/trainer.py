@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+from threadpoolctl import ThreadpoolController
 
 from koza.errors import KozaError
 from koza.files import as_path
@@ -17,7 +18,7 @@ from koza.text import labelled_lines
 from koza.training import reading
 from koza.training.chain import Chain
 from koza.training.checkpoint import Checkpoint
-from koza.training.cores import cores_for
+from koza.training.cores import cores_for, find_blas
 from koza.training.formula import Formula
 from koza.training.health import examine
 from koza.training.history import History
@@ -86,9 +87,10 @@ class Trainer:
             console=Console(stderr=True),
             disable=not self._settings.verbose,
         )
+        blas = find_blas()
         with bars, np.errstate(all="ignore"):
             for number, stage in enumerate(self._stages):
-                self._run_stage(number, stage, bars)
+                self._run_stage(number, stage, bars, blas)
             last = self._stages[-1]
             notes = examine(last.objective, self._constant, last.watched)
         network = replace(self.network(), notes=tuple(notes))
@@ -166,11 +168,13 @@ class Trainer:
         plan = self._optimisers[1], self._batch_size, given.epochs, given.patience
         return Stage("fine-tuning", objective, *plan, (given.seed, 1))
 
-    def _run_stage(self, number: int, stage: Stage, bars: Progress) -> None:
+    def _run_stage(
+        self, number: int, stage: Stage, bars: Progress, blas: ThreadpoolController
+    ) -> None:
         if self._checkpoint:
             self._checkpoint.restore(number, stage)
         bar = bars.add_task(stage.name, total=stage.most_epochs, status="")
-        with cores_for(stage) as descend:
+        with cores_for(stage, blas) as descend:
             while not stage.is_done:
                 stage.run_epoch(descend)
                 if self._checkpoint:

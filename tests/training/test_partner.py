@@ -49,7 +49,7 @@ def started(monkeypatch):
 
 def trained_with(descend, *arguments, product=product, **settings):
     @contextmanager
-    def cores_for(stage):
+    def cores_for(stage, blas):
         with threadpool_limits(1):
             yield lambda descent, batches: descend(replace(descent, product=product), batches)
 
@@ -171,7 +171,7 @@ def run_python(before_training, *arguments):
     code = f"""
 import os, sys, koza
 from koza.training import partner, stage, trainer
-trainer.cores_for = lambda stage: partner.with_partner()
+trainer.cores_for = lambda stage, blas: partner.with_partner()
 print("once", flush=True)
 {before_training}
 koza.train(dict(x=range(99), y=range(99)), "y ~ x", [3], epochs=9, verbose=False)
@@ -216,5 +216,5 @@ def test_who_gets_a_partner(change, has_partner, monkeypatch):
     settings = {"batch_size": 100, "epochs": 500, **change}
     allowed = settings.pop("cores", 2)
     stage = Trainer(labelled(), "y ~ *", [Dense(300)] * 2, **settings)._stages[-1]
-    with threadpool_limits(allowed), cores.cores_for(stage):
+    with threadpool_limits(allowed), cores.cores_for(stage, cores.find_blas()):
         assert bool(partners) == has_partner

@@ -35,5 +35,7 @@ def _has_float32_weights(network: Network) -> bool:
 
 def _bears_rounding(network: Network) -> bool:
     """For any event. Past an unbounded first layer, the errors would grow with the inputs."""
-    accurate = float32_range(network) if network.layers[0].activation.is_bounded else None
+    if not network.layers[0].activation.is_bounded:
+        return False
+    accurate = float32_range(network, enough=_SATURATING_SPREAD)
     return accurate is not None and accurate.spread >= _SATURATING_SPREAD
