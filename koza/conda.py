@@ -62,14 +62,19 @@ def _prefix(name: str) -> Path:
 
 
 async def _create(prefix: Path, specs: Sequence[str]) -> None:
+    import archspec.cpu
     import rattler
 
+    # Such as x86_64_v3. Not every processor has builds under its own name.
+    level = rattler.Override.string(archspec.cpu.host().generic.name)
     downloads = cache_folder() / "downloads"
     records = await rattler.solve(
         ["conda-forge"],
         specs,
         gateway=rattler.Gateway(cache_dir=downloads / "index", show_progress=True),
-        virtual_packages=rattler.VirtualPackage.detect(),
+        virtual_packages=rattler.VirtualPackage.detect(
+            rattler.VirtualPackageOverrides(archspec=level)
+        ),
     )
     # Packages record their prefix, so it is built in place and not renamed into it.
     (prefix / _RECEIPT).unlink(missing_ok=True)

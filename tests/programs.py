@@ -11,7 +11,7 @@ from koza import conda
 
 TOOLS = {
     "clang": (["clangxx", "compiler-rt"], ["clang++"]),
-    "firefox": (["firefox", "geckodriver"], ["firefox", "geckodriver"]),
+    "firefox": (["firefox", "geckodriver", "gtk3"], ["firefox", "geckodriver"]),
 }
 
 match sys.argv[1:]:
