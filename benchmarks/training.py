@@ -34,7 +34,7 @@ from timing import best_times, cases_folder, compare, duration, heading, higgs, 
 
 import koza
 from koza.data import write_events
-from koza.scorers.agile import AGILEPACK
+from koza.formats.agile.native import AGILEPACK
 from koza.scorers.process import compiler
 from koza.training import SGD, Adam, Dense, Normal, Output, Trainer
 

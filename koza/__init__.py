@@ -7,14 +7,14 @@ from koza.errors import KozaError
 from koza.version import VERSION
 
 if TYPE_CHECKING:
-    from koza.conversion import convert, convert_bdt_sklearn_tmva
+    from koza.api.conversion import convert, convert_bdt_sklearn_tmva
+    from koza.api.loading import load
+    from koza.api.validation import validate
     from koza.formats import Format
-    from koza.loading import load
+    from koza.metrics.roc import roc_curve
     from koza.model import Forest, Network
     from koza.scoring import score
     from koza.training import train
-    from koza.validation.roc import roc_curve
-    from koza.validation.validate import validate
 
 __version__ = VERSION
 __all__ = [
@@ -35,13 +35,13 @@ _HOMES = {
     "Forest": "koza.model",
     "Format": "koza.formats",
     "Network": "koza.model",
-    "convert": "koza.conversion",
-    "convert_bdt_sklearn_tmva": "koza.conversion",
-    "load": "koza.loading",
-    "roc_curve": "koza.validation.roc",
+    "convert": "koza.api.conversion",
+    "convert_bdt_sklearn_tmva": "koza.api.conversion",
+    "load": "koza.api.loading",
+    "roc_curve": "koza.metrics.roc",
     "score": "koza.scoring",
     "train": "koza.training",
-    "validate": "koza.validation.validate",
+    "validate": "koza.api.validation",
 }
 
 if not TYPE_CHECKING:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from koza.conversion import Summary, convert
-from koza.files import make_folder
-from koza.validation.report import Report
-from koza.validation.validate import validate
+from koza.api.conversion import Summary, convert
+from koza.api.validation import validate
+from koza.common.files import make_folder
+from koza.report.report import Report
 
 VARIABLES = [("pt", "F"), ("eta", "F"), ("mass", "F"), ("ip_significance", "F"), ("nTracks", "I")]
 

@@ -7,7 +7,7 @@ programs.py python VERSION   prints the path of a Python of that version
 import sys
 from pathlib import Path
 
-from koza import conda
+from koza.scorers import conda
 
 TOOLS = {
     "clang": (["clangxx", "compiler-rt"], ["clang++"]),

@@ -9,7 +9,7 @@ from koza.model import (
     Missing,
     Network,
     Origin,
-    Score,
+    ScoreKind,
     Tree,
     Trees,
     Variable,
@@ -64,7 +64,7 @@ def random_forest(
         "trees": Trees.join(trees, left_if="<"),
         "offset": random.normal(0, 0.2, n_outputs),
         "link": Activation.SIGMOID if n_outputs == 1 else Activation.SOFTMAX,
-        "score": Score.BOOSTED if n_outputs == 1 else Score.MULTICLASS,
+        "score": ScoreKind.BOOSTED if n_outputs == 1 else ScoreKind.MULTICLASS,
         "tolerance": DOUBLE_TOLERANCE,
     }
     return Forest(**{**_described(n_inputs), **fields, **changes})

@@ -47,7 +47,7 @@ def check_case(case: Path, title: str, table: Table) -> None:
         table.add(name, found.passed, f"{found.max_difference:.1e} in {scorer.name}")
 
     compare(title, own_scorer(model, "predict"), events, expected)
-    for format in formats.table():
+    for format in formats.writable():
         with TemporaryDirectory() as folder:
             written = Path(folder, f"model{format.suffixes[0]}")
             missing = None

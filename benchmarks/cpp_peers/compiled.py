@@ -12,9 +12,9 @@ import tl2cgen
 import treelite
 
 import koza
-from koza.files import AnyPath
+from koza.common.files import AnyPath
+from koza.formats.lwtnn.native import LWTNN
 from koza.model import Model
-from koza.scorers.lwtnn import LWTNN
 from koza.scorers.process import compiler, run
 from koza.scorers.root import root_environment
 

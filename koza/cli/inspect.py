@@ -7,24 +7,28 @@ from typer import Argument
 
 import koza
 from koza.cli.model_options import with_model_options
-from koza.text import labelled_lines
+from koza.common.text import labelled_lines
 
 
 @with_model_options
 def inspect(model: Annotated[Path, Argument(help="A saved model.")], **options: Any) -> None:
     """Show a model's variables, size, score and origin, and the formats that can hold it."""
-    from koza.inspection import describe
+    from koza.api.inspection import describe
 
     print(describe(koza.load(model, **options)))
 
 
 def formats() -> None:
     """List the formats that koza can write."""
-    from koza.formats import by_name, names
+    from koza.formats import table
 
     rows = []
-    for format in map(by_name, names()):
-        parts = {"write": format.write, "read": format.read, "score": format.native}
+    for format in table():
+        parts = {
+            "write": format.write,
+            "read": format.read or format.read_source,
+            "score": format.native,
+        }
         abilities = ", ".join(name for name, part in parts.items() if part)
         suffixes = " ".join(format.suffixes)
         rows.append((format.name, f"{suffixes:<12}{abilities:<20}{format.description}"))

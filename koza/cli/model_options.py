@@ -1,4 +1,4 @@
-"""The options of every command that takes a model, made from `koza.options.Options`."""
+"""The options of every command that takes a model, made from `koza.spec.options.Options`."""
 
 import inspect
 from collections.abc import Callable
@@ -9,10 +9,10 @@ from typing import Any
 
 import typer
 
-from koza.options import Options
+from koza.spec.options import Options
 
 _TYPES: dict[str, Any] = {"missing": float, "weights_file": Path, "allow_pickle": bool}
-_LISTS = ("variables", "outputs")
+_LISTS = ("variables", "outputs", "heads")
 
 
 def with_model_options(command: Callable[..., None]) -> Callable[..., None]:

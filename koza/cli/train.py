@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 import koza
+from koza.common.files import refuse_to_overwrite, staged
 from koza.errors import KozaError
-from koza.files import refuse_to_overwrite, staged
 
 Data = list[str] | None
 

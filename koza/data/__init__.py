@@ -4,10 +4,10 @@
 `Labelled`, or a list of these.
 """
 
-from koza.data.expression import Expression
 from koza.data.reading import column_types, count_events, iter_events, read_events, read_matrix
 from koza.data.sources import Labelled
 from koza.data.writing import write_events
+from koza.model.expression import Expression
 
 __all__ = [
     "Expression",

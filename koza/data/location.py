@@ -6,8 +6,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from koza.common.files import AnyPath, as_path, reading
 from koza.errors import KozaError, listing
-from koza.files import AnyPath, as_path, reading
 
 # A format's module is imported on first use, so that ROOT files do not wait for DuckDB.
 _MODULES = {

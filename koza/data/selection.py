@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from koza.data.expression import Expression
 from koza.data.tables.base import FLOAT, Columns, PlainTypes, Table, cast
 from koza.errors import KozaError, naming, suggestion
+from koza.model.expression import Expression
 
 
 class Selection:

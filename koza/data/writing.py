@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from typing import Any
 
+from koza.common.files import AnyPath, staged
 from koza.data.location import Location
 from koza.data.reading import iter_events
 from koza.data.tables.memory import MemoryTable
 from koza.errors import KozaError, naming
-from koza.files import AnyPath, staged
 from koza.version import VERSION
 
 

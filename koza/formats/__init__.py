@@ -1,25 +1,32 @@
-"""The table of formats. The built-in ones are the modules beside this, found as any other is."""
+"""Each folder here holds all of one file format, and is found as a plug-in would be."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
-from functools import cache
-from importlib.metadata import entry_points
+from dataclasses import dataclass
 from pathlib import Path
 
-from koza.errors import KozaError, listing, suggestion
-from koza.model import Convention, Model, Scorer
+from koza.errors import KozaError, listing
+from koza.model import Convention, Model, Scorer, Source
+from koza.spec import plugins
+from koza.spec.options import Options
+from koza.spec.plugins import Candidate
+
+_GROUP = "koza.formats"
 
 Notes = Sequence[str] | None
-"""What a writer has to tell the user, such as a limit of some reader that the file exceeds."""
+"""A writer tells the user these, such as a limit of some reader that the file exceeds."""
 
 
 @dataclass(frozen=True)
 class Format:
-    """One entry of the `koza.formats` entry point group. It needs `suffixes` and `write`."""
+    """An entry point of the group `koza.formats` names one of these."""
 
     suffixes: tuple[str, ...]
-    write: Callable[[Model, Path], Notes]
+    write: Callable[[Model, Path], Notes] | None = None
     read: Callable[[Path], Model] | None = None
+    # Takes the place of `read` for users' files, where they need `options` or bring their scorer.
+    read_source: Callable[[Path, Options], Source] | None = None
+    options: tuple[str, ...] = ()  # those of `SOURCE_OPTIONS` that `read_source` follows
+    recognises: Callable[[Candidate], bool] | None = None  # without it, the suffix decides
     # The consumer's own code for a file; raises `ScorerUnavailable` with how to get it.
     native: Callable[[Path], Scorer] | None = None
     convention: Callable[[Model], Convention] = lambda model: Convention(model.score.text)
@@ -29,50 +36,47 @@ class Format:
     write_folds: Callable[[Sequence[Model], Path, str], Notes] | None = None
     # `native` for one fold of such a file, given its index and the number of folds.
     native_fold: Callable[[Path, int, int], Scorer] | None = None
+    takes_graphs: bool = False  # else `write` gets only a `Forest` or a `Network`
     keeps_nan: bool = False  # the consumer treats NaN as `predict` does
     embeds_reference: bool = False  # `write` needs `model.reference`
+    checks_natively: bool = False  # `convert` checks with `native`, and not by reading back
     description: str = ""
     name: str = ""  # set from the entry point
 
+    def claims(self, file: Candidate) -> bool:
+        return self.recognises(file) if self.recognises else self.has_suffix_of(file.path)
 
-@cache
+    def has_suffix_of(self, path: Path) -> bool:
+        return path.name.lower().removesuffix(".gz").endswith(self.suffixes)
+
+
 def names() -> list[str]:
-    return sorted(entry_points(group="koza.formats").names)
+    return plugins.names(_GROUP)
 
 
-@cache
 def by_name(name: str) -> Format:
-    if name.lower() not in names():
-        raise KozaError(f"unknown format {name!r}; {suggestion(name, names())}")
-    entry = entry_points(group="koza.formats")[name.lower()]
-    try:
-        found = entry.load()
-    except ImportError as error:
-        raise KozaError(f"the format {name!r} ({entry.value}) fails to load: {error}") from error
-    parts = {f.name: getattr(found, f.name) for f in fields(Format) if hasattr(found, f.name)}
-    return Format(**{**parts, "name": entry.name})
+    return plugins.load(_GROUP, Format, name)
 
 
 def table() -> list[Format]:
-    """Every format that loads: a broken plug-in must not take the others with it."""
-    formats = []
-    for name in names():
-        try:
-            formats.append(by_name(name))
-        except KozaError:
-            continue
-    return formats
+    return plugins.load_all(_GROUP, Format)
+
+
+def writable() -> list[Format]:
+    return [format for format in table() if format.write]
 
 
 def for_path(path: Path, name: str | None = None) -> Format:
-    """The named format, or else the one that the path's suffix stands for."""
+    """Find the format to write: the named one, or else the one that the suffix stands for."""
     if name is not None:
-        return by_name(name)
-    matches = [format for format in table() if path.name.lower().endswith(format.suffixes)]
+        if (named := by_name(name)).write is None:
+            raise KozaError(f"koza reads {named.name} files, but does not write them")
+        return named
+    matches = [format for format in writable() if path.name.lower().endswith(format.suffixes)]
     if len(matches) > 1:
         rivals = listing(format.name for format in matches)
         raise KozaError(f"{path}: the suffix fits the formats {rivals}; choose with format=")
     if not matches:
-        known = ", ".join(f"{format.suffixes[0]} ({format.name})" for format in table())
+        known = ", ".join(f"{format.suffixes[0]} ({format.name})" for format in writable())
         raise KozaError(f"{path}: unknown suffix {path.suffix!r}; koza's formats are {known}")
     return matches[0]

@@ -2,7 +2,7 @@
 
 from koza.model.activations import Activation
 from koza.model.base import Model
-from koza.model.description import Origin, Reference, Score, Variable
+from koza.model.description import Origin, Reference, ScoreKind, Variable
 from koza.model.forest import Forest
 from koza.model.missing import Missing
 from koza.model.network import Layer, Network
@@ -19,7 +19,7 @@ __all__ = [
     "Network",
     "Origin",
     "Reference",
-    "Score",
+    "ScoreKind",
     "Scorer",
     "Source",
     "Tree",

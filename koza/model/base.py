@@ -12,7 +12,7 @@ import numpy as np
 from koza.errors import KozaError
 from koza.model.arrays import Events, Scores
 from koza.model.columns import as_matrix, column_names
-from koza.model.description import FLOAT_TOLERANCE, Origin, Reference, Score, Variable
+from koza.model.description import FLOAT_TOLERANCE, Origin, Reference, ScoreKind, Variable
 from koza.model.missing import Missing
 
 _NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")  # surrogates are bytes that could not be decoded
@@ -22,7 +22,7 @@ _NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")  # surrogates are bytes that could 
 class Model(ABC):
     """Immutable; `dataclasses.replace` makes a changed copy and checks it again."""
 
-    score: Score
+    score: ScoreKind
     origin: Origin
     missing: Missing
     inputs: tuple[Variable, ...] = ()  # empty if the source has no names

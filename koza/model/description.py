@@ -12,7 +12,7 @@ FLOAT_TOLERANCE = 1e-5
 """For sources and consumers that compute in float32: XGBoost and networks."""
 
 
-class Score(Enum):
+class ScoreKind(Enum):
     """What `predict` returns."""
 
     BOOSTED = "boosted"  # sigmoid of a sum of trees
@@ -27,16 +27,21 @@ class Score(Enum):
     @property
     def is_binary(self) -> bool:
         """Whether this is one number that tells signal from background."""
-        return self in (Score.BOOSTED, Score.ADABOOST, Score.PROBABILITY, Score.RESPONSE)
+        return self in (
+            ScoreKind.BOOSTED,
+            ScoreKind.ADABOOST,
+            ScoreKind.PROBABILITY,
+            ScoreKind.RESPONSE,
+        )
 
     @property
     def text(self) -> str:
         return {
-            Score.RESPONSE: "the classifier response, as TMVA::Reader returns it",
-            Score.MULTICLASS: "one probability a class",
-            Score.MARGIN: "the raw margin",
-            Score.REGRESSION: "the prediction",
-            Score.OUTPUTS: "the network's outputs",
+            ScoreKind.RESPONSE: "the classifier response, as TMVA::Reader returns it",
+            ScoreKind.MULTICLASS: "one probability a class",
+            ScoreKind.MARGIN: "the raw margin",
+            ScoreKind.REGRESSION: "the prediction",
+            ScoreKind.OUTPUTS: "the network's outputs",
         }.get(self, "the signal probability p")
 
 

@@ -10,7 +10,7 @@ from koza.errors import KozaError
 from koza.model.activations import Activation
 from koza.model.arrays import Events, Floats, Scores, freeze
 from koza.model.base import Model
-from koza.model.description import Score
+from koza.model.description import ScoreKind
 
 _VALUES_PER_BLOCK = 1 << 16  # keeps a block's activations in the processor's cache
 
@@ -142,10 +142,10 @@ class Network(Model):
         return scores
 
 
-def infer_score(last: Layer) -> Score:
+def infer_score(last: Layer) -> ScoreKind:
     """What the outputs of a network with this last layer mean, for sources that do not say."""
     if last.activation is Activation.SOFTMAX:
-        return Score.MULTICLASS
+        return ScoreKind.MULTICLASS
     if last.activation is Activation.SIGMOID:
-        return Score.PROBABILITY if last.n_outputs == 1 else Score.OUTPUTS
-    return Score.REGRESSION if last.activation is Activation.LINEAR else Score.OUTPUTS
+        return ScoreKind.PROBABILITY if last.n_outputs == 1 else ScoreKind.OUTPUTS
+    return ScoreKind.REGRESSION if last.activation is Activation.LINEAR else ScoreKind.OUTPUTS

@@ -15,7 +15,9 @@ class Scorer:
     score: Callable[[Events], Scores]
     native: bool = True  # false for koza's own code
     variables: tuple[str, ...] = ()  # the order in which a file wants its inputs, if it names them
-    margin: Callable[[Events], Scores] | None = None  # before the link; `Score.ADABOOST` needs it
+    margin: Callable[[Events], Scores] | None = (
+        None  # before the link; `ScoreKind.ADABOOST` needs it
+    )
     takes_infinity: bool = False
 
 
@@ -26,7 +28,9 @@ class Source:
     model: Model
     original: Callable[[], Scorer] | None = None  # may raise `ScorerUnavailable`
     live: bool = False  # the original is in memory, so that asking it is cheap and cannot fail
-    is_settled: bool = False  # its signal was chosen earlier, so no default applies to its classes
+    has_chosen_signal: bool = (
+        False  # its signal was chosen earlier, so no default applies to its classes
+    )
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""The consumers' own code, run in a child process."""
+"""These modules install, compile and run outside programs, such as ROOT."""

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from koza.conda import cache_folder
+from koza.common.files import AnyPath, reason, staged
 from koza.errors import KozaError, ScorerUnavailable
-from koza.files import AnyPath, reason, staged
 from koza.model import Scorer
 from koza.model.arrays import Events, Scores
+from koza.scorers.conda import cache_folder
 from koza.scorers.process import compiler, run, score_with
 
 _HERE = Path(__file__).parent
@@ -28,7 +28,7 @@ class Library:
     include: str
     header: str  # in `include`
     binaries: tuple[str, ...]  # any one will do
-    driver: str  # the source file beside this module
+    driver: Path  # the source file, which includes driver.hpp
 
     def scorer(self, path: Path) -> Scorer:
         return driver_scorer([self._compiled_driver(), path], self.name)
@@ -57,12 +57,12 @@ class Library:
 
     def _compiled_driver(self) -> Path:
         """From the cache, unless the driver, the command or the library has changed."""
-        source, binary = _HERE / self.driver, self._build()[1].stat()
-        command = [*compiler(), str(source), *self.flags()]
+        source, binary = self.driver, self._build()[1].stat()
+        command = [*compiler(), f"-I{_HERE}", str(source), *self.flags()]
         sources = source.read_bytes(), (_HERE / "driver.hpp").read_bytes()
         key = repr((command, sources, binary.st_size, binary.st_mtime_ns))
         digest = hashlib.sha256(key.encode()).hexdigest()[:16]
-        program = cache_folder() / "drivers" / f"{source.stem}-{digest}"
+        program = cache_folder() / "drivers" / f"{source.parent.name}-{digest}"
         if not program.exists():
             try:
                 program.parent.mkdir(parents=True, exist_ok=True)

@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from koza.common.files import AnyPath, reason
 from koza.errors import KozaError, ScorerUnavailable
-from koza.files import AnyPath, reason
 from koza.model.arrays import Events, Scores
 
 DEFAULT_TIME_LIMIT = 600.0

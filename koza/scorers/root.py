@@ -4,8 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
-from koza import conda
 from koza.errors import ScorerUnavailable
+from koza.scorers import conda
 from koza.scorers.process import run
 
 _ENVIRONMENT = "root"

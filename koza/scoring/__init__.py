@@ -1,6 +1,6 @@
 """Applying a model to files of events."""
 
 from koza.scoring.run import score
-from koza.scoring.summary import Scoring
+from koza.scoring.summary import ScoringSummary
 
-__all__ = ["Scoring", "score"]
+__all__ = ["ScoringSummary", "score"]

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from koza.common.optional import require
 from koza.errors import KozaError
-from koza.optional import require
 from koza.scoring.job import Job, Receipt
 from koza.scoring.recipe import Recipe
 

@@ -19,13 +19,13 @@ from uuid import uuid4
 
 import numpy as np
 
+from koza.common.files import reason, staged
 from koza.data import iter_events
 from koza.data.location import Location
 from koza.data.reading import CHUNK_SIZE
 from koza.data.tables.base import FLOAT, Columns, PlainTypes, Table, pieces
 from koza.data.writing import require_writable
 from koza.errors import KozaError, naming
-from koza.files import reason, staged
 from koza.scoring.recipe import Recipe
 
 PART_SIZE = 1_000_000

@@ -9,19 +9,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from koza.api.loading import load
+from koza.common.files import AnyPath, refuse_to_overwrite
 from koza.data.location import Location
 from koza.data.sources import open_tables
 from koza.data.tables.base import Table
 from koza.errors import KozaError, naming
-from koza.files import AnyPath, refuse_to_overwrite
-from koza.folds import as_folds, require_alike
-from koza.loading import load
 from koza.model import Model
 from koza.scoring.cluster import run_on_dask
 from koza.scoring.job import Job
 from koza.scoring.recipe import Recipe
-from koza.scoring.summary import ScoredFile, Scoring
+from koza.scoring.summary import ScoredFile, ScoringSummary
 from koza.scoring.targets import is_folder, targets_in
+from koza.sources.folds import as_folds, require_alike
 
 
 def score(
@@ -34,7 +34,7 @@ def score(
     jobs: int | None = None,
     scheduler: str | None = None,
     **options: Any,
-) -> Scoring:
+) -> ScoringSummary:
     """Write a score for every event of `data`, in order, beside the columns named in `keep`.
 
     `out` is a ROOT, Parquet or CSV file, or a folder that gets one file for each input. A call that
@@ -57,7 +57,7 @@ def score(
     plan = _into_folder if is_folder(out, len(tables)) else _into_file
     with plan(recipe, tables, out, inputs) as work:
         files = _run(recipe, work, jobs, scheduler)
-    return Scoring(files, tuple(work[0].types), models[0], len(models), fold_by)
+    return ScoringSummary(files, tuple(work[0].types), models[0], len(models), fold_by)
 
 
 def _model_to_apply(given: Any, options: dict[str, Any]) -> Model:

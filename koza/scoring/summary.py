@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from koza.common.text import labelled_lines
 from koza.model import Model
-from koza.text import labelled_lines
 
 _MOST_FILES_SHOWN = 12
 
@@ -24,7 +24,7 @@ class ScoredFile:
 
 
 @dataclass(frozen=True, repr=False)
-class Scoring:
+class ScoringSummary:
     files: tuple[ScoredFile, ...]  # in the order of the inputs
     columns: tuple[str, ...]
     model: Model  # the first, if there are folds

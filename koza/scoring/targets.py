@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from koza.common.files import AnyPath, as_path
 from koza.data.location import Location
 from koza.data.tables.base import Table
 from koza.errors import KozaError
-from koza.files import AnyPath, as_path
 
 
 def is_folder(out: AnyPath, n_inputs: int) -> bool:

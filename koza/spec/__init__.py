@@ -1,1 +1,1 @@
-"""What the reader, the writer and the scorer of one format all need to know of it."""
+"""Formats and frameworks share these parts: options, parsing and provenance."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from koza.model import Model, Network, Origin, Score
+from koza.model import Model, Network, Origin, ScoreKind
 from koza.version import VERSION
 
 
@@ -45,7 +45,7 @@ def restore(network: Network, recorded: Mapping[str, str]) -> Network:
     """The network with the origin and the meaning that koza recorded, if koza wrote its file."""
     if (origin := recorded_origin(recorded)) is None:
         return network
-    score = next((kind for kind in Score if kind.value == recorded.get("score_kind")), None)
+    score = next((kind for kind in ScoreKind if kind.value == recorded.get("score_kind")), None)
     if score is None or (score.is_binary and network.n_outputs > 1):
         score = network.score
     classes = recorded_classes(recorded, network.n_outputs)

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from koza.common.files import reason
 from koza.errors import KozaError
-from koza.files import reason
 from koza.training.functions import Array
 
 # A process that goes to sleep tends to be woken on the core of the other. That halves their speed

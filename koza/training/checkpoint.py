@@ -15,8 +15,8 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from koza.common.files import reason, staged
 from koza.errors import KozaError, naming
-from koza.files import reason, staged
 from koza.training.stage import Stage
 from koza.version import VERSION
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from koza.common.files import AnyPath, as_path, staged
 from koza.errors import KozaError, listing
-from koza.files import AnyPath, as_path, staged
 from koza.model.arrays import Floats
 
 PLOT_SUFFIXES = (".png", ".pdf", ".svg")

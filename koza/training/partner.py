@@ -19,8 +19,8 @@ from tempfile import TemporaryFile
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from koza.common.files import reason
 from koza.errors import KozaError
-from koza.files import reason
 from koza.training.backprop import Link, batch_shape
 from koza.training.channel import WAY_OUT, Channel, Gone
 from koza.training.descent import Descend, Descent

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from koza.errors import KozaError, listing
-from koza.model import Score
+from koza.model import ScoreKind
 from koza.training.formula import quoted
 from koza.training.functions import Array
 from koza.training.losses import SQUARED_ERROR
@@ -24,7 +24,7 @@ def prepare(raw: RawEvents, settings: Settings, random: np.random.Generator) -> 
         _refuse_leaks(raw, targets)
     else:
         names = tuple(f"{name}_reconstructed" for name in columns.inputs)
-        targets = Targets(Score.REGRESSION, SQUARED_ERROR, raw.inputs, names)
+        targets = Targets(ScoreKind.REGRESSION, SQUARED_ERROR, raw.inputs, names)
     training, held_out = _split(targets, settings.held_out, random)
     weights = _normalised(raw, targets, training, held_out) if columns.weight else None
 
@@ -34,7 +34,7 @@ def prepare(raw: RawEvents, settings: Settings, random: np.random.Generator) -> 
         raise KozaError(f"every input is constant over the {len(training):,} training events")
     scaling.apply(raw.inputs)
     target_scaling = None if columns.targets else scaling
-    if columns.targets and targets.score is Score.REGRESSION:
+    if columns.targets and targets.score is ScoreKind.REGRESSION:
         _refuse_undefined(targets, settings.markers)
         target_scaling = Scaling.fit(targets.values, training)
         target_scaling.apply(targets.values)
@@ -44,7 +44,7 @@ def prepare(raw: RawEvents, settings: Settings, random: np.random.Generator) -> 
 
 
 def _refuse_leaks(raw: RawEvents, targets: Targets) -> None:
-    if targets.score is Score.REGRESSION:
+    if targets.score is ScoreKind.REGRESSION:
         return
     labels = [column for column in targets.values.T if column.min() < column.max()]
     leaks = [

@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from koza.common.files import AnyPath
 from koza.errors import KozaError, refuse_unknown, suggestion
-from koza.files import AnyPath
 from koza.training.layers import Autoencoder
 from koza.training.limits import require_count, require_number
 from koza.training.optimisers import Optimiser, optimiser_of

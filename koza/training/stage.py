@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from koza.errors import KozaError
-from koza.model import Score
+from koza.metrics.roc import roc_curve
+from koza.model import ScoreKind
 from koza.training.descent import Descend
 from koza.training.functions import Array, buffer
 from koza.training.history import Epoch, best_epoch
 from koza.training.objective import Objective
 from koza.training.optimisers import Optimiser, Turn
-from koza.validation.roc import roc_curve
 
 _WATCHED_EVENTS = 1000  # of the training events, for the loss in the history; or 1 in 50
 
@@ -83,7 +83,9 @@ class Stage:
         events = sample.held_out
         if not len(events):
             return np.nan, np.nan
-        wants_auc = not self.objective.reconstructs and sample.targets.score is not Score.REGRESSION
+        wants_auc = (
+            not self.objective.reconstructs and sample.targets.score is not ScoreKind.REGRESSION
+        )
         loss, sums = self.objective.evaluate(events, keep_sums=wants_auc)
         if not np.isfinite(loss):
             raise KozaError(
@@ -92,7 +94,7 @@ class Stage:
             )
         if not wants_auc:
             return loss, np.nan
-        if sample.targets.score is Score.MULTICLASS:
+        if sample.targets.score is ScoreKind.MULTICLASS:
             sums -= np.logaddexp.reduce(sums)
         weights = None if sample.weights is None else sample.weights[events]
         pairs = zip(sample.targets.of(events), sums, strict=True)

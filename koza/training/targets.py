@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from koza.errors import KozaError, listing
-from koza.model import Score
+from koza.model import ScoreKind
 from koza.model.labels import label_text, signal_index
 from koza.training.functions import Array
 from koza.training.losses import BINARY_ENTROPY, CROSS_ENTROPY, SQUARED_ERROR, Loss
@@ -17,7 +17,7 @@ _MOST_NUMBERED_CLASSES = 10  # more whole numbers than this are taken for a quan
 
 @dataclass(frozen=True, eq=False)
 class Targets:
-    score: Score
+    score: ScoreKind
     loss: Loss
     values: Array  # (events, outputs); where there are `classes`, one column with the index
     output_names: tuple[str, ...]
@@ -26,7 +26,7 @@ class Targets:
     def of(self, events: Array) -> Array:
         """(outputs, events), as the loss takes them."""
         values = self.values.take(events, axis=0).T
-        if self.score is Score.MULTICLASS:
+        if self.score is ScoreKind.MULTICLASS:
             return (values == np.arange(len(self.classes))[:, None]).astype(np.float32)
         return values
 
@@ -38,15 +38,15 @@ class Targets:
 
     def __str__(self) -> str:
         names = ", ".join(self.output_names)
-        if self.score is Score.PROBABILITY:
+        if self.score is ScoreKind.PROBABILITY:
             return f"{names}: the probability of class {self.classes[1]}, against {self.classes[0]}"
         return f"{names}: {_MEANINGS[self.score]}"
 
 
 _MEANINGS = {
-    Score.MULTICLASS: "one probability a class",
-    Score.OUTPUTS: "independent probabilities",
-    Score.REGRESSION: "regression",
+    ScoreKind.MULTICLASS: "one probability a class",
+    ScoreKind.OUTPUTS: "independent probabilities",
+    ScoreKind.REGRESSION: "regression",
 }
 
 
@@ -63,8 +63,8 @@ def interpret(
         targets = targets or _flags(tuple(names), values)
     if targets is None and task == "classification":
         raise KozaError(f"to be classes, the targets {listing(names)} must each be 0 or 1")
-    targets = targets or Targets(Score.REGRESSION, SQUARED_ERROR, values, tuple(names))
-    if signal is not None and targets.score is not Score.PROBABILITY:
+    targets = targets or Targets(ScoreKind.REGRESSION, SQUARED_ERROR, values, tuple(names))
+    if signal is not None and targets.score is not ScoreKind.PROBABILITY:
         raise KozaError(f"signal= is for one target with two classes, but here is {targets}")
     return targets
 
@@ -91,9 +91,9 @@ def _labels(
     for index, label in enumerate(classes):
         indices[values == by_class[label]] = index
     if len(classes) == 2:
-        return Targets(Score.PROBABILITY, BINARY_ENTROPY, indices, (name,), tuple(classes))
+        return Targets(ScoreKind.PROBABILITY, BINARY_ENTROPY, indices, (name,), tuple(classes))
     outputs = tuple(f"{name}_{label}" for label in classes)
-    return Targets(Score.MULTICLASS, CROSS_ENTROPY, indices, outputs, tuple(classes))
+    return Targets(ScoreKind.MULTICLASS, CROSS_ENTROPY, indices, outputs, tuple(classes))
 
 
 def _flags(names: tuple[str, ...], values: Array) -> Targets | None:
@@ -101,6 +101,6 @@ def _flags(names: tuple[str, ...], values: Array) -> Targets | None:
     if not ((values == 0) | (values == 1)).all():
         return None
     if (values.sum(axis=1) != 1).any():
-        return Targets(Score.OUTPUTS, BINARY_ENTROPY, values, names)
+        return Targets(ScoreKind.OUTPUTS, BINARY_ENTROPY, values, names)
     indices = values @ np.arange(len(names), dtype=np.float32)[:, None]
-    return Targets(Score.MULTICLASS, CROSS_ENTROPY, indices, names, names)
+    return Targets(ScoreKind.MULTICLASS, CROSS_ENTROPY, indices, names, names)

@@ -10,11 +10,11 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 from threadpoolctl import ThreadpoolController
 
+from koza.common.files import as_path
+from koza.common.text import labelled_lines
 from koza.errors import KozaError
-from koza.files import as_path
 from koza.model import Layer, Missing, Network, Origin
 from koza.model.network import infer_score
-from koza.text import labelled_lines
 from koza.training import reading
 from koza.training.chain import Chain
 from koza.training.checkpoint import Checkpoint

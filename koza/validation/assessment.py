@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from koza.errors import KozaError
+from koza.metrics.performance import Output, Residuals, Separation, residuals, separation
 from koza.model import Model
 from koza.model.arrays import Flags, Floats, Scores
-from koza.validation.performance import Output, Residuals, Separation, residuals, separation
 from koza.validation.sample import Sample
 from koza.validation.sides import Sides
 from koza.validation.trial import Trial, is_scored

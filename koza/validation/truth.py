@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from koza.common.text import folded
 from koza.errors import KozaError, listing
-from koza.model import Model, Score
+from koza.model import Model, ScoreKind
 from koza.model.arrays import Flags, Floats
 from koza.model.labels import label_text, signal_index
-from koza.text import folded
 
 _MAX_CLASSES = 1000
 
@@ -23,8 +23,8 @@ def truth_of(labels: NDArray[Any], model: Model, signal: object) -> Truth:
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     is_fractional = labels.dtype.kind == "f" and (labels != labels.round()).any()
-    if model.score is Score.REGRESSION or (
-        is_fractional and model.score in (Score.OUTPUTS, Score.MARGIN)
+    if model.score is ScoreKind.REGRESSION or (
+        is_fractional and model.score in (ScoreKind.OUTPUTS, ScoreKind.MARGIN)
     ):
         return _targets(labels, model)
     if labels.ndim > 1:

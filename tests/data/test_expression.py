@@ -6,7 +6,7 @@ import pytest
 
 from koza import KozaError
 from koza.data import Expression, write_events
-from koza.data.expression.operations import FUNCTIONS
+from koza.model.expression.operations import FUNCTIONS
 from tests.data.support import run_in_root
 
 EDGES = [0, -0.0, 1, -1, 2, -2.5, 0.3, 705, -800, np.nan, np.inf]

@@ -12,8 +12,8 @@ import pytest
 import koza
 from koza import KozaError, formats
 from koza.errors import ScorerUnavailable
-from koza.scorers.agile import AGILEPACK
-from koza.scorers.lwtnn import LWTNN
+from koza.formats.agile.native import AGILEPACK
+from koza.formats.lwtnn.native import LWTNN
 from koza.scorers.process import compiler
 from tests.formats.dense_files import as_graph, run_usage
 from tests.support import AWKWARD_NAMES, random_network, toy_events

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from koza import conda
 from koza.errors import ScorerUnavailable
+from koza.scorers import conda
 from koza.scorers.root import root_environment, root_version
 
 

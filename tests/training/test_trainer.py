@@ -7,7 +7,7 @@ import pytest
 import koza
 from koza import KozaError
 from koza.data import Labelled, write_events
-from koza.model import Score, Variable
+from koza.model import ScoreKind, Variable
 from koza.training import SGD, Adam, Autoencoder, Dense, Normal, Output, Trainer, Uniform
 from tests.support import AWKWARD_NAMES, assert_same_scores, names
 from tests.training.toys import auc, labelled, train, weights_of
@@ -33,7 +33,7 @@ def test_it_is_an_ordinary_network_that_knows_its_names_and_types():
     network = replace(train(events, "y ~ x0 + x1 + x2"), notes=("changed",))
     assert isinstance(network, koza.Network)
     assert network.inputs == (Variable("x0", "F"), Variable("x1", "D"), Variable("x2", "I"))
-    assert (network.classes, network.score) == (("0", "1"), Score.PROBABILITY)
+    assert (network.classes, network.score) == (("0", "1"), ScoreKind.PROBABILITY)
     assert network.predict_map({"x2": 3, "x0": 1, "x1": 2}) == {"y": network.predict([1, 2, 3])}
     assert np.isnan(network.predict([np.nan, 2, 3]))
 
@@ -73,7 +73,7 @@ def test_the_signal_class(labels, signal, classes, is_flipped):
 def test_several_classes(targets, outputs):
     network = train({**THREE, **targets}, f"{'+'.join(targets)} ~ x0 + x1 + x2 + x3")
     scores = network.predict_map(THREE)
-    assert (network.score, network.outputs) == (Score.MULTICLASS, list(outputs))
+    assert (network.score, network.outputs) == (ScoreKind.MULTICLASS, list(outputs))
     np.testing.assert_allclose(sum(scores.values()), 1)
     assert all(
         koza.roc_curve(THREE["y"] == i, scores[name]).auc > 0.6 for name, i in outputs.items()
@@ -84,14 +84,14 @@ def test_several_classes(targets, outputs):
 def test_flags_that_overlap_are_independent_probabilities():
     flags = {"a": EVENTS["x0"] > 0, "b": EVENTS["x1"] > 0, "never": np.zeros(600)}
     network = train({**EVENTS, **flags}, "a + b + never ~ x0 + x1", epochs=20)
-    assert network.score is Score.OUTPUTS
+    assert network.score is ScoreKind.OUTPUTS
     assert np.mean((network.predict(EVENTS) > 0.5) == np.column_stack([*flags.values()])) > 0.97
 
 
 def test_a_regression_gives_each_target_in_its_own_units():
     truth = {"pt": 5e4 + 1e4 * EVENTS["x0"], "tiny": 1e-3 * np.abs(EVENTS["x1"]), "c": np.ones(600)}
     network = train({**EVENTS, **truth}, "pt + tiny + c ~ x0 + x1", [12], optimiser="lbfgs")
-    assert network.score is Score.REGRESSION
+    assert network.score is ScoreKind.REGRESSION
     for name, values in network.predict_map(EVENTS).items():
         assert np.abs(values - truth[name]).mean() <= 0.05 * truth[name].std()
     assert np.isnan(network.history.auc).all()

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from koza.common.text import folded
 from koza.data.location import Location, Stamp
 from koza.errors import KozaError, listing, suggestion
-from koza.text import folded
 
 Column = NDArray[Any]
 Columns = dict[str, Column]

@@ -1,0 +1,1 @@
+"""The public calls join the sources, the formats and validation."""

@@ -1,0 +1,64 @@
+"""What `koza inspect` says about a model."""
+
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from koza import formats
+from koza.api.conversion import convert
+from koza.common.text import labelled_lines
+from koza.errors import KozaError
+from koza.model import Model, Variable
+
+
+def describe(model: Model) -> str:
+    variables = ", ".join(
+        name if type == "F" else f"{name} ({type})" for name, type in model.inputs
+    )
+    refusals = refusals_by_format(model)
+    return labelled_lines(
+        [
+            ("origin", str(model.origin)),
+            ("model", f"{type(model).__name__.lower()}: {model.size}"),
+            ("variables", variables or f"{model.n_inputs} without names"),
+            ("outputs", ", ".join(model.outputs)),
+            *model.class_rows,
+            ("score", model.score.text),
+            ("missing", _missing_values(model)),
+            *(("note", note) for note in model.notes),
+            ("writes to", ", ".join(name for name, why in refusals.items() if not why) or "none"),
+            *((f"not {name}", why) for name, why in refusals.items() if why),
+        ]
+    )
+
+
+def refusals_by_format(model: Model) -> dict[str, str]:
+    """Why each format refuses the model, or an empty text. Only trying it is always right."""
+    inputs = model.inputs or tuple(Variable(f"x{index}") for index in range(model.n_inputs))
+    model = replace(model, inputs=inputs, missing=replace(model.missing, sentinel_unknown=False))
+    refusals = {}
+    with TemporaryDirectory(prefix="koza-") as folder:
+        for format in formats.writable():
+            path = Path(folder, f"model{format.suffixes[0]}")
+            try:
+                convert(model, path, format=format.name, check=False)
+                refusals[format.name] = ""
+            except KozaError as error:
+                refusals[format.name] = str(error).removeprefix(f"{path}: ")
+    return refusals
+
+
+def _missing_values(model: Model) -> str:
+    missing = model.missing
+    if missing.sentinel_unknown:
+        return "learned in training; writing or applying the model needs --missing"
+    taking = int(missing.takes_nan.sum())
+    rules = [
+        {0: "NaN gets no score", model.n_inputs: "NaN is scored"}.get(
+            taking, f"NaN is scored in {taking} of the inputs"
+        )
+    ]
+    sentinels = np.unique(missing.sentinel[~np.isnan(missing.sentinel)])
+    return "; ".join(rules + [f"{sentinel:g} counts as missing" for sentinel in sentinels])

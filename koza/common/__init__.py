@@ -1,0 +1,1 @@
+"""These modules handle files, text and optional packages for every other part."""

@@ -1,0 +1,37 @@
+"""The lines of C++ that apply a header."""
+
+from pathlib import Path
+
+from koza.formats.cpp.spec import read_interface
+from koza.model import Model
+from koza.spec.cpp_text import literals
+
+_LINES = """\
+#include <cstdint>
+#include <stdexcept>
+#include <vector>
+
+#include {header}
+
+// inputs: {names}
+std::vector<double> score(const std::vector<float>& inputs{parameter}) {{
+  static const bool is_sound = {namespace}::self_test();
+  if (!is_sound) throw std::runtime_error("this build of {namespace} gives wrong scores");
+  if (inputs.size() != {namespace}::n_inputs) throw std::invalid_argument("wrong number of inputs");
+  std::vector<double> scores({namespace}::n_outputs);
+  {namespace}::predict(inputs.data(), {argument}scores.data());
+  return scores;
+}}
+"""
+
+
+def usage(model: Model, path: Path) -> str:
+    namespace, has_folds = read_interface(path)
+    return _LINES.format(
+        # An #include knows no escapes.
+        header=f"<{path.name}>" if '"' in path.name else f'"{path.name}"',
+        names=literals(model.variables),
+        namespace=namespace,
+        parameter=", std::uint64_t event_number" * has_folds,
+        argument="event_number, " * has_folds,
+    )

@@ -1,0 +1,98 @@
+"""Keras's three kinds of file, told apart by content: an archive, HDF5, or JSON plus weights."""
+
+import zipfile
+import zlib
+from contextlib import nullcontext
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+from typing import NamedTuple
+
+from koza.common.files import read_bytes
+from koza.errors import KozaError, naming
+from koza.frameworks.keras import hdf5
+from koza.frameworks.keras.architecture import Architecture
+from koza.frameworks.keras.network import to_network
+from koza.frameworks.keras.original import load_in_keras
+from koza.model import Source
+from koza.spec import json_values
+from koza.spec.fields import Field
+from koza.spec.options import Options
+
+MAX_CONFIG_BYTES = 16 << 20
+
+
+class _Saved(NamedTuple):
+    model: Field
+    version: str
+    weights: hdf5.Contents | None
+
+
+def read_file(path: Path, options: Options) -> Source:
+    content = read_bytes(path)
+    if content.startswith(b"PK"):
+        saved = _from_archive(content)
+    elif content.startswith(hdf5.SIGNATURE):
+        saved = _from_hdf5(content)
+    elif path.suffix.lower() in (".keras", ".h5", ".hdf5"):
+        raise KozaError("is neither a Keras archive nor an HDF5 file")
+    else:
+        model = _configuration(content)
+        saved = _Saved(model, _version_in(model), None)
+    architecture = Architecture.of(saved.model, saved.version)
+
+    weights_file = None if options.weights_file is None else Path(options.weights_file)
+    if saved.weights and weights_file:
+        raise KozaError("holds its own weights; weights_file= goes with an architecture in JSON")
+    with naming(weights_file) if weights_file else nullcontext():
+        contents = hdf5.read(read_bytes(weights_file)) if weights_file else saved.weights
+        if contents is None:
+            raise KozaError("holds no weights; name their file with weights_file= (--weights-file)")
+        network = to_network(
+            architecture, hdf5.stored_weights(contents, architecture), saved.version
+        )
+    return Source(network, partial(load_in_keras, path, weights_file, saved.model, architecture))
+
+
+def _from_archive(content: bytes) -> _Saved:
+    try:
+        with zipfile.ZipFile(BytesIO(content)) as archive:
+            metadata = json_values.parse(_member(archive, "metadata.json", MAX_CONFIG_BYTES))
+            model = json_values.parse(_member(archive, "config.json", MAX_CONFIG_BYTES))
+            weights = _member(archive, "model.weights.h5", hdf5.unpacked_limit(content))
+    # The last two are how zipfile reports encryption, unknown features and wild offsets.
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise KozaError(f"the archive is damaged or cut short: {error}") from error
+    return _Saved(model, metadata["keras_version"].text(), hdf5.read(weights))
+
+
+def _member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
+    if name not in archive.namelist():
+        raise KozaError(f"the archive has no {name}")
+    member = archive.getinfo(name)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise KozaError(f"{name} is compressed in a way that Keras does not use")
+    if member.file_size > limit:
+        raise KozaError(f"{name} unpacks to more than koza's limit of {limit >> 20} MiB")
+    with archive.open(member) as file:
+        return file.read(member.file_size + 1)
+
+
+def _from_hdf5(content: bytes) -> _Saved:
+    contents = hdf5.read(content)
+    if not (config := contents.text("/model_config")):
+        raise KozaError(
+            "holds no Keras model; if these are weights alone, give the architecture's JSON file "
+            "as the model, and this one as weights_file= (--weights-file)"
+        )
+    return _Saved(_configuration(config), contents.text("/keras_version"), contents)
+
+
+def _configuration(text: bytes | str) -> Field:
+    if len(text) > MAX_CONFIG_BYTES:
+        raise KozaError(f"the architecture exceeds koza's limit of {MAX_CONFIG_BYTES >> 20} MiB")
+    return json_values.parse(text)
+
+
+def _version_in(model: Field) -> str:
+    return model["keras_version"].text() if "keras_version" in model else ""

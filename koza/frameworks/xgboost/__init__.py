@@ -1,0 +1,38 @@
+"""koza reads XGBoost's boosters, wrappers and saved files."""
+
+from pathlib import Path
+from typing import Any
+
+from koza.frameworks import Framework, ReadInner
+from koza.model import Source
+from koza.spec.options import Options
+from koza.spec.plugins import Candidate
+
+
+def _read(model: Any, options: Options, read_inner: ReadInner) -> Source:
+    from koza.frameworks.xgboost.reader import read
+
+    return read(model, options)
+
+
+def _read_file(path: Path, options: Options) -> Source:
+    from koza.frameworks.xgboost.reader import read_file
+
+    return read_file(path, options)
+
+
+def _recognises(file: Candidate) -> bool:
+    # JSON, UBJSON, and the old binary form.
+    return file.suffix == ".ubj" or file.shows(
+        rb'"learner"\s*:\s*\{|^\{(L\0{7}|[iU])\x07learner|^binf|\0{7}(gbtree|dart)'
+    )
+
+
+FRAMEWORK = Framework(
+    packages=("xgboost",),
+    read=_read,
+    recognises=_recognises,
+    read_file=_read_file,
+    options=("trees",),
+    description="XGBoost",
+)

@@ -1,0 +1,1 @@
+"""These figures say how well scores separate classes or fit targets."""

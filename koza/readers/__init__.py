@@ -1,1 +1,0 @@
-"""One module a source. A framework's quirks end here."""

@@ -1,0 +1,1 @@
+"""A report presents a validation as text, figures, plots and a page."""

@@ -1,0 +1,35 @@
+"""A report as one HTML file, without scripts and without anything to fetch."""
+
+from base64 import b64encode
+from math import isfinite
+from typing import TYPE_CHECKING
+
+from jinja2 import Environment, PackageLoader
+
+from koza.model.arrays import to_float32
+from koza.report import summary
+from koza.report.plots import draw_plots
+from koza.version import VERSION
+
+if TYPE_CHECKING:
+    from koza.report.report import Report
+
+
+def render(report: "Report") -> str:
+    environment = Environment(
+        loader=PackageLoader("koza.report"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        base64=lambda content: b64encode(content).decode(),
+        count="{:,}".format,
+        difference=summary.difference_text,
+        factor=lambda gain: f"{gain:.3g} ×" if isfinite(gain) else "–",
+        float32=lambda value: str(to_float32(value)[()]),
+        percent=lambda share: f"{100 * share:.4g}%",
+    )
+    return environment.get_template("report.html").render(
+        report=report, facts=list(summary.facts(report)), plots=draw_plots(report), version=VERSION
+    )

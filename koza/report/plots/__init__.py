@@ -1,0 +1,62 @@
+"""A report's plots, as the bytes of PDF and PNG files."""
+
+import warnings
+from collections.abc import Iterator
+from io import BytesIO
+from typing import TYPE_CHECKING, NamedTuple
+
+from matplotlib import style
+from matplotlib.figure import Figure
+
+from koza.report.plots.canvas import STYLE
+from koza.report.plots.curves import rejection_figure, roc_figure
+from koza.report.plots.differences import differences_figure, scatter_figure
+from koza.report.plots.distributions import residuals_figure, scores_figure
+
+if TYPE_CHECKING:
+    from koza.report.report import Report
+
+_MAX_OUTPUTS = 10  # that are drawn; the tables have them all
+_DPI = 160
+
+
+class Plot(NamedTuple):
+    name: str  # of its files
+    section: str
+    caption: str
+    files: dict[str, bytes]  # by suffix
+
+
+def draw_plots(report: "Report") -> list[Plot]:
+    # From the defaults, since a user's own settings may turn TeX on.
+    with style.context(["default", STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        return list(_plots(report))
+
+
+def _plots(report: "Report") -> Iterator[Plot]:
+    is_single = report.model.n_outputs == 1
+    suffixes = [""] if is_single else [f"_{index}" for index in range(_MAX_OUTPUTS)]
+    if separations := report.assessment.separations[:_MAX_OUTPUTS]:
+        caption = "With a zoom; ε is the background efficiency"
+        yield Plot("roc", "roc", caption, _files(roc_figure(separations)))
+        caption = "The same, as a rejection factor"
+        yield Plot("rejection", "roc", caption, _files(rejection_figure(separations)))
+    rest = "background" if is_single else "other classes"
+    for suffix, each in zip(suffixes, separations, strict=False):
+        caption = f"Scores of {each.output.name} and {rest}"
+        yield Plot(f"scores{suffix}", "scores", caption, _files(scores_figure(each, rest)))
+    for suffix, errors in zip(suffixes, report.assessment.residuals, strict=False):
+        caption = f"Residuals of {errors.output.name}"
+        yield Plot(f"residuals{suffix}", "residuals", caption, _files(residuals_figure(errors)))
+    caption = "The difference of each event"
+    yield Plot("differences", "events", caption, _files(differences_figure(report.comparisons)))
+    caption = "The difference against the score"
+    yield Plot("scatter", "events", caption, _files(scatter_figure(report.comparisons)))
+
+
+def _files(figure: Figure) -> dict[str, bytes]:
+    pdf, png = BytesIO(), BytesIO()
+    figure.savefig(pdf, format="pdf", dpi=_DPI, metadata={"CreationDate": None})
+    figure.savefig(png, format="png", dpi=_DPI)
+    return {"pdf": pdf.getvalue(), "png": png.getvalue()}

@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+
+import koza
+from koza.model import Activation, Forest
+from tests.formats.cpp import zoo
+from tests.formats.cpp.programs import KERNELS, SANITIZED, score_all
+
+BUILDS = {
+    "g++": {"compiler": "g++", "flags": ["-O2", "-Wstack-usage=450000"]},
+    "clang++ sanitized": {"compiler": "clang++", "flags": ["-O1", *SANITIZED]},
+}
+ONLY_PORTABLE = {"deepest", "no_cuts", "many_inputs", "many_cuts"}
+
+
+def forcing(kernel, build):
+    return {**BUILDS[build], "flags": [*BUILDS[build]["flags"], f"-DKOZA_FORCE_{kernel.upper()}"]}
+
+
+def results(models, folder, events_for=zoo.events_for, **build):
+    events = {name: events_for(model) for name, model in models.items()}
+    for name, model in models.items():
+        koza.convert(model, folder / f"{name}.h", check=False)
+    for name, (kernel, self_test, scores) in score_all(folder, events, **build).items():
+        assert self_test == "passes", name
+        yield name, kernel, scores, models[name].predict(events[name])
+
+
+def finite_sums(model):
+    """-ffast-math leaves arithmetic on infinities undefined. Forests do none."""
+    events = zoo.events_for(model)
+    return events if isinstance(model, Forest) else events[~np.isinf(events).any(axis=1)]
+
+
+def assert_right(name, scores, expected, tolerance):
+    for batched in scores:
+        np.testing.assert_allclose(batched, expected, tolerance, tolerance, err_msg=name)
+
+
+@pytest.mark.parametrize("build", BUILDS)
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_every_shape_of_model_gets_its_scores_alone_and_in_batches(kernel, build, tmp_path):
+    forests = zoo.forests()
+    models = {**forests, **zoo.networks()}
+    if kernel != "portable":
+        models = {name: model for name, model in models.items() if name not in ONLY_PORTABLE}
+    for name, used, scores, expected in results(models, tmp_path, **forcing(kernel, build)):
+        assert used == kernel, name
+        assert_right(name, scores, expected, 1e-9 if name in forests else 1e-5)
+        for batched in scores:
+            np.testing.assert_array_equal(batched, scores[0], err_msg=name)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_activations_are_right_to_the_last_digits_of_a_float(kernel, tmp_path):
+    folds = zoo.activations()
+    koza.convert(folds, tmp_path / "each.h", fold_by="position", check=False)
+    z = np.geomspace(1e-6, 200, 1000, dtype=np.float32)
+    events = np.repeat(np.column_stack([z, -z]), len(folds), axis=0)
+    *_, scores = score_all(tmp_path, {"each": events}, **forcing(kernel, "g++"))["each"]
+    for index, activation in enumerate(Activation):
+        fold = slice(index, None, len(folds))
+        expected = folds[index].predict(events[fold])
+        # Far tails are small, and their exponent's rounding counts for more.
+        for batched in scores:
+            np.testing.assert_allclose(batched[fold], expected, 4e-7, 3e-8, err_msg=activation)
+
+
+@pytest.mark.parametrize(
+    ("compiler", "flags"),
+    [
+        ("g++", ["-O3", "-ffast-math", "-march=native"]),
+        ("clang++", ["-O3", "-ffast-math", "-march=native", "-std=c++20"]),
+        ("g++", ["-O0", "-funsigned-char", *SANITIZED]),
+    ],
+    ids=["g++ fast math", "clang++ fast math", "g++ unoptimised and sanitized"],
+)
+def test_build_flags_spoil_neither_missing_values_nor_subnormal_cuts(compiler, flags, tmp_path):
+    every = {**zoo.forests(), **zoo.networks()}
+    models = {name: every[name] for name in ("extreme_cuts", "multiclass", "far_from_zero")}
+    build = {"compiler": compiler, "flags": flags}
+    for name, used, scores, expected in results(models, tmp_path, finite_sums, **build):
+        assert used == KERNELS[-1]
+        assert_right(name, scores, expected, models[name].tolerance)
