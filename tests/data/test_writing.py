@@ -1,8 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
+import uproot
 
 from koza import KozaError
 from koza.data import column_types, count_events, read_events, write_events
+from koza.data.location import Location
+from koza.version import VERSION
 from tests.data.support import SUFFIXES, as_lists
 from tests.support import AWKWARD_NAMES
 
@@ -86,3 +90,26 @@ def test_a_refusal_leaves_the_old_file(tmp_path, name, table, message):
 def test_a_file_does_not_tell_where_it_was_written(tmp_path, suffix):
     write_events(path := tmp_path / f"events{suffix}", TYPED)
     assert tmp_path.name.encode() not in path.read_bytes()
+
+
+def title_of(path):
+    location = Location.parse(path)
+    return location.format.read_title(location)
+
+
+@pytest.mark.parametrize("suffix", [".root", ".root:folder/tree", ".parquet"])
+def test_the_title_comes_back(tmp_path, suffix):
+    write_events(path := f"{tmp_path}/events{suffix}", TYPED)
+    assert title_of(path) == title_of(path.partition(":")[0]) == f"koza {VERSION}"
+
+
+def test_other_files_have_no_title(tmp_path):
+    write_events(tmp_path / "events.csv", TYPED)
+    pd.DataFrame(TYPED).to_parquet(tmp_path / "foreign.parquet")
+    write_events(tmp_path / "added.root", TYPED)
+    with uproot.update(tmp_path / "added.root") as file:
+        file["note"] = "mine"
+    for suffix in SUFFIXES:
+        (tmp_path / f"damaged{suffix}").write_text("PAR1 root")
+    absent = [tmp_path / f"absent{suffix}" for suffix in SUFFIXES]
+    assert [title_of(path) for path in [*tmp_path.iterdir(), *absent]] == [None] * 9

@@ -37,6 +37,10 @@ def read(location: Location) -> Table:
     return _Csv(location)
 
 
+def read_title(location: Location) -> str | None:
+    return None
+
+
 def write(location: Location, types: PlainTypes, chunks: Iterable[Columns], title: str) -> None:
     """The title is left out, since most readers expect the names in the first line."""
     options = {

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from koza.data.location import Location
 from koza.data.tables.base import FLOAT, TEXT, Columns, PlainTypes, Table, pieces, require_distinct
@@ -16,6 +18,14 @@ _FILE = "read_parquet($path, hive_partitioning = false)"
 
 def read(location: Location) -> Table:
     return _Parquet(location)
+
+
+def read_title(location: Location) -> str | None:
+    try:
+        with location.path.open("rb") as file:
+            return (pq.read_metadata(file).metadata or {})[b"koza"].decode()
+    except (OSError, ValueError, KeyError, pa.ArrowException):
+        return None
 
 
 def write(location: Location, types: PlainTypes, chunks: Iterable[Columns], title: str) -> None:

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from typing import Any
 
 import uproot
@@ -18,6 +19,15 @@ def read(location: Location) -> Table:
     with opened(location.path) as file:
         key = _find_tree(file, location.tree)
         return _KINDS[file.classname_of(key)](location, key, file[key])
+
+
+def read_title(location: Location) -> str | None:
+    """Return the title of the file's tree, if the file holds nothing else."""
+    with suppress(KozaError), opened(location.path) as file:
+        trees = file.keys(filter_classname="TTree")  # one for each cycle
+        if len(trees) == 1 and not _beside(file, trees[0].rpartition(";")[0]):
+            return file[trees[0]].title or None
+    return None
 
 
 def write(location: Location, types: PlainTypes, chunks: Iterable[Columns], title: str) -> None:
@@ -40,12 +50,17 @@ def require_writable(location: Location, names: Collection[str]) -> None:
     if not (location.tree and location.path.is_file() and location.path.stat().st_size):
         return
     with opened(location.path) as file:
-        keys = file.keys(cycle=False)
-    if others := [key for key in keys if not f"{location.tree}/".startswith(f"{key}/")]:
+        others = _beside(file, location.tree)
+    if others:
         raise KozaError(
             f"holds {listing(others)}, which would be lost: koza writes whole files, and does "
             "not add a tree to one"
         )
+
+
+def _beside(file: Any, tree: str) -> list[str]:
+    """List what a file holds other than a tree and the folders that lead to it."""
+    return [key for key in file.keys(cycle=False) if not f"{tree}/".startswith(f"{key}/")]
 
 
 def _find_tree(file: Any, name: str | None) -> str:
