@@ -1,30 +1,38 @@
-"""Reading and writing whole files, so that errors name the file and nothing is half written."""
+"""Reading and writing whole files: errors name the file, nothing is half written, none is lost."""
 
+import fcntl
 import gzip
 import io
 import os
+import re
+import stat
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from koza.errors import KozaError
+from koza.version import VERSION
 
 AnyPath = str | os.PathLike[str]
 
 MAX_MODEL_BYTES = 1 << 30
 
+SIGNATURE = f"Written by koza {VERSION}"
+_ANY_SIGNATURE = re.compile(rb"koza_version|(Written|Made) by koza \d")
+_SIGNED_BYTES = 1 << 16  # at either end of a file
+
 
 def as_path(given: AnyPath) -> Path:
-    """A user's argument, which may be another one in the wrong place."""
+    """Check a user's argument, which may be another one in the wrong place."""
     if not isinstance(given, str | os.PathLike):
         raise KozaError(f"a path is needed where a {type(given).__name__} was given")
     return Path(given)
 
 
 def read_bytes(path: Path, limit: int = MAX_MODEL_BYTES) -> bytes:
-    """The content of a model file, unpacked if its name ends in `.gz`."""
+    """Read a model file, and unpack it if its name ends in `.gz`."""
     buffer = io.BytesIO()
     buffer.writelines(read_blocks(path, limit))
     if not (content := buffer.getvalue()) or content.isspace():
@@ -33,7 +41,7 @@ def read_bytes(path: Path, limit: int = MAX_MODEL_BYTES) -> bytes:
 
 
 def read_blocks(path: Path, limit: int = MAX_MODEL_BYTES) -> Iterator[bytes]:
-    """The same a MiB at a time."""
+    """Read as `read_bytes` does, a MiB at a time."""
     with reading(path):
         size, n_read = path.stat().st_size, 0
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
@@ -47,11 +55,20 @@ def read_blocks(path: Path, limit: int = MAX_MODEL_BYTES) -> Iterator[bytes]:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Around any access to a file, so that a failure names it and the cause."""
+    """Make a failure to read name the file and the cause."""
     try:
         yield
     except (OSError, EOFError, zlib.error) as error:
         raise KozaError(f"{path}: cannot be read: {reason(error)}") from error
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Make a failure to write name the file and the cause."""
+    try:
+        yield
+    except OSError as error:
+        raise KozaError(f"{path}: cannot be written: {reason(error)}") from error
 
 
 def make_folder(folder: AnyPath) -> None:
@@ -64,21 +81,101 @@ def make_folder(folder: AnyPath) -> None:
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
     """Yield a scratch path of the same name, which replaces `path` if the block ends well."""
-    try:
+    with writing(path):
+        refuse_protected(path)
         # Through a link, as `open` would write.
         target = path.resolve()
-        if target.is_dir():
-            raise KozaError(f"{path}: cannot be written: it is a folder")
         with TemporaryDirectory(prefix=".koza-", dir=target.parent) as folder:
             scratch = Path(folder, path.name)
             yield scratch
             scratch.replace(target)
-    except OSError as error:
-        raise KozaError(f"{path}: cannot be written: {reason(error)}") from error
+
+
+@contextmanager
+def rehearsed(path: Path) -> Iterator[Path]:
+    """Yield a scratch path as `staged` does, to learn what would go wrong, and keep nothing."""
+    with suppress(_Rehearsed), staged(path) as scratch:
+        try:
+            yield scratch
+        except KozaError as error:
+            raise KozaError(str(error).replace(str(scratch), str(path))) from error
+        raise _Rehearsed
+
+
+class _Rehearsed(Exception):
+    pass
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other runs away from an output. The lock ends with the process, however that ends."""
+    with writing(path):
+        target = path.resolve()
+        lock = target.with_name(f".{target.name}.koza-lock")
+        file = lock.open("a")
+    with file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            # The last holder may have removed the file since it was opened here.
+            is_ours = os.path.samestat(os.fstat(file.fileno()), lock.stat())
+        except (BlockingIOError, FileNotFoundError):
+            is_ours = False
+        except OSError:  # some network file systems have no locks
+            is_ours = True
+        if not is_ours:
+            raise KozaError(
+                f"{path}: another run of koza is writing it; wait for that one to end, or write "
+                "to another path"
+            )
+        try:
+            yield
+        finally:
+            lock.unlink(missing_ok=True)
+
+
+def refuse_protected(path: Path) -> None:
+    """Refuse what renaming would replace although writing to it is forbidden, even to root."""
+    with writing(path):
+        if not path.exists():
+            return
+        mode = path.stat().st_mode
+    if not stat.S_ISREG(mode):
+        kind = "a folder" if stat.S_ISDIR(mode) else "a pipe or a device"
+        raise KozaError(f"{path}: cannot be written: it is {kind}")
+    if not (mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+        raise KozaError(f"{path}: is write-protected; make it writable, or write to another path")
+
+
+def refuse_foreign(path: Path, successor: Path | None = None) -> None:
+    """Refuse to replace a file that koza did not write.
+
+    If the new file, `successor`, has no signature, its format is a plug-in's that never writes one,
+    and the lack of one in the old file tells nothing.
+    """
+    refuse_protected(path)
+    if has_content(path) and not is_signed(path) and (successor is None or is_signed(successor)):
+        raise KozaError(
+            f"{path}: exists, and does not say that koza wrote it; write to another path, or "
+            "delete it first"
+        )
+
+
+def has_content(path: Path) -> bool:
+    """Tell whether there is anything to lose. `tempfile`, for one, hands out empty files."""
+    with reading(path):
+        return path.is_file() and path.stat().st_size > 0
+
+
+def is_signed(path: Path) -> bool:
+    """Tell whether a model, a page or a plot says that koza wrote it."""
+    with reading(path), path.open("rb") as file:
+        head = file.read(_SIGNED_BYTES)
+        file.seek(max(path.stat().st_size - _SIGNED_BYTES, 0))
+        return any(map(_ANY_SIGNATURE.search, (head, file.read())))
 
 
 def refuse_to_overwrite(inputs: Iterable[object], outputs: Iterable[Path]) -> None:
-    """Inputs that are no paths, such as live models, are passed over."""
+    """Refuse an output that is an input. Inputs that are no paths, such as live models, pass."""
     read = {_identity(Path(each)) for each in inputs if isinstance(each, str | os.PathLike)}
     for path in outputs:
         if _identity(path) in read:
@@ -86,7 +183,7 @@ def refuse_to_overwrite(inputs: Iterable[object], outputs: Iterable[Path]) -> No
 
 
 def _identity(path: Path) -> object:
-    """The same for all names of a file, be they links or differ in letter case."""
+    """Give one value for all names of a file, be they links or differ in letter case."""
     try:
         status = path.stat()
     except OSError:
@@ -95,5 +192,5 @@ def _identity(path: Path) -> object:
 
 
 def reason(error: Exception) -> str:
-    """The cause of an error, without the number and the path that `OSError` adds."""
+    """Give the cause of an error, without the number and the path that `OSError` adds."""
     return getattr(error, "strerror", None) or str(error)
