@@ -1,4 +1,4 @@
-"""Paths to events: the format that they name, and the tree in a ROOT file."""
+"""A path to events names a format, and may name a tree in a ROOT file."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from koza.common.files import AnyPath, as_path, reading
 from koza.errors import KozaError, listing
 
-# A format's module is imported on first use, so that ROOT files do not wait for DuckDB.
+# A format's module is imported on first use, so that ROOT files do not wait for Arrow.
 _MODULES = {
     ".root": "root",
     ".parquet": "parquet",
@@ -23,7 +23,7 @@ _ROOT_PATH = re.compile(r"(?P<file>.*(?P<suffix>\.root(\.\d+)?))(:(?P<tree>[^:]*
 
 
 class Stamp(NamedTuple):
-    """What changes when a file does."""
+    """A stamp changes when its file does."""
 
     path: Path
     size: int
@@ -48,7 +48,7 @@ class Location(NamedTuple):
 
     @classmethod
     def find(cls, path: AnyPath) -> Self | None:
-        """None if the path does not end as that of a file of events."""
+        """Return None if the path does not end as that of a file of events."""
         text = os.fspath(path)
         for suffix in _MODULES:
             if text.lower().endswith(suffix):

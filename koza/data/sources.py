@@ -1,6 +1,6 @@
-"""From whatever a user calls data to a list of tables."""
+"""Turn whatever a user calls data into a list of tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import repeat
@@ -19,7 +19,7 @@ _LABEL_TYPE = np.dtype(np.int32)
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
-    """Signal events and then background events, with a column that is 1 and 0 for them."""
+    """Signal events come first, then background events, with a column that is 1 and 0 for them."""
 
     signal: Any
     background: Any
@@ -45,9 +45,24 @@ def open_tables(data: Any) -> list[Table]:
     return [MemoryTable(data)]
 
 
+def text_labels(data: Any, names: Iterable[str]) -> list[str]:
+    """Pick the labels to read with `text=`. The others are numbers, even if spelled `+1`."""
+    tables = open_tables(data)
+    return [name for name in names if not all(_holds_numbers(table, name) for table in tables)]
+
+
+def _holds_numbers(table: Table, name: str) -> bool:
+    try:
+        if own := table.find(name):
+            table.checked_type(own, may_be_text=False)
+    except KozaError:
+        return False
+    return True
+
+
 @lru_cache(maxsize=64)
 def _open_file(location: Location, stamp: Stamp) -> Table:
-    """Remembered, because learning the types of a CSV file takes a pass over all of it."""
+    """Remember tables, because a CSV file is parsed when it is opened."""
     with naming(location.path):
         table = location.format.read(location)
     table.location, table.stamp = location, stamp
@@ -63,11 +78,8 @@ class _WithLabel(Table):
             )
         self._table, self._label, self._value = table, label, value
         self.name, self.count, self.can_seek = table.name, table.count, table.can_seek
-        self.location, self.stamp, self.added = (
-            table.location,
-            table.stamp,
-            (*table.added, label, value),
-        )
+        self.location, self.tree, self.stamp = table.location, table.tree, table.stamp
+        self.added = (*table.added, label, value)
         self.types = {**table.types, label: _LABEL_TYPE}
 
     def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
@@ -75,6 +87,9 @@ class _WithLabel(Table):
         read = self._table.chunks(own, events, size) if own else repeat({})
         for piece in pieces(events, size):
             yield {**next(read), self._label: np.full(len(piece), self._value, _LABEL_TYPE)}
+
+    def text_chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
+        return self._table.text_chunks(names, events, size)
 
     def checked_type(self, name: str, *, may_be_text: bool) -> np.dtype[Any]:
         if name == self._label:

@@ -1,4 +1,4 @@
-"""Writing events to ROOT, Parquet or CSV."""
+"""Write events to ROOT, Parquet or CSV."""
 
 from collections.abc import Collection
 from typing import Any

@@ -1,8 +1,8 @@
-"""What every source of events offers."""
+"""Every source of events is a `Table`, which gives its columns in chunks."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -23,19 +23,24 @@ FLOAT = np.dtype(np.float64)
 
 
 class Table(ABC):
-    """One tree, file or table in memory. It keeps no file open between calls."""
+    """A table is one tree, file or table in memory. It keeps no file open between calls."""
 
     name: str  # for messages
     types: Types
     count: int
     location: Location | None = None  # None in memory
+    tree: str | None = None  # as a ROOT file spells it
     stamp: Stamp | None = None  # of the file when it was opened
     added: tuple[object, ...] = ()  # whatever else decides the values that are read
     can_seek = True  # whether late events are as quick to reach as early ones
 
     @abstractmethod
     def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
-        """The named columns for each of `pieces(events, size)`, masked where cells are empty."""
+        """Yield the columns for each of `pieces(events, size)`, masked where cells are empty."""
+
+    def text_chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
+        """Do the same for columns whose checked type is text. In CSV, `007` is also a number."""
+        return self.chunks(names, events, size)
 
     def find(self, name: str) -> str | None:
         """The table's own spelling of a column."""
@@ -54,7 +59,7 @@ class Table(ABC):
         return spellings
 
     def checked_type(self, name: str, *, may_be_text: bool) -> np.dtype[Any]:
-        """The type of a column that is about to be read."""
+        """Return the type of a column that is about to be read."""
         if (dtype := self.types[name]) is None:
             plain = [other for other, kind in self.types.items() if kind is not None]
             raise KozaError(
@@ -76,6 +81,34 @@ def pieces(events: range, size: int) -> Iterator[range]:
     return (events[start : start + size] for start in range(0, len(events), size))
 
 
+def regrouped(chunks: Iterable[Columns], size: int) -> Iterator[Columns]:
+    """Yield the same events in chunks of `size`, of which only the last may be shorter."""
+    held: list[Columns] = []
+    room = size
+    for chunk in chunks:
+        start, count = 0, len(next(iter(chunk.values())))
+        while start < count:
+            stop = min(start + room, count)
+            held.append({name: values[start:stop] for name, values in chunk.items()})
+            start, room = stop, room - (stop - start)
+            if not room:
+                yield _joined(held)
+                room = size
+    if held:
+        yield _joined(held)
+
+
+def _joined(chunks: list[Columns]) -> Columns:
+    """Empty the list into one chunk, a column at a time, so that no second copy is held."""
+    joined = {}
+    for name in list(chunks[0]):
+        parts = [chunk.pop(name) for chunk in chunks]
+        join: Any = np.ma.concatenate if any(map(np.ma.isMaskedArray, parts)) else np.concatenate
+        joined[name] = join(parts) if len(parts) > 1 else parts[0]
+    chunks.clear()
+    return joined
+
+
 def require_distinct(names: Sequence[str]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
@@ -90,7 +123,7 @@ def common_type(types: Sequence[np.dtype[Any]]) -> np.dtype[Any]:
 
 
 def cast(name: str, values: Column, dtype: np.dtype[Any]) -> Column:
-    """The values in a wider type, with NaN or no text for masked ones. No integer is rounded."""
+    """Widen the values, with NaN or no text for masked ones. No integer is rounded."""
     if dtype.kind == "f" and values.dtype.kind in "iu" and values.itemsize == 8:
         present = np.ma.compressed(values)
         if len(present) and max(-int(present.min()), int(present.max())) > 2**53:

@@ -1,4 +1,4 @@
-"""TTrees and RNTuples as tables. The members of objects go by dotted names, as in ROOT."""
+"""Read TTrees and RNTuples. The members of objects go by dotted names, as in ROOT."""
 
 from abc import abstractmethod
 from bisect import bisect_right
@@ -33,7 +33,7 @@ def opened(path: Path) -> Iterator[Any]:
 
 
 class _Leaf(NamedTuple):
-    """Where in an open tree a column is."""
+    """A leaf tells where in an open tree a column is."""
 
     node: Any  # uproot's branch or field
     dtype: np.dtype[Any] | None
@@ -44,11 +44,11 @@ class _Tree(Table):
     def __init__(self, location: Location, key: str, tree: Any) -> None:
         self.name, self.count = str(location), int(tree.num_entries)
         self.types = {name: leaf.dtype for name, leaf in self._leaves(tree).items()}
-        self._path, self._key = location.path.resolve(), key
+        self._path, self.tree = location.path.resolve(), key
 
     def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
         with opened(self._path) as file:
-            leaves = self._leaves(file[self._key])
+            leaves = self._leaves(file[self.tree])
             event_bytes = sum(np.dtype(leaves[name].dtype).itemsize for name in names)
             ahead = max(READ_AHEAD_BYTES // event_bytes, size)
             columns = [self._column(name, leaves[name], events, size, ahead) for name in names]
