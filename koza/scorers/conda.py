@@ -1,4 +1,4 @@
-"""Programs from conda-forge, each set in an environment of its own in the user's cache."""
+"""koza installs programs from conda-forge, each set into its own environment in the cache."""
 
 import asyncio
 import fcntl
@@ -22,13 +22,13 @@ def cache_folder() -> Path:
 
 
 def installed(name: str) -> Path | None:
-    """The prefix of an environment whose installation has finished."""
+    """Find the prefix of an environment whose installation has finished."""
     prefix = _prefix(name)
     return prefix if (prefix / _RECEIPT).exists() else None
 
 
 def install(name: str, specs: Sequence[str]) -> Path:
-    """The prefix of an environment with these packages, which is made unless it is there."""
+    """Make an environment with these packages, unless it is there, and return its prefix."""
     prefix, wanted = _prefix(name), "\n".join(sorted(specs))
     receipt = prefix / _RECEIPT
     try:
@@ -47,7 +47,7 @@ def install(name: str, specs: Sequence[str]) -> Path:
 
 
 def activated(prefix: Path) -> dict[str, str]:
-    """This process's environment variables, as they are once the prefix is activated."""
+    """Return this process's environment variables as they are once the prefix is activated."""
     from rattler.shell import ActivationVariables, Shell, activate
 
     script = activate(prefix, ActivationVariables(), Shell.bash).script
