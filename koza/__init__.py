@@ -1,6 +1,7 @@
 """Convert trained models for C++ experiment software, with the same score for every event."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from koza.errors import KozaError
@@ -11,8 +12,9 @@ if TYPE_CHECKING:
     from koza.api.loading import load
     from koza.api.validation import validate
     from koza.formats import Format
+    from koza.frameworks import Framework
     from koza.metrics.roc import roc_curve
-    from koza.model import Forest, Network
+    from koza.model import Forest, Graph, Network
     from koza.scoring import score
     from koza.training import train
 
@@ -20,6 +22,8 @@ __version__ = VERSION
 __all__ = [
     "Forest",
     "Format",
+    "Framework",
+    "Graph",
     "KozaError",
     "Network",
     "convert",
@@ -34,6 +38,8 @@ __all__ = [
 _HOMES = {
     "Forest": "koza.model",
     "Format": "koza.formats",
+    "Graph": "koza.model",
+    "Framework": "koza.frameworks",
     "Network": "koza.model",
     "convert": "koza.api.conversion",
     "convert_bdt_sklearn_tmva": "koza.api.conversion",
@@ -48,9 +54,11 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         # Imported on first use, so that `import koza` and `koza --help` stay instant.
-        if name not in _HOMES:
-            raise AttributeError(f"module 'koza' has no attribute {name!r}")
-        return getattr(import_module(_HOMES[name]), name)
+        if name in _HOMES:
+            return getattr(import_module(_HOMES[name]), name)
+        if name.isidentifier() and not name.startswith("_") and find_spec(f"koza.{name}"):
+            return import_module(f"koza.{name}")
+        raise AttributeError(f"module 'koza' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

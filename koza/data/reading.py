@@ -10,6 +10,8 @@ from koza.data.selection import Selection
 from koza.data.sources import open_tables
 from koza.data.tables.base import TEXT, Columns, Table, Types, cast, common_type
 from koza.errors import KozaError, naming
+from koza.model.columns import fill_matrix
+from koza.model.expression import Rules
 
 CHUNK_SIZE = 100_000
 
@@ -42,12 +44,15 @@ def iter_events(
     text: Collection[str] = (),
     first: int = 0,
     count: int | None = None,
+    rules: Rules = "numpy",
     chunk_size: int = CHUNK_SIZE,
 ) -> Iterator[Columns]:
     """`read_events` in chunks of at most `chunk_size` events, all with the same types."""
     if chunk_size < 1:
         raise KozaError(f"chunk_size must be at least 1, not {chunk_size}")
-    return (chunk for _, chunk in _Reading(data, columns, text, first, count).chunks(chunk_size))
+    return (
+        chunk for _, chunk in _Reading(data, columns, text, first, count, rules).chunks(chunk_size)
+    )
 
 
 def read_events(
@@ -57,12 +62,13 @@ def read_events(
     text: Collection[str] = (),
     first: int = 0,
     count: int | None = None,
+    rules: Rules = "numpy",
 ) -> Columns:
     """Columns in their own types, for at most `count` events from number `first` on.
 
-    Only those in `text` may hold text. A name that is no column may be an `Expression`.
+    Only those in `text` may hold text. A name that is no column is computed, by `rules`.
     """
-    reading = _Reading(data, columns, text, first, count)
+    reading = _Reading(data, columns, text, first, count, rules)
     events = {name: np.empty(reading.count, dtype) for name, dtype in reading.types.items()}
     for rows, chunk in reading.chunks(CHUNK_SIZE):
         for name, values in chunk.items():
@@ -77,22 +83,14 @@ def read_matrix(
     dtype: DTypeLike = np.float32,
     first: int = 0,
     count: int | None = None,
+    rules: Rules = "numpy",
 ) -> NDArray[Any]:
     """(events, columns), filled chunk by chunk, so that no second copy is ever held."""
-    reading = _Reading(data, columns, (), first, count)
+    reading = _Reading(data, columns, (), first, count, rules)
     matrix = np.empty((reading.count, len(columns)), dtype)
     for rows, chunk in reading.chunks(CHUNK_SIZE):
         fill_matrix(matrix[rows], [chunk[name] for name in columns])
     return matrix
-
-
-def fill_matrix(matrix: NDArray[Any], columns: Sequence[NDArray[Any]]) -> None:
-    block = 4096  # rows that stay in the cache while one column after another is written
-    with np.errstate(over="ignore"):
-        for start in range(0, len(matrix), block):
-            rows = slice(start, start + block)
-            for index, column in enumerate(columns):
-                matrix[rows, index] = column[rows]
 
 
 class _Reading:
@@ -105,12 +103,13 @@ class _Reading:
         text: Collection[str],
         first: int,
         count: int | None,
+        rules: Rules,
     ) -> None:
         tables = open_tables(data)
         names = list(column_types(tables)) if names is None else names
         if isinstance(names, str) or not len(names):
             raise KozaError(f"columns must be a list of at least one name, not {names!r}")
-        selections = [Selection(table, names, text) for table in tables]
+        selections = [Selection(table, names, text, rules) for table in tables]
         self._parts = list(zip(selections, _ranges(tables, first, count), strict=True))
         self.count = sum(len(events) for _, events in self._parts)
         self.types = {name: _joint_type(name, selections) for name in names}

@@ -1,75 +1,53 @@
-"""From the names that a caller asks for to a table's own columns, or expressions over them."""
+"""A selection reads the named columns of one table, and computes those that are expressions."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from itertools import repeat
 
 import numpy as np
 
-from koza.data.tables.base import FLOAT, Columns, PlainTypes, Table, cast
-from koza.errors import KozaError, naming, suggestion
-from koza.model.expression import Expression
+from koza.data.tables.base import TEXT, Columns, PlainTypes, Table, cast, pieces
+from koza.errors import naming
+from koza.model.columns import ColumnPlan
+from koza.model.expression import Rules
 
 
 class Selection:
-    """Named columns of one table, checked before anything is read."""
+    """All names are checked before anything is read. Only those in `text` may hold text."""
 
-    def __init__(self, table: Table, names: Sequence[str], text: Collection[str] = ()) -> None:
+    def __init__(
+        self, table: Table, names: Sequence[str], text: Collection[str] = (), rules: Rules = "numpy"
+    ) -> None:
         self.table = table
-        self.types: PlainTypes = {}
-        self._own: dict[str, str] = {}  # the table's spelling of each column that is read
-        self._own_types: PlainTypes = {}
-        self.computed: dict[str, Expression] = {}
         with naming(table.name):
-            for name in names:
-                if table.find(name):
-                    self.types[name] = self._take(name, may_be_text=name in text)
-                else:
-                    self.computed[name] = self._expression(name)
-                    self.types[name] = FLOAT
+            self._plan = plan = ColumnPlan(names, table.types, rules)
+            operands = {name for each in plan.computed.values() for name in each.columns}
+            asked = {
+                name: table.checked_type(own, may_be_text=name in text)
+                for name, own in plan.stored.items()
+            }
+            self._texts = {name: plan.stored[name] for name in asked if asked[name] == TEXT}
+            # A column such as 007 may be wanted both as text and, in an expression, as a number.
+            self._numbers: PlainTypes = {
+                name: table.checked_type(own, may_be_text=False)
+                for name, own in plan.stored.items()
+                if name in operands or name not in self._texts
+            }
+            empty = plan.complete({name: np.empty(0, t) for name, t in self._numbers.items()})
+        self.types: PlainTypes = {
+            name: TEXT if name in self._texts else empty[name].dtype for name in names
+        }
+        self.computed = plan.computed
 
     def chunks(self, events: range, size: int) -> Iterator[Columns]:
-        with naming(self.table.name):
-            for chunk in self.table.chunks(list(self._own.values()), events, size):
-                columns = {
-                    name: cast(own, chunk[own], self._own_types[own])
-                    for name, own in self._own.items()
-                }
-                computed = {name: each.evaluate(columns) for name, each in self.computed.items()}
-                yield columns | computed
-
-    def _take(self, name: str, *, may_be_text: bool = False) -> np.dtype[Any]:
-        if (own := self.table.find(name)) is None:
-            self._refuse_element(name)
-            raise KozaError(f"there is no column {name!r}; {suggestion(name, self.table.types)}")
-        for other, others_own in self._own.items():
-            if others_own == own and other != name:
-                raise KozaError(
-                    f"{other!r} and {name!r} are both needed, but there is only {own!r}"
-                )
-        self._own[name] = own
-        self._own_types[own] = self.table.checked_type(own, may_be_text=may_be_text)
-        return self._own_types[own]
-
-    def _expression(self, name: str) -> Expression:
-        hint = suggestion(name, self.table.types)
-        try:
-            expression = Expression(name)
-            if not expression.is_name:
-                for column in expression.columns:
-                    self._take(column)
-        except KozaError as error:
-            raise KozaError(
-                f"there is no column {name!r}; {hint} (as an expression it fails too: {error})"
-            ) from None
-        self._refuse_element(name)
-        if expression.is_name or not expression.columns:
-            raise KozaError(f"there is no column {name!r}; {hint}")
-        return expression
-
-    def _refuse_element(self, name: str) -> None:
-        array, bracket, _ = name.partition("[")
-        if bracket and self.table.types.get(array, FLOAT) is None:
-            raise KozaError(
-                f"{name!r} is an element of the jagged column {array!r}, and koza reads flat ones "
-                "only; write it to a column of its own"
-            )
+        table, stored = self.table, self._plan.stored
+        own_numbers, own_texts = [stored[name] for name in self._numbers], [*self._texts.values()]
+        with naming(table.name):
+            for _, numbers, texts in zip(
+                pieces(events, size),
+                table.chunks(own_numbers, events, size) if own_numbers else repeat({}),
+                table.text_chunks(own_texts, events, size) if own_texts else repeat({}),
+                strict=False,
+            ):
+                columns = {n: cast(n, numbers[stored[n]], t) for n, t in self._numbers.items()}
+                words = {name: cast(name, texts[own], TEXT) for name, own in self._texts.items()}
+                yield self._plan.complete(columns) | words

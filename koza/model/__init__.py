@@ -4,6 +4,7 @@ from koza.model.activations import Activation
 from koza.model.base import Model
 from koza.model.description import Origin, Reference, ScoreKind, Variable
 from koza.model.forest import Forest
+from koza.model.graph import Graph
 from koza.model.missing import Missing
 from koza.model.network import Layer, Network
 from koza.model.source import Convention, Scorer, Source
@@ -13,6 +14,7 @@ __all__ = [
     "Activation",
     "Convention",
     "Forest",
+    "Graph",
     "Layer",
     "Missing",
     "Model",

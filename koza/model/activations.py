@@ -1,14 +1,13 @@
 """The functions that follow a network's layers and a forest's sum."""
 
-from collections.abc import Callable
 from enum import StrEnum
 
 import numpy as np
 
 from koza.model.arrays import Floats
-
-SELU_ALPHA = 1.6732632423543772
-SELU_SCALE = 1.0507009873554805
+from koza.model.building import input_row, softmax
+from koza.model.operators import Node, apply
+from koza.model.traversal import evaluate, ordered
 
 
 class Activation(StrEnum):
@@ -35,10 +34,21 @@ class Activation(StrEnum):
         """Whether it stays between -1 and 1, however large z is."""
         return self in _BOUNDED
 
+    @property
+    def takes_alpha(self) -> bool:
+        return self in (Activation.LEAKY_RELU, Activation.ELU, Activation.SWISH)
+
+    def build(self, z: Node, alpha: float = 1.0) -> Node:
+        """Make the node that applies this. But for two, each is the row of `FUNCTIONS` so named."""
+        if self is Activation.LINEAR:
+            return z
+        if self is Activation.SOFTMAX:
+            return softmax(z)
+        return apply(self.name.lower(), z, *[alpha] * self.takes_alpha)
+
     def apply(self, z: Floats, alpha: float = 1.0) -> Floats:
-        """The function of `z`, which is (events, units)."""
-        with np.errstate(over="ignore", invalid="ignore"):
-            return _FUNCTIONS[self](z, alpha)
+        """Compute the function of `z`, which is (events, units)."""
+        return np.array(evaluate(ordered(self.build(input_row(z.shape[1]), alpha)), z))
 
 
 _BOUNDED = {
@@ -48,42 +58,4 @@ _BOUNDED = {
     Activation.TANH,
     Activation.GAUSS,
     Activation.SOFTMAX,
-}
-
-
-def _sigmoid(z: Floats) -> Floats:
-    return 1 / (1 + np.exp(-z))
-
-
-def _elu(z: Floats, alpha: float) -> Floats:
-    return np.where(z > 0, z, alpha * np.expm1(z))
-
-
-def _gelu(z: Floats) -> Floats:
-    from scipy.special import ndtr  # slow to import, and rarely needed
-
-    return z * ndtr(z)
-
-
-def _softmax(z: Floats) -> Floats:
-    powers = np.exp(z - z.max(axis=1, keepdims=True))
-    return powers / powers.sum(axis=1, keepdims=True)
-
-
-_FUNCTIONS: dict[Activation, Callable[[Floats, float], Floats]] = {
-    Activation.LINEAR: lambda z, _: z,
-    Activation.RELU: lambda z, _: np.maximum(z, 0),
-    Activation.LEAKY_RELU: lambda z, alpha: np.where(z > 0, z, alpha * z),
-    Activation.ELU: _elu,
-    Activation.SELU: lambda z, _: SELU_SCALE * _elu(z, SELU_ALPHA),
-    Activation.GELU: lambda z, _: _gelu(z),
-    Activation.SWISH: lambda z, alpha: z * _sigmoid(alpha * z),
-    Activation.SOFTPLUS: lambda z, _: np.logaddexp(z, 0),
-    Activation.SOFTSIGN: lambda z, _: z / (1 + np.abs(z)),
-    Activation.SIGMOID: lambda z, _: _sigmoid(z),
-    Activation.HARD_SIGMOID: lambda z, _: np.clip(0.2 * z + 0.5, 0, 1),
-    Activation.TANH: lambda z, _: np.tanh(z),
-    Activation.GAUSS: lambda z, _: np.exp(-z * z),
-    Activation.EXP: lambda z, _: np.exp(z),
-    Activation.SOFTMAX: lambda z, _: _softmax(z),
 }

@@ -10,10 +10,12 @@ Floats32 = NDArray[np.float32]
 Indices = NDArray[np.int32]
 Flags = NDArray[np.bool_]
 
-Events = Floats32
-"""(events, inputs), as the C++ readers take them."""
+Shape = tuple[int, ...]
+
+Events = NDArray[np.floating[Any]]
+"""Events are (events, inputs), in float32 or in double."""
 Scores = Floats
-"""(events, outputs)."""
+"""Scores are (events, outputs)."""
 
 LARGEST = np.finfo(np.float32).max
 
@@ -38,17 +40,17 @@ def to_float32(values: ArrayLike) -> Floats32:
         return np.asarray(values, dtype=np.float32)
 
 
-def step_up(values: Floats32) -> Floats32:
+def step_up(values: Events) -> NDArray[Any]:
     with np.errstate(over="ignore"):
-        return np.nextafter(values, np.float32(np.inf))
+        return np.nextafter(values, values.dtype.type(np.inf))
 
 
-def step_down(values: Floats32) -> Floats32:
+def step_down(values: Events) -> NDArray[Any]:
     with np.errstate(over="ignore"):
-        return np.nextafter(values, np.float32(-np.inf))
+        return np.nextafter(values, values.dtype.type(-np.inf))
 
 
-def float32_above(values: NDArray[np.floating[Any]]) -> Floats32:
-    """The smallest float32 strictly above each value."""
+def round_up(values: NDArray[np.floating[Any]]) -> Floats32:
+    """Find the smallest float32 that is at least each value."""
     nearest = to_float32(values)
-    return np.where(nearest > values, nearest, step_up(nearest))
+    return np.where(nearest >= values, nearest, step_up(nearest))

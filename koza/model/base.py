@@ -1,20 +1,27 @@
-"""What forests and networks have in common: names, meaning, and the way in for events."""
+"""All models share their names, their meaning, and the way in for events."""
 
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from koza.errors import KozaError
-from koza.model.arrays import Events, Scores
-from koza.model.columns import as_matrix, column_names
+from koza.model.arrays import Events, Scores, Shape
+from koza.model.building import input_row
+from koza.model.columns import as_matrix, column_names, join_tensors
 from koza.model.description import FLOAT_TOLERANCE, Origin, Reference, ScoreKind, Variable
+from koza.model.expression import Rules
 from koza.model.missing import Missing
+from koza.model.operators import Node, apply
+from koza.model.traversal import evaluate, ordered
 
+_VALUES_PER_BLOCK = 1 << 16  # keeps a block's values in the processor's cache
+_VALUES_PER_TREE_BLOCK = 1 << 21  # trees need many events to share among threads
 _NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")  # surrogates are bytes that could not be decoded
 
 
@@ -26,10 +33,13 @@ class Model(ABC):
     origin: Origin
     missing: Missing
     inputs: tuple[Variable, ...] = ()  # empty if the source has no names
+    input_shapes: tuple[tuple[str, Shape], ...] = ()  # the source's tensors, which make up a row
+    takes_doubles: bool = False  # else the source rounds its inputs to float32 first of all
     output_names: tuple[str, ...] = ()  # likewise
     classes: tuple[str, ...] = ()  # if known: (background, signal), or one for each output
     tolerance: float = FLOAT_TOLERANCE  # of "same score"
     notes: tuple[str, ...] = ()  # what a summary should tell the user
+    metadata: tuple[tuple[str, str], ...] = ()  # what the file says about itself, for `inspect`
     reference: Reference | None = None
 
     def __post_init__(self) -> None:
@@ -50,6 +60,27 @@ class Model(ABC):
     @abstractmethod
     def size(self) -> str:
         """The model's shape, in a few words."""
+
+    @abstractmethod
+    def build(self, x: Node) -> Node:
+        """Make the nodes that score the row `x`, in which all missing values are NaN."""
+
+    def applied_to(self, x: Node) -> Node:
+        """Make the nodes that score a row within a larger graph, with sentinels and rounding."""
+        if x.shape != (self.n_inputs,):
+            raise KozaError(f"it takes {self.n_inputs} columns, but is given {x.size}")
+        if self.missing.has_sentinel:
+            x = apply("mask", x, self.missing.sentinel, self.missing.sentinel_end)
+        return self.build(x if self.takes_doubles else apply("float32", x))
+
+    @cached_property
+    def nodes(self) -> tuple[Node, ...]:
+        """List the model's nodes in order. The rules of `missing` come before them."""
+        return ordered(self.build(input_row(self.n_inputs)))
+
+    @property
+    def expression_rules(self) -> Rules:
+        return "root" if self.origin.trained_in_root else "numpy"
 
     @property
     def variables(self) -> list[str]:
@@ -75,6 +106,14 @@ class Model(ABC):
             return [("signal", f"class {self.signal}")]
         return [("classes", ", ".join(self.classes))] if self.classes else []
 
+    def as_events(self, X: Any) -> Events:
+        """Make the matrix that the source would compute on, in float32 unless double matters."""
+        shapes = dict(self.input_shapes)
+        if isinstance(X, Mapping) and shapes and shapes.keys() <= X.keys():
+            X = join_tensors(X, shapes)
+        dtype = None if self.takes_doubles else np.float32
+        return as_matrix(X, self.variables, self.n_inputs, dtype, self.expression_rules)
+
     def require_ready_to_apply(self) -> None:
         """Away from Python, inputs go by name, and a missing value has to be recognised."""
         if not self.inputs:
@@ -85,8 +124,11 @@ class Model(ABC):
         self.missing.require_known_sentinel()
 
     def predict(self, X: Any) -> Scores:
-        """Scores, (events, outputs), for an array in the model's order or for named columns."""
-        events = as_matrix(X, self.variables, self.n_inputs)
+        """Score an array in the model's order, named columns, or an array for each input tensor.
+
+        The result is (events, outputs).
+        """
+        events = self.as_events(X)
         scores = self._evaluate(self.missing.as_nan(events))
         scores[self.missing.unscored(events)] = np.nan
         return scores
@@ -96,14 +138,25 @@ class Model(ABC):
         if not self.inputs or column_names(values) is None:
             raise KozaError("scoring by name needs a model with variables, and named values")
         scores = self.predict(values)
-        is_one_event = np.ndim(values[self.inputs[0].name]) == 0
+        is_one_event = all(np.ndim(values[name]) == 0 for name in column_names(values) or ())
         return dict(
             zip(self.outputs, scores[0].tolist() if is_one_event else scores.T, strict=True)
         )
 
-    @abstractmethod
     def _evaluate(self, events: Events) -> Scores:
-        """Scores in a new array, for events whose missing values are all NaN."""
+        """Give scores in a new array, for events whose missing values are all NaN."""
+        scores = np.empty((len(events), self.n_outputs))
+        for first in range(0, len(events), self._block):
+            rows = slice(first, first + self._block)
+            scores[rows] = evaluate(self.nodes, events[rows])
+        return scores
+
+    @cached_property
+    def _block(self) -> int:
+        widest = max(node.size for node in self.nodes)
+        if any(node.kind in ("trees", "switch") for node in self.nodes):
+            return max(_VALUES_PER_TREE_BLOCK // widest, 1)
+        return max(_VALUES_PER_BLOCK // widest, min(64, _VALUES_PER_TREE_BLOCK // widest), 1)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} from {self.origin}: {self.size}>"

@@ -46,7 +46,7 @@ class ScoreKind(Enum):
 
 
 class Variable(NamedTuple):
-    """An input. Its type is ROOT's letter for its branch; every reader is given a float32."""
+    """An input. Its type is ROOT's letter for its branch."""
 
     name: str
     type: Literal["F", "I", "D"] = "F"
@@ -60,6 +60,8 @@ class Origin:
     version: str  # empty where a file does not say
     kind: str  # the model's class
     fold: tuple[int, int] | None = None  # the index, and the number of folds
+    trained_in_root: bool = False  # then TTreeFormula computed its variables, and not numpy
+    is_tmva_fold: bool = False  # of a CrossValidation, whose own file says how it splits events
 
     def __str__(self) -> str:
         text = " ".join(part for part in (self.framework, self.version, self.kind) if part)

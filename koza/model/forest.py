@@ -1,8 +1,7 @@
 """An ensemble of decision trees."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +9,9 @@ from koza.errors import KozaError
 from koza.model.activations import Activation
 from koza.model.arrays import Events, Floats, Scores, freeze
 from koza.model.base import Model
+from koza.model.building import input_row, sum_trees
+from koza.model.operators import Node
 from koza.model.trees import Trees
-
-if TYPE_CHECKING:
-    from koza.model.evaluator import Evaluator
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -26,20 +24,18 @@ class Forest(Model):
     trees: Trees
     offset: Floats  # (outputs,)
     link: Activation = Activation.LINEAR
+    rounds_integer_arrays: bool = False  # LightGBM takes a plain array of them as float32
+    _sums: Node = field(init=False)
 
     def __post_init__(self) -> None:
         freeze(self, offset=np.float64)
         super().__post_init__()
-        trees = self.trees
+        object.__setattr__(self, "takes_doubles", self.trees.double_cut is not None)
         if not np.isfinite(self.offset).all():
             raise KozaError("the forest's offset is not finite")
-        if trees.feature[node := trees.feature.argmax()] >= self.n_inputs:
-            raise KozaError(
-                f"tree {trees.owner[node]} cuts on variable index {trees.feature[node]}, "
-                f"but the model has {self.n_inputs} inputs"
-            )
-        if trees.output.min() < 0 or trees.output.max() + trees.leaf_width > self.n_outputs:
-            raise KozaError(f"a tree adds to an output beyond the model's {self.n_outputs}")
+        # The node also checks the trees against the inputs and the outputs.
+        sums = sum_trees(input_row(self.n_inputs), self.trees, self.n_outputs)
+        object.__setattr__(self, "_sums", sums)
 
     @property
     def n_outputs(self) -> int:
@@ -50,15 +46,18 @@ class Forest(Model):
         trees = self.trees
         return f"{len(trees):,} trees, {len(trees.child):,} nodes, depth {trees.depth.max()}"
 
+    def build(self, x: Node) -> Node:
+        return self.link.build(sum_trees(x, self.trees, self.n_outputs) + self.offset)
+
+    def as_events(self, X: Any) -> Events:
+        if self.rounds_integer_arrays and isinstance(X, np.ndarray) and X.dtype.kind in "iu":
+            X = X.astype(np.float32)
+        return super().as_events(X)
+
     def margin(self, events: Events) -> Scores:
-        """The sums before the link, for events whose missing values are all NaN."""
-        return self._evaluator.sum_leaves(events) + self.offset
+        """Give the sums before the link, for events whose missing values are all NaN."""
+        return self._sums.evaluate(events) + self.offset
 
     def _evaluate(self, events: Events) -> Scores:
+        # Unlike a graph, this spares float32 events the way through double.
         return self.link.apply(self.margin(events))
-
-    @cached_property
-    def _evaluator(self) -> "Evaluator":
-        from koza.model.evaluator import Evaluator  # numba is slow to import
-
-        return Evaluator(self.trees, self.n_outputs)

@@ -9,6 +9,7 @@ import numpy as np
 
 from koza.errors import KozaError, listing
 from koza.model.arrays import Events, Flags, Floats32, freeze
+from koza.model.functions import FUNCTIONS
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,13 +17,14 @@ class Missing:
     """Every evaluator applies two rules, in this order, before it looks at a tree or a layer.
 
     1. An event with NaN in an input that does not take NaN gets NaN for all of its scores.
-    2. A value from `sentinel` to `sentinel_end` becomes NaN. Forests route NaN; networks fill it.
+    2. A value that rounds to a float32 from `sentinel` to `sentinel_end` becomes NaN. Forests route
+       NaN; networks fill it.
     """
 
     takes_nan: Flags  # (inputs,)
     sentinel: Floats32  # (inputs,) NaN where an input has none
     sentinel_end: Floats32  # (inputs,) mostly the same, but LightGBM's "zero" is a narrow range
-    learned: bool = False  # the model shows that it was trained on missing values
+    learned: bool = False  # the model was, or may have been, trained on missing values
     sentinel_unknown: bool = False  # and its source did not keep the number that stood for them
 
     def __post_init__(self) -> None:
@@ -56,8 +58,7 @@ class Missing:
         """Rule 2."""
         if not self.has_sentinel:
             return events
-        is_sentinel = (events >= self.sentinel) & (events <= self.sentinel_end)
-        return np.where(is_sentinel, np.float32(np.nan), events)
+        return FUNCTIONS["mask"].numpy(events, self.sentinel, self.sentinel_end)
 
     def require_sentinels(self, variables: Sequence[str], consumer: str) -> None:
         """For a consumer that cannot take NaN: every input that learned from it needs a number."""
@@ -72,6 +73,6 @@ class Missing:
         """Refuse to go on to users' files with a model that may misread their missing values."""
         if self.sentinel_unknown:
             raise KozaError(
-                "the model learned from missing values, but its source does not save the number "
-                "that stood for them; give it, as in missing=-999 or missing=nan (--missing)"
+                "the source does not save the number that stood for missing values in training; "
+                "give it, as in missing=-999, or missing=nan if there was none (--missing)"
             )

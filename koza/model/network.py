@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 
 from koza.errors import KozaError
 from koza.model.activations import Activation
-from koza.model.arrays import Events, Floats, Scores, freeze
+from koza.model.arrays import Floats, freeze
 from koza.model.base import Model
+from koza.model.building import dense, input_row
 from koza.model.description import ScoreKind
-
-_VALUES_PER_BLOCK = 1 << 16  # keeps a block's activations in the processor's cache
+from koza.model.graph import infer_score as infer_from_node
+from koza.model.operators import Node, apply
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,26 @@ class Layer:
         """In size, for inputs from -1 to 1."""
         return (np.abs(self.weights).sum(axis=1) + np.abs(self.bias)).max()
 
+    def working_range(self) -> tuple[Floats, Floats]:
+        """Find the centre and width of the inputs at which the sums are of order 1.
+
+        That finds the range of the inputs even where they were never scaled.
+        """
+        width = 1 / np.where(self.reach > 1e-20, self.reach, 1.0)
+        unit = self.weights * width
+        if self.n_inputs <= self.n_outputs:
+            centre = np.linalg.solve(
+                unit.T @ unit + 0.1 * np.eye(self.n_inputs), unit.T @ self.bias
+            )
+        else:  # the same, through the smaller matrix
+            centre = unit.T @ np.linalg.solve(
+                unit @ unit.T + 0.1 * np.eye(self.n_outputs), self.bias
+            )
+        return -centre * width, width
+
+    def build(self, x: Node) -> Node:
+        return self.activation.build(dense(x, self.weights, self.bias), self.alpha)
+
     def apply(self, values: Floats) -> Floats:
         z = values @ self.weights.T
         z += self.bias
@@ -115,37 +136,17 @@ class Network(Model):
         return f"{self.n_inputs}-{widths} ({activations}), {n_weights:,} weights"
 
     def working_range(self) -> tuple[Floats, Floats]:
-        """The centre and width, after the scaling, at which the first layer's sums are of order 1.
+        """Find the centre and width of the inputs after the scaling."""
+        return self.layers[0].working_range()
 
-        That finds the range of the inputs even where they were never scaled.
-        """
-        first = self.layers[0]
-        reach = first.reach
-        width = 1 / np.where(reach > 1e-20, reach, 1.0)
-        unit = first.weights * width
-        centre = np.linalg.solve(unit.T @ unit + 0.1 * np.eye(self.n_inputs), -unit.T @ first.bias)
-        return centre * width, width
-
-    def _evaluate(self, events: Events) -> Scores:
-        scores = np.empty((len(events), self.n_outputs))
-        widest = max(self.n_inputs, *(layer.n_outputs for layer in self.layers))
-        step = max(_VALUES_PER_BLOCK // widest, 64)
-        with np.errstate(invalid="ignore", over="ignore"):
-            for first in range(0, len(events), step):
-                values = events[first : first + step].astype(np.float64)
-                if self.fill is not None:
-                    values = np.where(np.isnan(values), self.fill, values)
-                values = (values - self.shift) * self.scale
-                for layer in self.layers:
-                    values = layer.apply(values)
-                scores[first : first + step] = values
-        return scores
+    def build(self, x: Node) -> Node:
+        x = x if self.fill is None else apply("fill", x, self.fill)
+        x = (x - self.shift) * self.scale
+        for layer in self.layers:
+            x = layer.build(x)
+        return x
 
 
 def infer_score(last: Layer) -> ScoreKind:
     """What the outputs of a network with this last layer mean, for sources that do not say."""
-    if last.activation is Activation.SOFTMAX:
-        return ScoreKind.MULTICLASS
-    if last.activation is Activation.SIGMOID:
-        return ScoreKind.PROBABILITY if last.n_outputs == 1 else ScoreKind.OUTPUTS
-    return ScoreKind.REGRESSION if last.activation is Activation.LINEAR else ScoreKind.OUTPUTS
+    return infer_from_node(last.build(input_row(last.n_inputs)))

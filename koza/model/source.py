@@ -19,6 +19,7 @@ class Scorer:
         None  # before the link; `ScoreKind.ADABOOST` needs it
     )
     takes_infinity: bool = False
+    takes_doubles: bool = False  # a file's scorer that is not given its events rounded to float32
 
 
 @dataclass(frozen=True)

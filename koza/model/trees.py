@@ -6,12 +6,20 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from koza.errors import KozaError
-from koza.model.arrays import Flags, Floats, Floats32, Indices, float32_above, freeze, to_float32
-
-MAX_DEPTH = 1000
+from koza.model.arrays import (
+    Flags,
+    Floats,
+    Floats32,
+    Indices,
+    freeze,
+    round_up,
+    step_up,
+    to_float32,
+)
+from koza.model.limits import MAX_TREE_DEPTH
 
 
 class Tree(NamedTuple):
@@ -41,12 +49,15 @@ class Trees:
     child: Indices  # (nodes,) the left child, with the right one after it; -1 at a leaf
     nan_left: Flags  # (nodes,) false at a leaf
     value: Floats  # (nodes, leaf width) finite; 0 at a split
-    # Only for folding a scaler into the cuts: (nodes,) `cut` for a source that compares in double.
+    # (nodes,) For a source that compares in double. `cut` is this, rounded up: the two send every
+    # float32 the same way.
     double_cut: Floats | None = None
 
     def __post_init__(self) -> None:
         freeze(self, start=np.int32, output=np.int32, feature=np.int32, child=np.int32)
         freeze(self, cut=np.float32, nan_left=np.bool_, value=np.float64)
+        if self.double_cut is not None:
+            freeze(self, double_cut=np.float64)
         self._refuse(np.isnan(self.cut), "a cut that is not a number")
         self._refuse(~np.isfinite(self.value).all(axis=1), "a leaf value that is not finite")
         self._refuse((self.feature < 0) != self.is_leaf, "a cut on a negative variable index")
@@ -55,7 +66,7 @@ class Trees:
     def join(
         cls, trees: Sequence[Tree], *, left_if: Literal["<", "<="], in_double: bool = False
     ) -> Self:
-        """From a framework's trees, given its test of a float32 value against a threshold."""
+        """Join a framework's trees, given its test against a threshold, and the type of that."""
         if not trees:
             raise KozaError("the model has no trees")
         *fields, output = zip(*trees, strict=True)
@@ -74,17 +85,15 @@ class Trees:
             raise KozaError(f"tree {tree} has a child that is not one of its nodes")
         left, right = np.where(is_split, left + root, -1), right + root
 
-        double_cut = None
-        if left_if == "<":
-            cut = to_float32(threshold)
-        else:
+        exact = threshold.astype(np.float64)
+        if left_if == "<=":
             # No cut lies above infinity, so "every number goes left" is written mirrored.
             mirror = is_split & (threshold == np.inf)
-            cut = np.where(mirror, np.float32(-np.inf), float32_above(threshold))
+            exact = np.where(mirror, -np.inf, step_up(exact))
             left, right = np.where(mirror, right, left), np.where(mirror, left, right)
             nan_left ^= mirror
-            if in_double:
-                double_cut = np.where(mirror, -np.inf, np.nextafter(threshold, np.inf))
+        cut = round_up(exact) if in_double or left_if == "<=" else to_float32(exact)
+        double_cut = exact if in_double else None
         return cls.link(
             roots, np.array(output), feature, cut, left, right, nan_left, value, double_cut
         )
@@ -118,11 +127,15 @@ class Trees:
             child=np.where(is_split, position[np.maximum(left[order], 0)], -1),
             nan_left=is_split & nan_left[order],
             value=np.where(is_split[:, None], 0, value.reshape(len(left), -1)[order]),
-            double_cut=None if double_cut is None else double_cut[order],
+            double_cut=None if double_cut is None else np.where(is_split, double_cut[order], 0),
         )
 
     def __len__(self) -> int:
         return len(self.output)
+
+    def cuts_for(self, dtype: DTypeLike) -> NDArray[Any]:
+        """Give the cuts with which values of this type are compared."""
+        return self.cut if self.double_cut is None or dtype == np.float32 else self.double_cut
 
     @property
     def roots(self) -> Indices:
@@ -182,9 +195,9 @@ def _breadth_first(
     nodes, owners = [roots], [np.arange(len(roots))]
     n_reached = len(roots)
     while (is_split := left[nodes[-1]] >= 0).any() and n_reached <= len(left):
-        if len(nodes) > MAX_DEPTH:
+        if len(nodes) > MAX_TREE_DEPTH:
             tree = owners[-1][is_split][0]
-            raise KozaError(f"tree {tree} is deeper than koza's limit of {MAX_DEPTH} levels")
+            raise KozaError(f"tree {tree} is deeper than koza's limit of {MAX_TREE_DEPTH} levels")
         splits = nodes[-1][is_split]
         nodes.append(np.column_stack([left[splits], right[splits]]).ravel())
         owners.append(np.repeat(owners[-1][is_split], 2))

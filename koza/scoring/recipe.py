@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from koza.data.event_numbers import folds_of
-from koza.data.reading import fill_matrix
 from koza.data.selection import Selection
 from koza.data.tables.base import FLOAT, Columns, PlainTypes, Table
 from koza.errors import KozaError, naming
 from koza.model import Model
 from koza.model.arrays import Scores
+from koza.model.columns import fill_matrix
+from koza.model.switch import folds_of
 from koza.version import VERSION
 
 

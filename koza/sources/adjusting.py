@@ -1,27 +1,32 @@
 """The options that mean the same for every source: names, the signal class, missing values."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from koza.errors import KozaError
+from koza.errors import KozaError, listing
 from koza.model import ScoreKind
 from koza.model.activations import Activation
 from koza.model.arrays import Events, Scores, to_float32
 from koza.model.base import Model
 from koza.model.description import Variable
 from koza.model.forest import Forest
+from koza.model.graph import Graph, infer_score
 from koza.model.labels import signal_index
 from koza.model.missing import Missing
 from koza.model.network import Layer, Network
+from koza.model.rewrites.composition import simplify
 from koza.model.source import Scorer, Source
-from koza.spec.options import Options
+from koza.spec.options import Options, Variables
 
 
 def apply_options(source: Source, options: Options, *, has_labels: bool = False) -> Source:
     """The source as the user means it. Where events have labels, `signal` may name one."""
+    if options.link is not None:
+        source = _with_link(source, Activation(options.link))
     model = source.model
     changes: dict[str, Any] = {}
     if options.variables is not None:
@@ -44,7 +49,53 @@ def apply_options(source: Source, options: Options, *, has_labels: bool = False)
     )
 
 
-def _inputs(model: Model, variables: Sequence[Any]) -> tuple[Variable, ...]:
+def _with_link(source: Source, link: Activation) -> Source:
+    model, original = source.model, source.original
+    if model.score not in (ScoreKind.MARGIN, ScoreKind.REGRESSION, ScoreKind.OUTPUTS):
+        raise KozaError(f"link= follows logits or a plain sum, but the score is {model.score.text}")
+    if link is Activation.SOFTMAX and model.n_outputs == 1:
+        raise KozaError('a softmax of one output is always 1; use link="sigmoid"')
+    output = link.build(model.nodes[-1])
+    score = infer_score(output)
+    if model.n_outputs == 1 and link is Activation.TANH:
+        score = ScoreKind.RESPONSE
+    elif score is ScoreKind.PROBABILITY and isinstance(model, Forest):
+        score = ScoreKind.BOOSTED
+
+    def linked() -> Scorer:
+        assert original
+        scorer = original()
+        return replace(
+            scorer,
+            name=f"{scorer.name} with a {link}",
+            score=lambda x: link.apply(np.reshape(scorer.score(x), (len(x), -1))),
+        )
+
+    graph = Graph.like(model, output, score=score, reference=None)
+    return replace(source, model=simplify(graph), original=original and linked)
+
+
+def _flattened(model: Model, by_input: Mapping[str, Sequence[Any]]) -> list[Any]:
+    """Name each number of a graph's inputs. An input of objects has one column a feature."""
+    shapes = dict(model.input_shapes)
+    if shapes.keys() != by_input.keys():
+        raise KozaError(
+            f"variables= names the inputs {listing(by_input)}, but the model has {listing(shapes)}"
+        )
+    names: list[Any] = []
+    for name, shape in shapes.items():
+        columns = by_input[name]
+        if len(columns) == math.prod(shape):
+            names += columns
+        elif len(columns) * shape[0] == math.prod(shape):
+            names += [f"{column}[{index}]" for index in range(shape[0]) for column in columns]
+        else:
+            raise KozaError(f"the input {name!r} has the shape {shape}, but {len(columns)} names")
+    return names
+
+
+def _inputs(model: Model, given: Variables) -> tuple[Variable, ...]:
+    variables: Sequence[Any] = _flattened(model, given) if isinstance(given, Mapping) else given
     known = {variable.name: variable for variable in model.inputs}
     inputs: list[Variable] = []
     for entry in variables:
@@ -130,6 +181,9 @@ def _flipped(model: Model) -> Model:
     if isinstance(model, Network) and model.layers[-1].activation is Activation.SIGMOID:
         *hidden, last = model.layers
         return replace(model, layers=(*hidden, Layer(-last.weights, -last.bias, last.activation)))
+    is_probability = model.score.is_binary and model.score is not ScoreKind.RESPONSE
+    if is_probability or model.score is ScoreKind.MARGIN:
+        return simplify(Graph.like(model, float(is_probability) - model.nodes[-1]))
     raise KozaError(f"signal= cannot turn this model's score round: it is {model.score.text}")
 
 
@@ -145,7 +199,7 @@ def _adapted(scorer: Scorer, before: Model, after: Model, is_flipped: bool) -> S
             scores = np.full((len(events), after.n_outputs), np.nan)
             if is_scored.any():
                 taken = events[is_scored]
-                taken[taken == added] = np.nan
+                taken[to_float32(taken) == added] = np.nan
                 scores[is_scored] = np.reshape(score(taken), (len(taken), after.n_outputs))
             return flip_around - scores if is_flipped else scores
 

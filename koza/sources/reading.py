@@ -12,6 +12,7 @@ from koza import formats, frameworks
 from koza.errors import KozaError, naming
 from koza.formats import Format
 from koza.model import Model, Source
+from koza.model.rewrites.composition import simplify
 from koza.sources.adjusting import apply_options
 from koza.spec.options import SOURCE_OPTIONS, Options
 from koza.spec.plugins import Candidate
@@ -58,7 +59,9 @@ def _adjusted(source: Source, options: Options, has_labels: bool) -> Source:
                 f"scaler= takes a fitted scikit-learn transformer, not a {type(scaler).__name__}"
             )
         source = framework.prepend(scaler, source, options)
-    return apply_options(source, options, has_labels=has_labels)
+    return apply_options(
+        replace(source, model=simplify(source.model)), options, has_labels=has_labels
+    )
 
 
 def _read_file(file: Candidate, options: Options) -> Source:

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import TypeVar
 
-from koza.model import Model, Network, Origin, ScoreKind
+from koza.model import Model, Origin, ScoreKind
 from koza.version import VERSION
+
+AnyModel = TypeVar("AnyModel", bound=Model)
 
 
 def record(model: Model) -> dict[str, str]:
@@ -18,6 +21,8 @@ def record(model: Model) -> dict[str, str]:
         "score_kind": model.score.value,
         **({"signal": model.signal} if model.signal else {}),
         **{f"class_{index}": label for index, label in enumerate(model.classes)},
+        "expressions": model.expression_rules,
+        **({"tmva_fold": "true"} if model.origin.is_tmva_fold else {}),
         **({"fold": "{} of {}".format(*model.origin.fold)} if model.origin.fold else {}),
     }
 
@@ -27,11 +32,15 @@ def recorded_origin(recorded: Mapping[str, str]) -> Origin | None:
     if "koza_version" not in recorded:
         return None
     fold = re.fullmatch(r"([0-9]{1,9}) of ([0-9]{1,9})", recorded.get("fold", ""))
+    # Release 0.1.0 did not record the rules.
+    rules = recorded.get("expressions", "root" if recorded.get("framework") == "TMVA" else "numpy")
     return Origin(
         recorded.get("framework", ""),
         recorded.get("framework_version", ""),
         recorded.get("model_class", ""),
         (int(fold[1]), int(fold[2])) if fold else None,
+        trained_in_root=rules == "root",
+        is_tmva_fold="tmva_fold" in recorded,
     )
 
 
@@ -41,12 +50,12 @@ def recorded_classes(recorded: Mapping[str, str], n_outputs: int) -> tuple[str, 
     return tuple(recorded[key] for key in keys) if recorded.keys() >= set(keys) else ()
 
 
-def restore(network: Network, recorded: Mapping[str, str]) -> Network:
-    """The network with the origin and the meaning that koza recorded, if koza wrote its file."""
+def restore(model: AnyModel, recorded: Mapping[str, str]) -> AnyModel:
+    """Give the model the origin and the meaning that koza recorded, if koza wrote its file."""
     if (origin := recorded_origin(recorded)) is None:
-        return network
+        return model
     score = next((kind for kind in ScoreKind if kind.value == recorded.get("score_kind")), None)
-    if score is None or (score.is_binary and network.n_outputs > 1):
-        score = network.score
-    classes = recorded_classes(recorded, network.n_outputs)
-    return replace(network, origin=origin, score=score, classes=classes)
+    if score is None or (score.is_binary and model.n_outputs > 1):
+        score = model.score
+    classes = recorded_classes(recorded, model.n_outputs)
+    return replace(model, origin=origin, score=score, classes=classes)

@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from koza.data import Expression, Labelled, read_events
-from koza.data.event_numbers import folds_of
-from koza.data.reading import fill_matrix
 from koza.errors import KozaError, naming
 from koza.metrics.roc import one_number_each
 from koza.model import Model
 from koza.model.arrays import Events, Flags, Floats, to_float32
-from koza.model.columns import as_matrix, column_names
+from koza.model.columns import as_matrix, column_names, fill_matrix
+from koza.model.switch import folds_of
 from koza.validation.truth import Truth, truth_of, truth_of_signal
 
 Columns = Mapping[str, NDArray[Any]]

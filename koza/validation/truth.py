@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from koza.common.text import folded
 from koza.errors import KozaError, listing
 from koza.model import Model, ScoreKind
 from koza.model.arrays import Flags, Floats
+from koza.model.columns import caseless
 from koza.model.labels import label_text, signal_index
 
 _MAX_CLASSES = 1000
@@ -92,9 +92,9 @@ def _are_signal(found: list[str], classes: Sequence[str], signal: object) -> lis
     positions = [_position(label, known) for label in found]
     if None not in positions:
         return [position == 1 for position in positions]
-    if len(found) > 2 and len(kinds := sorted({folded(label) for label in found})) == 2:
+    if len(found) > 2 and len(kinds := sorted({caseless(label) for label in found})) == 2:
         flags = _are_signal(kinds, classes, signal)
-        return [flags[kinds.index(folded(label))] for label in found]
+        return [flags[kinds.index(caseless(label))] for label in found]
     # Another spelling, such as 0 and 1 for a model that was trained on -1 and 1.
     if len(found) <= 2 and not {"", "nan", "None"} & set(found):
         names_a_label = not classes or _position(signal, found) is not None

@@ -35,7 +35,7 @@ def test_scoring_by_name():
     ("events", "cause"),
     [
         (EVENTS[:, :3], r"4 inputs.*not \(10, 3\)"),
-        ({"X0": [1]}, "no column 'x0'; did you mean 'X0'"),
+        ({"x_0": [1]}, "no column 'x0'; did you mean 'x_0'"),
         ({**COLUMNS, "x1": ["a"] * 10}, "column 'x1': events must be plain numbers"),
         ({**COLUMNS, "x1": [1, 2]}, "column 'x1': has 2 events"),
     ],

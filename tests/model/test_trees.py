@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from koza import KozaError
 from koza.model import Activation, Tree, Trees
 from koza.model.arrays import LARGEST, step_down, step_up, to_float32
-from koza.model.rewrites.cuts import recut
-from koza.model.trees import MAX_DEPTH
+from koza.model.limits import MAX_TREE_DEPTH
+from koza.model.rewrites.cuts import find_boundaries, recut
 from koza.validation.probes import make_probes
 from tests.support import random_forest
 
@@ -71,9 +71,9 @@ def test_a_broken_tree_is_refused_by_its_number(changes, cause):
 
 
 def test_the_limit_of_depth():
-    assert sums(chain(MAX_DEPTH), [1e9]) == [2 * MAX_DEPTH]
+    assert sums(chain(MAX_TREE_DEPTH), [1e9]) == [2 * MAX_TREE_DEPTH]
     with pytest.raises(KozaError, match="deeper than"):
-        Trees.join([chain(MAX_DEPTH + 1)], left_if="<")
+        Trees.join([chain(MAX_TREE_DEPTH + 1)], left_if="<")
 
 
 def test_a_model_keeps_its_own_read_only_arrays():
@@ -92,6 +92,8 @@ def test_recut_follows_the_rounding_of_a_transformation(factor):
 
     forest = random_forest()
     cuts = forest.trees.cut[~forest.trees.is_leaf]
-    folded = random_forest(trees=recut(forest.trees, lambda x: transform(x) >= cuts))
+    folded = random_forest(
+        trees=recut(forest.trees, *find_boundaries(lambda x: transform(x) >= cuts, len(cuts)))
+    )
     events = make_probes(folded, with_nan=False).events
     np.testing.assert_array_equal(folded.predict(events), forest.predict(transform(events)))

@@ -5,12 +5,11 @@ kernel, the threads or the other events.
 """
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
 from threading import Lock
-from typing import TypeVar
 
 import numba
 import numpy as np
+from numpy.typing import DTypeLike
 
 from koza.model.arrays import Events, Scores
 from koza.model.evaluator import sweep, walk
@@ -19,19 +18,19 @@ from koza.model.trees import Trees
 _MIN_EVENTS_TO_SWEEP = 128
 _MIN_WORK_FOR_A_THREAD = 1 << 20  # events times trees
 _FIRST_CALL = Lock()
-_Kernel = TypeVar("_Kernel", sweep.Sweep, walk.Walk)
 
 
 class Evaluator:
     def __init__(self, trees: Trees, n_outputs: int) -> None:
         self._trees, self._n_outputs = trees, n_outputs
+        self._kernels: dict[tuple[bool, object], sweep.Sweep | walk.Walk] = {}
         self._can_sweep = bool(np.diff(trees.start).max() <= sweep.MAX_NODES)
 
     def sum_leaves(self, events: Events) -> Scores:
         """On as many threads as pay, up to `NUMBA_NUM_THREADS`."""
         sums = np.zeros((len(events), self._n_outputs))
         sweeps = self._can_sweep and len(events) >= _MIN_EVENTS_TO_SWEEP
-        add_leaves = (self._sweep if sweeps else self._walk).add_leaves
+        add_leaves = self._kernel(sweeps, events.dtype).add_leaves
         work = len(events) * len(self._trees)
         n_threads = min(numba.config.NUMBA_NUM_THREADS, work // _MIN_WORK_FOR_A_THREAD)
         if n_threads < 2:
@@ -45,16 +44,13 @@ class Evaluator:
             list(others)
         return sums
 
-    @cached_property
-    def _sweep(self) -> sweep.Sweep:
-        return self._compiled(sweep.Sweep(self._trees))
-
-    @cached_property
-    def _walk(self) -> walk.Walk:
-        return self._compiled(walk.Walk(self._trees))
-
-    def _compiled(self, kernel: _Kernel) -> _Kernel:
-        """numba fills some of its tables at a first call, which must not come from two threads."""
-        with _FIRST_CALL:
-            kernel.add_leaves(np.empty((0, 1), np.float32), np.empty((0, self._n_outputs)))
-        return kernel
+    def _kernel(self, sweeps: bool, dtype: DTypeLike) -> sweep.Sweep | walk.Walk:
+        if (sweeps, dtype) not in self._kernels:
+            kernel = (sweep.Sweep if sweeps else walk.Walk)(
+                self._trees, self._trees.cuts_for(dtype)
+            )
+            # numba fills some of its tables at a first call, which must not come from two threads.
+            with _FIRST_CALL:
+                kernel.add_leaves(np.empty((0, 1), dtype), np.empty((0, self._n_outputs)))
+            self._kernels[sweeps, dtype] = kernel
+        return self._kernels[sweeps, dtype]

@@ -4,11 +4,11 @@ That does more tests than a walk, but on bytes, 32 or 64 to an instruction. A va
 its rank among the cuts on its input, which decides every cut exactly as the value does.
 """
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from koza.model.arrays import Events, Floats, Floats32, Indices, Scores
+from koza.model.arrays import Events, Floats, Indices, Scores
+from koza.model.evaluator.compiling import compiled
 from koza.model.trees import Trees
 
 MAX_NODES = 256  # of one tree, so that a byte can name each
@@ -26,10 +26,10 @@ class Sweep:
     Each run of 255 cuts has two lanes, in which NaN ranks lowest and highest.
     """
 
-    def __init__(self, trees: Trees) -> None:
+    def __init__(self, trees: Trees, cuts: Events) -> None:
         splits = np.flatnonzero(~trees.is_leaf)
-        splits = splits[np.lexsort([trees.cut[splits], trees.feature[splits]])]
-        feature, cut = trees.feature[splits], trees.cut[splits]
+        splits = splits[np.lexsort([cuts[splits], trees.feature[splits]])]
+        feature, cut = trees.feature[splits], cuts[splits]
         is_new = np.ones(len(splits), bool)
         is_new[1:] = (feature[1:] != feature[:-1]) | (cut[1:] != cut[:-1])
         features, n_cuts = np.unique(feature[is_new], return_counts=True)
@@ -50,11 +50,11 @@ class Sweep:
         _add_leaves(events, *self._ranking, *self._nodes, sums)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _add_leaves(
     events: Events,
     features: Indices,
-    cuts: Floats32,
+    cuts: Events,
     first_cut: NDArray[np.int64],
     first_lane: NDArray[np.int64],
     start: Indices,
@@ -66,7 +66,7 @@ def _add_leaves(
     sums: Scores,
 ) -> None:
     lanes, at = _rows(first_lane[-1], 1), _rows(1, 1)[0]
-    values, ranks = _rows(1, 4)[0].view(np.float32), _rows(1, 4)[0].view(np.uint32)
+    values, ranks = _rows(1, cuts.itemsize)[0].view(cuts.dtype), _rows(1, 4)[0].view(np.uint32)
     totals = _rows(sums.shape[1], 8).view(np.float64)
     for first in range(0, len(events), _BLOCK):
         block = events[first : first + _BLOCK]
@@ -97,7 +97,7 @@ def _add_leaves(
                 sums[first + event, index] += totals[index, event]
 
 
-@numba.njit(cache=True)
+@compiled
 def _rows(count: int, item_size: int) -> Bytes:
     """Zeros, a block to a row. They start on a cache line, or each vector would straddle two."""
     size = count * _BLOCK * item_size
@@ -106,8 +106,8 @@ def _rows(count: int, item_size: int) -> Bytes:
     return memory[skipped : skipped + size].reshape((count, _BLOCK * item_size))
 
 
-@numba.njit(cache=True)
-def _rank(values: Floats32, cuts: Floats32, ranks: NDArray[np.uint32]) -> None:
+@compiled
+def _rank(values: Events, cuts: Events, ranks: NDArray[np.uint32]) -> None:
     """How many of the sorted cuts each value reaches.
 
     Counting some evenly spaced cuts vectorises well. A binary search, which does not, ends the job.
@@ -129,8 +129,8 @@ def _rank(values: Floats32, cuts: Floats32, ranks: NDArray[np.uint32]) -> None:
         n_open -= n_open // 2
 
 
-@numba.njit(cache=True)
-def _fill_lanes(values: Floats32, ranks: NDArray[np.uint32], lanes: Bytes) -> None:
+@compiled
+def _fill_lanes(values: Events, ranks: NDArray[np.uint32], lanes: Bytes) -> None:
     for run in range(len(lanes) // 2):
         below = np.int32(run * _CUTS_PER_LANE)
         nan_low, nan_high = lanes[2 * run], lanes[2 * run + 1]

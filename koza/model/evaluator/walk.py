@@ -6,22 +6,22 @@ has no branch to mispredict.
 
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from koza.model.arrays import Events, Floats, Indices, Scores
+from koza.model.evaluator.compiling import compiled
 from koza.model.trees import Trees
 
 _BLOCK = 2048
-_NODE = np.dtype([("cut", "f4"), ("feature", "u4"), ("child", "i4"), ("nan_right", "u4")])
+_LINKS = [("feature", "u4"), ("child", "i4"), ("nan_right", "u4")]
 
 
 class Walk:
-    def __init__(self, trees: Trees) -> None:
+    def __init__(self, trees: Trees, cuts: Events) -> None:
         self._trees = trees
-        self._nodes = np.empty(len(trees.child), _NODE)
-        self._nodes["cut"], self._nodes["feature"] = trees.cut, trees.feature
+        self._nodes = np.empty(len(cuts), np.dtype([("cut", cuts.dtype), *_LINKS], align=True))
+        self._nodes["cut"], self._nodes["feature"] = cuts, trees.feature
         self._nodes["child"], self._nodes["nan_right"] = trees.child, ~trees.nan_left
 
     def add_leaves(self, events: Events, sums: Scores) -> None:
@@ -29,7 +29,7 @@ class Walk:
         _add_leaves(events, trees.start, trees.output, self._nodes, trees.value, sums)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _add_leaves(
     events: Events,
     start: Indices,

@@ -1,147 +1,124 @@
-"""The operators and functions of expressions.
+"""An expression's operators and functions are spelled here with the rows of `FUNCTIONS`.
 
 TTreeFormula's own functions avoid NaN and infinity: `1/0` and `log(0)` are 0, and `sqrt(-4)` is 2.
-A model that TMVA trained saw those values, so they are kept. Its `TMath::` functions do not.
+A model that TMVA trained saw those values, so ROOT's rules keep them.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
+Call = Callable[..., Any]
+"""This applies a function by its name, either to arrays or to the nodes of a graph."""
 
-from koza.data.tables.base import Column
-
-
-def _doubles(operands: Sequence[Column]) -> Sequence[Column]:
-    return [x.astype(np.float64, copy=False) for x in operands]
-
-
-def _integers(operands: Sequence[Column]) -> Sequence[Column]:
-    """So that an event number does not pass through a double."""
-    return [x if x.dtype.kind == "u" else x.astype(np.int64) for x in operands]
-
-
-def _alike(operands: Sequence[Column]) -> Sequence[Column]:
-    return operands if all(x.dtype.kind in "iu" for x in operands) else _doubles(operands)
+Meaning = str | Callable[..., Any]
+"""A meaning is the name of a function, or a formula that takes a `Call` and the operands."""
 
 
 class Operation(NamedTuple):
-    function: Callable[..., Any]
+    numpy: Meaning
     arity: int = 1
-    typed: Callable[[Sequence[Column]], Sequence[Column]] = _doubles
-
-    def apply(self, operands: Sequence[Column]) -> Column:
-        return np.asarray(self.function(*self.typed(operands)))
+    root: Meaning | None = None  # where ROOT's rules differ
 
 
 def constant(value: float) -> Operation:
-    return Operation(lambda: value, 0)
+    return Operation(lambda _: value, 0)
 
 
-def _zero_where(is_outside: Callable[[Column], Column], function: Callable[..., Any]) -> Operation:
-    return Operation(lambda x: np.where(is_outside(x), 0.0, function(x)))
+def _zero_where(function: str, is_outside: Callable[[Call, Any], Any]) -> Operation:
+    return Operation(function, 1, lambda f, x: f("where", is_outside(f, x), 0, f(function, x)))
 
 
-def _bitwise(function: Callable[..., Any]) -> Operation:
-    return Operation(lambda a, b: function(a.astype(np.uint64), b.astype(np.uint64)), 2, _integers)
+def _beyond_one(f: Call, x: Any) -> Any:
+    return f("less", 1, f("abs", x))
 
 
-def _remainder(a: Column, b: Column) -> Column:
-    size = np.abs(a).astype(np.uint64) % np.abs(b).astype(np.uint64)
-    return np.where(b == 0, np.nan, np.where(a < 0, -1.0, 1.0) * size)
+def _not_positive(f: Call, x: Any) -> Any:
+    return f("logical_not", f("less", 0, x))
 
 
-def _atan2(y: Column, x: Column) -> Column:
-    on_axis = np.select([y == 0, y > 0], [0.0, math.pi / 2], -math.pi / 2)
-    return np.where(x == 0, on_axis, np.arctan2(y, x))
+def _root_exp(f: Call, x: Any) -> Any:
+    return f("where", f("less", x, -700), 0, f("exp", f("minimum", x, 700)))
 
 
-NEGATE = Operation(np.negative)
-NOT = Operation(np.logical_not)
-CHOOSE = Operation(np.where, 3)
-POWER = Operation(np.power, 2)
-_OR, _AND = Operation(np.logical_or, 2), Operation(np.logical_and, 2)
-_ATAN2 = Operation(_atan2, 2)
-_MIN = Operation(lambda a, b: np.where(b < a, b, a), 2)
-_MAX = Operation(lambda a, b: np.where(a < b, b, a), 2)
+def _root_atan2(f: Call, y: Any, x: Any) -> Any:
+    side = f("where", f("less", 0, y), math.pi / 2, -math.pi / 2)
+    on_axis = f("where", f("equal", y, 0), 0, side)
+    return f("where", f("equal", x, 0), on_axis, f("arctan2", y, x))
+
+
+NEGATE = Operation("negative")
+NOT = Operation("logical_not")
+CHOOSE = Operation("where", 3)
+POWER = Operation("power", 2)
+_OR, _AND = Operation("logical_or", 2), Operation("logical_and", 2)
+_ATAN2 = Operation("arctan2", 2, _root_atan2)
 
 COMPARISONS = {
-    "==": Operation(np.equal, 2, _alike),
-    "!=": Operation(np.not_equal, 2, _alike),
-    "<": Operation(np.less, 2, _alike),
-    "<=": Operation(np.less_equal, 2, _alike),
-    ">": Operation(np.greater, 2, _alike),
-    ">=": Operation(np.greater_equal, 2, _alike),
+    "==": Operation("equal", 2),
+    "!=": Operation(lambda f, a, b: f("logical_not", f("equal", a, b)), 2),
+    "<": Operation("less", 2),
+    "<=": Operation("less_equal", 2),
+    ">": Operation(lambda f, a, b: f("less", b, a), 2),
+    ">=": Operation(lambda f, a, b: f("less_equal", b, a), 2),
 }
+
 # From the loosest to the tightest.
 BINARY_LEVELS = (
     {"||": _OR, "or": _OR},
     {"&&": _AND, "and": _AND},
-    {"|": _bitwise(np.bitwise_or)},
-    {"&": _bitwise(np.bitwise_and)},
+    {"|": Operation("bitwise_or", 2)},
+    {"&": Operation("bitwise_and", 2)},
     COMPARISONS,
-    {"+": Operation(np.add, 2), "-": Operation(np.subtract, 2)},
+    {"+": Operation("add", 2), "-": Operation("subtract", 2)},
     {
-        "*": Operation(np.multiply, 2),
-        "/": Operation(lambda a, b: np.where(b == 0, 0.0, a / b), 2),
-        "%": Operation(_remainder, 2, _integers),
+        "*": Operation("multiply", 2),
+        "/": Operation(
+            "divide", 2, lambda f, a, b: f("where", f("equal", b, 0), 0, f("divide", a, b))
+        ),
+        "%": Operation("remainder", 2, "integer_remainder"),
     },
 )
 
 FUNCTIONS = {
-    "abs": Operation(np.abs),
-    "fabs": Operation(np.abs),
-    "sqrt": Operation(lambda x: np.sqrt(np.abs(x))),
-    "sq": Operation(np.square),
+    **{
+        name: Operation(name)
+        for name in ("abs", "sin", "cos", "tan", "sinh", "cosh", "tanh", "floor", "ceil")
+    },
+    "fabs": Operation("abs"),
+    "sqrt": Operation("sqrt", 1, lambda f, x: f("sqrt", f("abs", x))),
+    "sq": Operation("square"),
     "pow": POWER,
-    "exp": _zero_where(lambda x: x < -700, lambda x: np.exp(np.minimum(x, 700))),
-    "log": _zero_where(lambda x: ~(x > 0), np.log),
-    "log10": _zero_where(lambda x: ~(x > 0), np.log10),
-    "sin": Operation(np.sin),
-    "cos": Operation(np.cos),
-    "tan": Operation(np.tan),
-    "asin": _zero_where(lambda x: np.abs(x) > 1, np.arcsin),
-    "acos": _zero_where(lambda x: np.abs(x) > 1, np.arccos),
-    "atan": Operation(np.arctan),
+    "exp": Operation("exp", 1, _root_exp),
+    "log": _zero_where("log", _not_positive),
+    "log10": _zero_where("log10", _not_positive),
+    "asin": _zero_where("arcsin", _beyond_one),
+    "acos": _zero_where("arccos", _beyond_one),
+    "atan": Operation("arctan"),
     "atan2": _ATAN2,
-    "sinh": Operation(np.sinh),
-    "cosh": Operation(np.cosh),
-    "tanh": Operation(np.tanh),
-    "asinh": Operation(np.arcsinh),
-    "acosh": _zero_where(lambda x: x < 1, np.arccosh),
-    "atanh": _zero_where(lambda x: np.abs(x) > 1, np.arctanh),
-    "min": _MIN,
-    "max": _MAX,
-    "fmod": Operation(np.fmod, 2),
-    "int": Operation(np.trunc),
-    "sign": Operation(lambda x: np.where(x < 0, -1.0, 1.0)),
-    "floor": Operation(np.floor),
-    "ceil": Operation(np.ceil),
-    "TMath::Abs": Operation(np.abs),
-    "TMath::Sqrt": Operation(np.sqrt),
-    "TMath::Sq": Operation(np.square),
+    "asinh": Operation("arcsinh"),
+    "acosh": _zero_where("arccosh", lambda f, x: f("less", x, 1)),
+    "atanh": _zero_where("arctanh", _beyond_one),
+    "min": Operation("minimum", 2, lambda f, a, b: f("where", f("less", b, a), b, a)),
+    "max": Operation("maximum", 2, lambda f, a, b: f("where", f("less", a, b), b, a)),
+    "fmod": Operation("fmod", 2),
+    "int": Operation("trunc"),
+    "sign": Operation("sign", 1, lambda f, x: f("where", f("less", x, 0), -1, 1)),
+    **{
+        f"TMath::{name}": Operation(name.lower())
+        for name in "Abs Sqrt Exp Log Log2 Log10 Sin Cos Tan SinH CosH TanH Floor Ceil".split()  # noqa: SIM905
+    },
+    "TMath::Sq": Operation("square"),
     "TMath::Power": POWER,
-    "TMath::Exp": Operation(np.exp),
-    "TMath::Log": Operation(np.log),
-    "TMath::Log2": Operation(np.log2),
-    "TMath::Log10": Operation(np.log10),
-    "TMath::Sin": Operation(np.sin),
-    "TMath::Cos": Operation(np.cos),
-    "TMath::Tan": Operation(np.tan),
-    "TMath::ASin": Operation(np.arcsin),
-    "TMath::ACos": Operation(np.arccos),
-    "TMath::ATan": Operation(np.arctan),
+    "TMath::ASin": Operation("arcsin"),
+    "TMath::ACos": Operation("arccos"),
+    "TMath::ATan": Operation("arctan"),
     "TMath::ATan2": _ATAN2,
-    "TMath::SinH": Operation(np.sinh),
-    "TMath::CosH": Operation(np.cosh),
-    "TMath::TanH": Operation(np.tanh),
-    "TMath::Hypot": Operation(np.hypot, 2),
-    "TMath::Min": Operation(lambda a, b: np.where(a <= b, a, b), 2),
-    "TMath::Max": Operation(lambda a, b: np.where(a >= b, a, b), 2),
-    "TMath::Sign": Operation(np.copysign, 2),
-    "TMath::Floor": Operation(np.floor),
-    "TMath::Ceil": Operation(np.ceil),
+    "TMath::Hypot": Operation("hypot", 2),
+    "TMath::Min": Operation(lambda f, a, b: f("where", f("less_equal", a, b), a, b), 2),
+    "TMath::Max": Operation(lambda f, a, b: f("where", f("less_equal", b, a), a, b), 2),
+    "TMath::Sign": Operation("copysign", 2),
     "TMath::Pi": constant(math.pi),
 }
+
 CONSTANTS = {"pi": math.pi, "true": 1.0, "false": 0.0, "True": 1.0, "False": 0.0}

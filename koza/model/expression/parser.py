@@ -1,16 +1,24 @@
-"""From an expression's text to its steps in postfix order."""
+"""The parser turns an expression's text into instructions in postfix order."""
 
 import re
 from typing import NamedTuple
 
 from koza.errors import KozaError, suggestion
-from koza.model.expression import operations
-from koza.model.expression.operations import BINARY_LEVELS, COMPARISONS, FUNCTIONS, Operation
+from koza.model.expression.operations import (
+    BINARY_LEVELS,
+    CHOOSE,
+    COMPARISONS,
+    CONSTANTS,
+    FUNCTIONS,
+    NEGATE,
+    NOT,
+    POWER,
+    Operation,
+    constant,
+)
+from koza.model.limits import MAX_EXPRESSION_LENGTH, MAX_EXPRESSION_NESTING
 
-MAX_LENGTH = 10_000
-MAX_NESTING = 50
-
-Step = str | Operation  # push a column, or replace an operation's operands with its result
+Instruction = str | Operation  # push a column, or replace an operation's operands with its result
 
 _TOKEN = re.compile(
     r"""(?P<number> (\d+\.?\d*|\.\d+) ([eE][-+]?\d+)? )
@@ -29,9 +37,11 @@ class _Token(NamedTuple):
     position: int
 
 
-def parse(text: str) -> list[Step]:
-    if len(text) > MAX_LENGTH:
-        raise KozaError(f"an expression may have {MAX_LENGTH:,} characters, not {len(text):,}")
+def parse(text: str) -> list[Instruction]:
+    if len(text) > MAX_EXPRESSION_LENGTH:
+        raise KozaError(
+            f"an expression may have {MAX_EXPRESSION_LENGTH:,} characters, not {len(text):,}"
+        )
     return _Parser(text).whole()
 
 
@@ -42,24 +52,24 @@ class _Parser:
         self._text = text
         found = [_Token(each.lastgroup, each[0], each.start()) for each in _TOKEN.finditer(text)]
         self._ahead = [_Token("end", "", len(text)), *reversed(found)]
-        self._steps: list[Step] = []
+        self._postfix: list[Instruction] = []
         self._nesting = 0
 
-    def whole(self) -> list[Step]:
+    def whole(self) -> list[Instruction]:
         self._choice()
         self._expect("", "an operator")
-        return self._steps
+        return self._postfix
 
     def _choice(self) -> None:
         self._nesting += 1
-        if self._nesting > MAX_NESTING:
-            raise self._error(f"more than {MAX_NESTING} levels of nesting")
+        if self._nesting > MAX_EXPRESSION_NESTING:
+            raise self._error(f"more than {MAX_EXPRESSION_NESTING} levels of nesting")
         self._binary(0)
         if self._accept("?"):
             self._choice()
             self._expect(":")
             self._choice()
-            self._steps.append(operations.CHOOSE)
+            self._postfix.append(CHOOSE)
         self._nesting -= 1
 
     def _binary(self, level: int) -> None:
@@ -73,14 +83,14 @@ class _Parser:
         self._binary(level + 1)
         while symbol := self._accept(*BINARY_LEVELS[level]):
             self._binary(level + 1)
-            self._steps.append(BINARY_LEVELS[level][symbol])
+            self._postfix.append(BINARY_LEVELS[level][symbol])
             if level == _COMPARING and self._ahead[-1].text in COMPARISONS:
                 raise self._error(
                     "C++ and Python read a < x < b differently; write a < x and x < b"
                 )
             if symbol == "%" and self._ahead[-1].text in ("*", "/"):
                 raise self._error("ROOT and C++ read a % b * c differently; add brackets")
-        self._steps += [operations.NOT] * negations
+        self._postfix += [NOT] * negations
 
     def _unary(self, *, is_exponent: bool = False) -> None:
         signs = []
@@ -91,9 +101,9 @@ class _Parser:
             if "!" in signs:
                 raise self._error("!a^b can be read in two ways; add brackets")
             self._unary(is_exponent=True)
-            self._steps.append(operations.POWER)
-        unary = {"-": operations.NEGATE, "!": operations.NOT}
-        self._steps += [unary[sign] for sign in reversed(signs) if sign in unary]
+            self._postfix.append(POWER)
+        unary = {"-": NEGATE, "!": NOT}
+        self._postfix += [unary[sign] for sign in reversed(signs) if sign in unary]
 
     def _operand(self) -> None:
         if self._accept("("):
@@ -105,15 +115,15 @@ class _Parser:
         kind, text, _ = self._ahead.pop()
         if kind == "number":
             is_whole = text.isdigit() and len(text) <= 20 and int(text) < 2**64
-            self._steps.append(operations.constant(int(text) if is_whole else float(text)))
+            self._postfix.append(constant(int(text) if is_whole else float(text)))
         elif kind == "quoted":
-            self._steps.append(text[1:-1])
+            self._postfix.append(text[1:-1])
         elif self._accept("("):
             self._call(text)
-        elif text in operations.CONSTANTS:
-            self._steps.append(operations.constant(operations.CONSTANTS[text]))
+        elif text in CONSTANTS:
+            self._postfix.append(constant(CONSTANTS[text]))
         else:
-            self._steps.append(text)
+            self._postfix.append(text)
 
     def _call(self, name: str) -> None:
         if name not in FUNCTIONS:
@@ -124,7 +134,7 @@ class _Parser:
                 self._expect(",", f"',' ({name} takes {function.arity} arguments)")
             self._choice()
         self._expect(")")
-        self._steps.append(function)
+        self._postfix.append(function)
 
     def _accept(self, *symbols: str) -> str | None:
         return self._ahead.pop().text if self._ahead[-1].text in symbols else None

@@ -12,7 +12,7 @@ from koza.model.arrays import Flags, Floats, Floats32, Indices, step_down, to_fl
 from koza.model.forest import Forest
 from koza.model.missing import Missing
 from koza.model.network import Layer, Network
-from koza.model.rewrites.cuts import first_float32, recut
+from koza.model.rewrites import cuts
 from koza.model.rewrites.layers import compose
 
 Transform = Callable[[Floats32], NDArray[Any]]
@@ -168,3 +168,12 @@ def _refuse_two_kinds(preparation: Preparation, is_bad: Any) -> None:
 def _refuse_own_sentinel(network: Network) -> None:
     if network.missing.has_sentinel:
         raise KozaError("a number that stands for a missing value must be filled in first of all")
+
+
+def recut(trees: Any, goes_right: Any) -> Any:
+    return cuts.recut(trees, *cuts.find_boundaries(goes_right, int((~trees.is_leaf).sum())))
+
+
+def first_float32(holds: Any, count: int) -> Any:
+    boundary, below = cuts.find_boundaries(holds, count)
+    return np.where(below, -np.finfo(np.float32).max, boundary)

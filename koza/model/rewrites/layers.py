@@ -1,13 +1,14 @@
 """Rewrites of a network's layers."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from koza.errors import KozaError
-from koza.model.activations import SELU_ALPHA, SELU_SCALE, Activation
+from koza.model.activations import Activation
 from koza.model.arrays import to_float32
+from koza.model.functions import SELU_ALPHA, SELU_SCALE
 from koza.model.network import Layer, Network
 
 
@@ -27,7 +28,11 @@ def fold_linear_layers(network: Network) -> Network:
         first = layers.pop(0)
         scale = scale * np.diag(first.weights)
         shift = shift - first.bias / scale
-    folded = layers[:1]
+    return replace(network, layers=merge_linear_layers(layers), shift=shift, scale=scale)
+
+
+def merge_linear_layers(layers: Sequence[Layer]) -> tuple[Layer, ...]:
+    folded = [layers[0]]
     for layer in layers[1:]:
         last = folded[-1]
         # A linear bottleneck stays, since its product would be the larger.
@@ -36,7 +41,7 @@ def fold_linear_layers(network: Network) -> Network:
             folded[-1] = compose(last, layer)
         else:
             folded.append(layer)
-    return replace(network, layers=tuple(folded), shift=shift, scale=scale)
+    return tuple(folded)
 
 
 def _is_scaling(layer: Layer) -> bool:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from koza.formats.onnx.writer.graph import Graph, Value
-from koza.model.activations import SELU_ALPHA, SELU_SCALE, Activation
+from koza.model.activations import Activation
+from koza.model.functions import SELU_ALPHA, SELU_SCALE
 
 _OPERATORS = {
     Activation.RELU: "Relu",

@@ -13,7 +13,7 @@ from koza.formats.tmva.spec import Task
 from koza.model import Activation, Forest, Missing, Trees
 from koza.model.arrays import Flags, Floats, Floats32
 from koza.model.description import DOUBLE_TOLERANCE
-from koza.model.rewrites.cuts import recut
+from koza.model.rewrites.inputs import recut
 
 _BOOST_TYPES = ("adaboost", "realadaboost", "adacost", "bagging", "adaboostr2", "grad")
 
