@@ -1,15 +1,24 @@
 import gzip
+import pickle
 
 import numpy as np
 import pytest
 
 from koza import KozaError
-from koza.data import column_types, read_events
+from koza.data import column_types, read_events, write_events
+from koza.data.sources import open_tables, text_labels
+from koza.data.tables import csv, csv_text
 from tests.data.support import as_lists
 
 CLEAN = "pt,n,kind\n1.5,1,s\n-2.25,2,b\n"
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
-MANY = "1,2\n" * 30_000  # more than DuckDB samples
+MANY = "1,2\n" * 30_000
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    """Spread `MANY` over several blocks."""
+    monkeypatch.setattr(csv_text, "MAX_LINE_LENGTH", 20_000)
 
 
 @pytest.fixture
@@ -46,6 +55,12 @@ def saved(tmp_path):
         "Jets, selected\n\n" + CLEAN,
         ("\ufeffJets,,\n,,\n" + CLEAN).replace("\n", "\r\n"),
         ("Jets\n\n" + CLEAN).replace("\n", "\r\n"),
+        "# made, by, me\n" + CLEAN,
+        "title\n" * 1000 + CLEAN,
+        CLEAN.replace(",s", ', "s" '),
+        CLEAN.replace("s\n", "s,\n").replace("b\n", "b,\n"),
+        "Jets, selected\n# by, me\n" + EUROPEAN,
+        CLEAN.replace(",", "|"),
         EUROPEAN,
         EUROPEAN.replace(";", "\t"),
         "sep=;\n" + EUROPEAN,
@@ -130,6 +145,11 @@ def test_a_stray_word_does_not_make_a_column_one_of_text(saved):
         ("a,b\r\n1,2\n \n3\r\n", "line 4 has fewer cells"),
         ("a b\n1 2\n", "separated by spaces"),
         (f'a,b\n{MANY}1,"2\n3,4\n', "quote"),
+        (f'a,b\n1,"2\n{MANY}', "line 2 has a quote that is not closed"),
+        ('a,b\n1,2\n1,"x\n3,"y"\n', "line 3 has a quote"),
+        (f"a,b\n{MANY}1,{'2' * 20_001}\n", "a line of over 20,000"),
+        ("a,b\n1,2\n0x10,2\n", "row 2 below the header has '0x10'"),
+        ("a,b\n1,2\ntrue,2\n", "row 2 below the header has 'true'"),
         ("a,b\n1,2\n".encode("utf-16"), "not UTF-8"),
         ("é,b\n1,2\n".encode("cp1252"), "not UTF-8"),
         ("\n \n", "names the columns"),
@@ -139,3 +159,68 @@ def test_a_stray_word_does_not_make_a_column_one_of_text(saved):
 def test_what_could_be_misread_is_refused(saved, content, message):
     with pytest.raises(KozaError, match=f"events.csv: .*{message}"):
         read_events(saved(content))
+
+
+def test_doubles_are_the_nearest(saved):
+    doubles = np.random.default_rng(0).integers(0, 2047 << 52, 2000).view(float).tolist()
+    cells = [*map(repr, doubles), "9007199254740993.0000000001", "2.2250738585072011e-308"]
+    assert as_lists(saved("\n".join(["x", *cells]))) == {"x": list(map(float, cells))}
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "dtype"),
+    [
+        (-1, 2**63 - 1, np.int64),
+        (0, 2**63, np.uint64),
+        (-1, 2**63, np.float64),
+        (0, 2**64, np.float64),
+        (2**53 + 1, 0.5, np.float64),
+    ],
+)
+def test_whole_numbers_far_apart_get_one_type(saved, first, last, dtype):
+    column = read_events(saved(f"a,b\n{first},2\n{MANY}{last},2\n"))["a"]
+    np.testing.assert_array_equal(column[[0, -1]], np.array([first, last], dtype), strict=True)
+
+
+def test_a_late_word_leaves_earlier_cells_as_they_are_spelled(saved):
+    column = read_events(saved(f"a,b\n1.50,2\n{MANY}x,2\n"), text=["a"])["a"]
+    assert column[[0, -1]].tolist() == ["1.50", "x"]
+
+
+def test_cells_of_several_lines_across_blocks(tmp_path):
+    table = {"n": list(range(3000)), "note": ['a,\n"b"\n\n1,2'] * 3000}
+    write_events(path := tmp_path / "events.csv", table)
+    assert as_lists(path) == table
+
+
+def test_a_header_above_rows_of_mostly_text(saved):
+    assert as_lists(saved("# n,a,b\n1,x,y\n")) == {"# n": [1], "a": ["x"], "b": ["y"]}
+
+
+@pytest.mark.parametrize("code", ["007", "+7", "-07", "01.10", "1" * 25])
+def test_a_code_is_text_when_text_is_allowed_and_else_a_number(saved, code):
+    path = saved(f"id,b\n{MANY}{code},0.50\n")
+    assert as_lists(path, first=29_999) == {"id": ["1", code], "b": [2, 0.5]}
+    assert as_lists(path, ["id"], text=[], first=30_000) == {"id": [float(code)]}
+    both = as_lists(path, ["id", "id*2"], first=30_000)
+    assert both == {"id": [code], "id*2": [2 * float(code)]}
+
+
+def test_labels_are_text_only_if_they_are_no_numbers(saved):
+    path = saved("y,kind,mixed\n+1,s,0\n-1,b,other\n")
+    assert text_labels(path, ["y", "kind", "mixed", "y>0"]) == ["kind", "mixed"]
+
+
+def test_a_file_is_read_once_and_again_on_another_machine(saved, monkeypatch):
+    passes = []
+    monkeypatch.setattr(csv, "opened", lambda *path: passes.append(path) or csv_text.opened(*path))
+    path = saved(f"a,b\n{MANY}03,4\n")
+    assert as_lists(path, first=30_000) == {"a": ["03"], "b": [4]}
+    assert len(passes) == 1
+    sent = pickle.dumps(open_tables(path))
+    assert len(sent) < 2000
+    csv._Parsed.cache_clear()
+    assert as_lists(pickle.loads(sent), first=30_000) == {"a": ["03"], "b": [4]}
+    path.write_text("a,b\n5,6\n")
+    with pytest.raises(KozaError, match="changed while it was being read"):
+        read_events(pickle.loads(sent))

@@ -1,9 +1,10 @@
 import subprocess
 import sys
 
-import duckdb
+import awkward as ak
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -68,12 +69,74 @@ def test_tables_in_memory_keep_their_types(table):
         (np.ma.array([1, 2], mask=[False, True]), np.array([1, np.nan])),
         (np.array([1, 2], ">f4"), np.float32([1, 2])),
         (np.float16([1, 2]), np.float32([1, 2])),
+        (np.ma.array(np.float32([1, 2]), mask=[False, True]), np.float32([1, np.nan])),
+        (np.ma.array(["s", "b"], mask=[False, True]), np.array(["s", ""], object)),
     ],
 )
 def test_columns_as_python_and_pandas_hold_them(column, expected):
     np.testing.assert_array_equal(
         read_events({"x": column}, text=["x"])["x"], expected, strict=True
     )
+
+
+class Series:
+    """Like a column of polars, this gives its values only through Arrow's protocol."""
+
+    def __init__(self, values):
+        self.__arrow_c_stream__ = values.__arrow_c_stream__
+
+
+class Frame:
+    def __init__(self, table):
+        self.table = table
+
+    @property
+    def columns(self):
+        return self.table.column_names
+
+    def __getitem__(self, name):
+        return Series(self.table[name])
+
+
+MIXED = pa.table(
+    {
+        "jets": [[1.0], []],
+        "met": [{"x": 1}, {"x": 2}],
+        "lost": [2**62 + 1, None],
+        "id": [2**62 + 1, 0],
+        "pt": pa.array([1.5, None], "f4"),
+        "n": [None, 2],
+        "flag": [True, None],
+        "kind": ["s", None],
+        "run": pa.array([7, 7]).dictionary_encode(),
+    }
+)
+
+
+@pytest.mark.parametrize(
+    "make", [ak.from_arrow, Frame, pa.table, lambda table: table.to_batches()[0]]
+)
+def test_tables_of_other_libraries(make):
+    table = make(MIXED)
+    expected = {
+        "id": np.int64([2**62 + 1, 0]),
+        "pt": np.float32([1.5, np.nan]),
+        "n": np.array([np.nan, 2]),
+        "flag": np.array([1, np.nan]),
+        "kind": np.array(["s", ""], object),
+        "run": np.int64([7, 7]),
+    }
+    for name, values in read_events(table, list(expected), text=["kind"]).items():
+        np.testing.assert_array_equal(values, expected[name], strict=True)
+    for name, message in {"jets": "jagged", "met": "nested", "lost": "too large"}.items():
+        with pytest.raises(KozaError, match=f"'{name}' .*{message}"):
+            read_events(table, [name])
+
+
+def test_awkward_events_that_are_cut_or_masked():
+    events = ak.zip(TABLE)
+    assert as_lists(events[[2, 0]]) == {"pt": [4, 1.5], "n": [3, 1]}
+    np.testing.assert_equal(read_events(events.mask[events.n != 2])["n"], [1, np.nan, 3])
 
 
 @pytest.mark.parametrize("column", [[[1], [1, 2]], np.ones((2, 3)), pd.Series([[1], [1, 2]])])
@@ -121,10 +184,8 @@ def test_labels_come_from_the_source():
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet"])
 def test_an_empty_cell_is_nan_in_an_expression(tmp_path, suffix):
-    query = "FROM (VALUES (1, 0.5::DOUBLE), (NULL, 0.5), (1, NULL)) t(n, x)"
-    path = str(tmp_path / f"events{suffix}")
-    with duckdb.connect() as database:
-        getattr(database.sql(query), f"write_{suffix[1:]}")(path)
+    frame = pd.DataFrame({"n": [1, None, 1], "x": [0.5, 0.5, None]}).convert_dtypes()
+    getattr(frame, f"to_{suffix[1:]}")(path := tmp_path / f"events{suffix}")
     np.testing.assert_equal(read_events(path, ["n+x"])["n+x"], [1.5, np.nan, np.nan])
 
 
@@ -188,7 +249,7 @@ def test_a_file_that_is_cut_short(tmp_path, suffix, share):
         read_events(path)
 
 
-@pytest.mark.parametrize(("index", "unwanted"), [(0, "duckdb"), (1, "uproot")])
+@pytest.mark.parametrize(("index", "unwanted"), [(0, "pyarrow.csv"), (1, "uproot")])
 def test_a_format_loads_only_its_own_library(numbered, index, unwanted):
     program = "import sys, koza.data; koza.data.read_events(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program, numbered[index]], text=True)

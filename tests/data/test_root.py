@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+import uproot
 
 from koza import KozaError
-from koza.data import column_types, count_events, iter_events, read_events
-from koza.data.tables import root_trees
+from koza.data import column_types, count_events, iter_events, read_events, write_events
+from koza.data.tables import root_trees, root_wide
 from tests.data.support import as_lists, run_in_root
 
 WRITE = """
@@ -103,3 +104,27 @@ def test_naming_the_tree(real):
         read_events(real)
     with pytest.raises(KozaError, match="no tree 'ntuples'; did you mean 'ntuple'"):
         read_events(f"{real}:ntuples")
+
+
+def test_a_wide_tree_is_described_as_uproot_describes_it(tmp_path):
+    branches = {f"b{'é' * index}": ["f4", "u8", "string"][index % 3] for index in range(150)}
+    with uproot.recreate(tmp_path / "wide.root") as file:
+        wide = root_wide.make_tree(file, "folder/tree", branches, "title")._cascading
+        assert type(wide) is not root_wide.Tree, "compare this release of uproot, and allow it"
+        ours = b"".join(wide._build_out()), wide._metadata_start, repr(wide._branch_data)
+        theirs = b"".join(root_wide.Tree._build_out(wide))
+        assert ours == (theirs, wide._metadata_start, repr(wide._branch_data))
+
+
+def test_root_reads_a_wide_tree_of_many_baskets(tmp_path, monkeypatch):
+    monkeypatch.setattr("koza.data.tables.base.WRITE_BYTES", 4000)
+    table = {f"b{index}": np.arange(60) + index for index in range(120)} | {"kind": ["s"] * 60}
+    write_events(path := tmp_path / "wide.root", table)
+    assert as_lists(path) == {name: list(values) for name, values in table.items()}
+    body = """
+    TFile file("wide.root");
+    auto tree = file.Get<TTree>("events");
+    tree->GetEntry(59);
+    printf("%d %g\\n", file.GetNkeys(), tree->GetLeaf("b119")->GetValue());
+    """
+    assert run_in_root(tmp_path, body).split()[-2:] == ["1", "178"]

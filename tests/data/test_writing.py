@@ -42,8 +42,8 @@ def test_names_stay_text(tmp_path, suffix):
         "a\\b",
         "a,b",
         "a.b",
-        "rowid",
-        "c0",
+        "m",
+        "M",
     ]
     table = {name: [index] for index, name in enumerate(names)}
     write_events(path := tmp_path / f"events{suffix}", table)
@@ -74,7 +74,6 @@ def test_no_events(tmp_path, suffix):
         ("old.root", {"x[2]": [1]}, "for an array"),
         ("old.root", {"x": [[1], [1, 2]]}, "jagged"),
         ("old.root:other", {"x": [1]}, "'events', which would be lost"),
-        ("old.parquet", {"m": [1], "M": [2]}, "only in letter case"),
         ("old.csv", {"a\nb": [1]}, "no name for a column"),
     ],
 )

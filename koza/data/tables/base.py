@@ -3,15 +3,14 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from koza.common.text import folded
 from koza.data.location import Location, Stamp
-from koza.errors import KozaError, listing, suggestion
+from koza.errors import KozaError, suggestion
+from koza.model.columns import find_column
 
 Column = NDArray[Any]
 Columns = dict[str, Column]
@@ -20,6 +19,8 @@ Types = dict[str, np.dtype[Any] | None]  # None: not one plain value an event
 
 TEXT = np.dtype(object)
 FLOAT = np.dtype(np.float64)
+
+WRITE_BYTES = 128 << 20
 
 
 class Table(ABC):
@@ -43,20 +44,8 @@ class Table(ABC):
         return self.chunks(names, events, size)
 
     def find(self, name: str) -> str | None:
-        """The table's own spelling of a column."""
-        if name in self.types:
-            return name
-        matches = self._spellings.get(folded(name), [])
-        if len(matches) > 1:
-            raise KozaError(f"there is no column {name!r}, and it could mean {listing(matches)}")
-        return matches[0] if matches else None
-
-    @cached_property
-    def _spellings(self) -> dict[str, list[str]]:
-        spellings: dict[str, list[str]] = {}
-        for own in self.types:
-            spellings.setdefault(folded(own), []).append(own)
-        return spellings
+        """Return the table's own spelling of a column."""
+        return find_column(name, self.types)
 
     def checked_type(self, name: str, *, may_be_text: bool) -> np.dtype[Any]:
         """Return the type of a column that is about to be read."""
@@ -79,6 +68,11 @@ class Table(ABC):
 
 def pieces(events: range, size: int) -> Iterator[range]:
     return (events[start : start + size] for start in range(0, len(events), size))
+
+
+def write_size(types: PlainTypes) -> int:
+    """Return how many events to write at once. Each write has a fixed cost for each column."""
+    return min(100_000, WRITE_BYTES // sum(dtype.itemsize for dtype in types.values()) + 1)
 
 
 def regrouped(chunks: Iterable[Columns], size: int) -> Iterator[Columns]:
@@ -104,7 +98,7 @@ def _joined(chunks: list[Columns]) -> Columns:
     for name in list(chunks[0]):
         parts = [chunk.pop(name) for chunk in chunks]
         join: Any = np.ma.concatenate if any(map(np.ma.isMaskedArray, parts)) else np.concatenate
-        joined[name] = join(parts) if len(parts) > 1 else parts[0]
+        joined[name] = join(parts)
     chunks.clear()
     return joined
 

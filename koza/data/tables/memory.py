@@ -1,4 +1,4 @@
-"""Events in a DataFrame, a mapping of arrays, a structured array or the like."""
+"""Read events from a mapping of arrays, a structured array, or a table of another library."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,7 +11,6 @@ from koza.data.tables.base import (
     Column,
     Columns,
     Table,
-    cast,
     pieces,
     require_distinct,
 )
@@ -30,7 +29,7 @@ class MemoryTable(Table):
                 f"structured array) or a list of these; this {type(table).__name__} has no names"
             )
         require_distinct([str(key) for key in keys])
-        self._columns = {str(key): _as_column(str(key), table[key]) for key in keys}
+        self._columns = {str(key): _as_column(table[key]) for key in keys}
         self.types = {name: _type(values) for name, values in self._columns.items()}
         self.count = len(self._columns[str(keys[0])])
         for name, values in self._columns.items():
@@ -44,10 +43,18 @@ class MemoryTable(Table):
             yield {name: self._columns[name][piece.start : piece.stop] for name in names}
 
 
-def _as_column(name: str, values: Any) -> Column:
-    if isinstance(values, np.ma.MaskedArray) and values.dtype.kind in "biuf":
-        has_gaps = np.ma.is_masked(values) and values.dtype.kind != "f"
-        return cast(name, values, FLOAT if has_gaps else values.dtype)
+def _as_column(values: Any) -> Column:
+    """Give a flat array that is masked where cells are empty, or else one of two dimensions."""
+    if type(values).__module__.startswith("awkward."):
+        values = _from_awkward(values)
+    elif _is_arrow(values):
+        from koza.data.tables.arrow import any_column  # only then is Arrow worth the wait
+
+        return any_column(values)
+    if isinstance(values, np.ma.MaskedArray):
+        if values.dtype.kind not in "biuf":
+            return _as_column(values.tolist())
+        return np.ma.array(_as_column(values.data), mask=values.mask)
     if getattr(values, "hasnans", False) and values.dtype.kind in "iu":
         values = values.astype(object)  # pandas would make floats of them
     try:
@@ -63,11 +70,25 @@ def _as_column(name: str, values: Any) -> Column:
     # numpy makes floats of Python integers on both sides of 2**63.
     if isinstance(values, list | tuple) and column.ndim == 1 and column.dtype == FLOAT:
         column = np.array(values, TEXT)
-    return _unboxed(name, column) if column.dtype == TEXT and column.ndim == 1 else column
+    return _unboxed(column) if column.dtype == TEXT and column.ndim == 1 else column
 
 
-def _unboxed(name: str, cells: Column) -> Column:
-    """Python objects as numbers or as text, with None, NaN and pandas' NA as empty cells."""
+def _from_awkward(values: Any) -> Any:
+    if values.ndim > 1 or values.fields:
+        return np.empty((len(values), 0))
+    form = values.layout.form
+    is_numbers = (form.content if form.is_option or form.is_indexed else form).is_numpy
+    return values.to_numpy() if is_numbers else values.to_list()
+
+
+def _is_arrow(values: Any) -> bool:
+    """Tell whether this is a column of pyarrow, polars or the like, and not of pandas."""
+    offers_arrow = hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__")
+    return offers_arrow and not hasattr(values, "hasnans")
+
+
+def _unboxed(cells: Column) -> Column:
+    """Read Python objects as numbers or as text, with None, NaN and pandas' NA as empty cells."""
     if any(np.ndim(cell) for cell in cells if not isinstance(cell, str | int | float)):
         return np.empty((len(cells), 0))
     is_empty = np.array([_is_empty(cell) for cell in cells], bool)
@@ -80,7 +101,7 @@ def _unboxed(name: str, cells: Column) -> Column:
         return np.array(texts, TEXT)
     column = np.zeros(len(cells), numbers.dtype)
     column[~is_empty] = numbers
-    return _as_column(name, np.ma.array(column, mask=is_empty))
+    return _as_column(np.ma.array(column, mask=is_empty))
 
 
 def _is_empty(cell: object) -> bool:
@@ -89,4 +110,6 @@ def _is_empty(cell: object) -> bool:
 
 def _type(column: Column) -> np.dtype[Any] | None:
     is_plain = column.ndim == 1 and column.dtype.kind in "biufO"
+    if is_plain and np.ma.is_masked(column) and column.dtype.kind != "f":
+        return FLOAT  # only a float has a value for an empty cell
     return column.dtype.newbyteorder("=") if is_plain else None

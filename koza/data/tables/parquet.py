@@ -1,19 +1,32 @@
-"""Parquet files, through DuckDB."""
+"""Read and write Parquet files through Arrow."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import accumulate
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from koza.data.location import Location
-from koza.data.tables.base import FLOAT, TEXT, Columns, PlainTypes, Table, pieces, require_distinct
-from koza.data.tables.database import NUMBER_TYPES, SQL_TYPES, connected, export, literal_path
-from koza.data.tables.database import require_writable as require_writable
+from koza.data.tables.arrow import arrow_type, as_column, numpy_type, refusing
+from koza.data.tables.base import (
+    FLOAT,
+    TEXT,
+    Columns,
+    PlainTypes,
+    Table,
+    regrouped,
+    require_distinct,
+    write_size,
+)
+from koza.data.tables.batches import within
+from koza.errors import KozaError
 
-# Without the option, a folder named run=7 would add a column, or replace one.
-_FILE = "read_parquet($path, hive_partitioning = false)"
+# An event is reached from the start of its row group, so a larger group is best read in one go.
+SEEKABLE_GROUP = 1 << 21
 
 
 def read(location: Location) -> Table:
@@ -21,59 +34,65 @@ def read(location: Location) -> Table:
 
 
 def read_title(location: Location) -> str | None:
-    try:
-        with location.path.open("rb") as file:
-            return (pq.read_metadata(file).metadata or {})[b"koza"].decode()
-    except (OSError, ValueError, KeyError, pa.ArrowException):
-        return None
+    with suppress(KozaError), _opened(location.path) as file:
+        return (file.metadata.metadata or {}).get(b"koza", b"").decode() or None
+    return None
 
 
 def write(location: Location, types: PlainTypes, chunks: Iterable[Columns], title: str) -> None:
-    export(location.path, types, chunks, "parquet, KV_METADATA {koza: $title}", {"title": title})
+    schema = pa.schema({name: arrow_type(dtype) for name, dtype in types.items()})
+    texts = [name for name, dtype in types.items() if dtype == TEXT]
+    with (
+        location.path.open("wb") as stream,
+        pq.ParquetWriter(stream, schema, use_dictionary=texts, store_schema=False) as file,
+    ):
+        for chunk in regrouped(chunks, write_size(types)):
+            file.write_table(pa.table(chunk, schema))
+        # Outside Arrow's schema, the title does not pass on to a file made from this one.
+        file.add_key_value_metadata({"koza": title.encode(errors="replace")})
+
+
+def require_writable(location: Location, names: Collection[str]) -> None:
+    """Parquet takes any name."""
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    with refusing("is no Parquet file, or is damaged or cut short"), path.open("rb") as stream:
+        # By default Arrow would load whole row groups, however large.
+        yield pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 16)
 
 
 class _Parquet(Table):
     def __init__(self, location: Location) -> None:
-        self.name = str(location)
-        self._parameters = {"path": literal_path(location.path)}
-        with connected() as database:
-            schema = "SELECT name, num_children FROM parquet_schema($path)"
-            names = _top_names(database.execute(schema, self._parameters).fetchall())
-            require_distinct(names)
-            found = database.execute(f"FROM {_FILE} LIMIT 0", self._parameters).description
-            self.types = {name: _type(str(c[1])) for name, c in zip(names, found, strict=True)}
-            self._cells = {name: f"#{position}" for position, name in enumerate(names, 1)}
-            whole = [n for n, t in self.types.items() if t is not None and t.kind in "biu"]
-            counts = ", ".join(["count(*)", *(f"count({self._cells[name]})" for name in whole)])
-            query = f"SELECT {counts} FROM {_FILE}"
-            self.count, *filled = database.execute(query, self._parameters).fetchone()
-        self._stored = {n: SQL_TYPES[t] for n, t in self.types.items() if t is not None}
-        # Only a float has a value for an empty cell.
-        self.types |= {name: FLOAT for name, n in zip(whole, filled, strict=True) if n < self.count}
+        self.name, self._path = str(location), location.path.resolve()
+        with _opened(self._path) as file:
+            require_distinct(file.schema_arrow.names)
+            self.types = {field.name: numpy_type(field.type) for field in file.schema_arrow}
+            groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
+            sizes = [group.num_rows for group in groups]
+            for index, leaf in enumerate(file.schema):
+                dtype = self.types.get(leaf.path)
+                if dtype is not None and dtype.kind in "biu" and _has_nulls(file, groups, index):
+                    self.types[leaf.path] = FLOAT  # only a float has a value for an empty cell
+        self._starts = [0, *accumulate(sizes)]
+        self.count, self.can_seek = sum(sizes), max(sizes, default=0) <= SEEKABLE_GROUP
 
     def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
-        cells = ", ".join(f"{self._cells[n]}::{self._stored[n]}" for n in names)
-        query = f"SELECT {cells} FROM {_FILE} LIMIT $count OFFSET $first"
-        with connected(len(names)) as database:
-            for piece in pieces(events, size):
-                parameters = {**self._parameters, "count": len(piece), "first": piece.start}
-                arrays = database.execute(query, parameters).fetchnumpy().values()
-                yield dict(zip(names, arrays, strict=True))
+        first = bisect_right(self._starts, events.start) - 1
+        with _opened(self._path) as file:
+            batches = (
+                batch
+                for group in range(first, file.num_row_groups)
+                for batch in file.iter_batches(max(size, 4096), [group], names, use_threads=False)
+            )
+            wanted = within(batches, events, self._starts[first])
+            yield from regrouped(({n: as_column(each[n]) for n in names} for each in wanted), size)
 
 
-def _top_names(schema: Sequence[tuple[str, int | None]]) -> list[str]:
-    """From the file's own schema, since DuckDB renames one of two such columns as m and M."""
-    names, nested = [], 0
-    for name, children in schema[1:]:
-        if nested:
-            nested -= 1
-        else:
-            names.append(name)
-        nested += children or 0
-    return names
-
-
-def _type(declared: str) -> np.dtype[Any] | None:
-    if declared.endswith("]") or declared.startswith(("STRUCT", "MAP", "UNION")):
-        return None
-    return FLOAT if declared.startswith("DECIMAL") else NUMBER_TYPES.get(declared, TEXT)
+def _has_nulls(file: Any, groups: Sequence[Any], index: int) -> bool:
+    leaf = file.schema.column(index)
+    statistics = [group.column(index).statistics for group in groups]
+    if all(each is not None and each.has_null_count for each in statistics):
+        return any(each.null_count for each in statistics)
+    return any(batch[leaf.path].null_count for batch in file.iter_batches(columns=[leaf.path]))

@@ -1,4 +1,4 @@
-"""ROOT files, through uproot."""
+"""Read and write ROOT files through uproot."""
 
 import uuid
 from collections.abc import Collection, Iterable
@@ -8,8 +8,9 @@ from typing import Any
 import uproot
 
 from koza.data.location import Location
-from koza.data.tables.base import TEXT, Columns, PlainTypes, Table
+from koza.data.tables.base import TEXT, Columns, PlainTypes, Table, regrouped, write_size
 from koza.data.tables.root_trees import RNTuple, TTree, opened
+from koza.data.tables.root_wide import make_tree
 from koza.errors import KozaError, listing, suggestion
 
 _KINDS = {"TTree": TTree, "TNtuple": TTree, "TNtupleD": TTree, "ROOT::RNTuple": RNTuple}
@@ -37,8 +38,8 @@ def write(location: Location, types: PlainTypes, chunks: Iterable[Columns], titl
         compression=uproot.ZSTD(1),  # as small as zlib in a fraction of the time; from ROOT 6.20
         uuid_function=uuid.uuid4,  # uproot's own would hold the machine's network address
     ) as file:
-        tree = file.mktree(location.tree or "events", branches, title=title)
-        for chunk in chunks:
+        tree = make_tree(file, location.tree or "events", branches, title)
+        for chunk in regrouped(chunks, write_size(types)):
             tree.extend({n: v.tolist() if v.dtype == TEXT else v for n, v in chunk.items()})
 
 

@@ -1,0 +1,47 @@
+"""Write CSV files. Arrow's own writer would quote all text, and write the float 1.0 as 1."""
+
+import gzip
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from koza.data.location import Location
+from koza.data.tables.arrow import arrow_type
+from koza.data.tables.base import Columns, PlainTypes
+
+
+def write(location: Location, types: PlainTypes, chunks: Iterable[Columns], title: str) -> None:
+    """The title is left out, since most readers expect the names in the first line."""
+    path, suffix = location.path, location.suffix.lower()
+    separator = "\t" if suffix == ".tsv" else ","
+    with gzip.open(path, "wb", 6) if suffix == ".csv.gz" else path.open("wb") as file:
+        file.write(_lines([pa.array([name]) for name in types], separator))
+        for chunk in chunks:
+            columns = [pa.array(chunk[name], arrow_type(dtype)) for name, dtype in types.items()]
+            file.write(_lines(columns, separator))
+
+
+def read_title(location: Location) -> str | None:
+    return None
+
+
+def require_writable(location: Location, names: Collection[str]) -> None:
+    """CSV takes any name."""
+
+
+def _lines(columns: list[Any], separator: str) -> bytes:
+    lines = pc.binary_join_element_wise(*map(_cells, columns), separator)
+    return "\n".join([*lines.to_pylist(), ""]).encode()
+
+
+def _cells(column: Any) -> Any:
+    cells = column.cast(pa.string())
+    if pa.types.is_floating(column.type):
+        looks_whole = pc.ascii_is_decimal(pc.ascii_ltrim(cells, "-"))
+        return pc.binary_join_element_wise(cells, pc.if_else(looks_whole, ".0", ""), "")
+    if pa.types.is_string(column.type):
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
+        return pc.if_else(pc.match_substring_regex(cells, r'^$|[\t\n\r",;|]'), quoted, cells)
+    return cells
