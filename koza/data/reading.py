@@ -1,5 +1,6 @@
 """Reading events, whole or in chunks. Several sources follow one another in the order given."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -66,7 +67,8 @@ def read_events(
 ) -> Columns:
     """Columns in their own types, for at most `count` events from number `first` on.
 
-    Only those in `text` may hold text. A name that is no column is computed, by `rules`.
+    Only those in `text` may hold text. A name that is no column is computed, by `rules`. Of
+    `Labelled` data, `first` and `count` apply to each class, as in training.
     """
     reading = _Reading(data, columns, text, first, count, rules)
     events = {name: np.empty(reading.count, dtype) for name, dtype in reading.types.items()}
@@ -110,7 +112,7 @@ class _Reading:
         if isinstance(names, str) or not len(names):
             raise KozaError(f"columns must be a list of at least one name, not {names!r}")
         selections = [Selection(table, names, text, rules) for table in tables]
-        self._parts = list(zip(selections, _ranges(tables, first, count), strict=True))
+        self._parts = list(zip(selections, event_ranges(tables, first, count), strict=True))
         self.count = sum(len(events) for _, events in self._parts)
         self.types = {name: _joint_type(name, selections) for name in names}
 
@@ -126,16 +128,25 @@ class _Reading:
                 start = stop
 
 
-def _ranges(tables: Sequence[Table], first: int, count: int | None) -> Iterator[range]:
-    total = sum(table.count for table in tables)
-    if not 0 <= first <= total:
-        raise KozaError(f"the first event is given as {first}, but there are {total} events")
+def event_ranges(tables: Sequence[Table], first: int, count: int | None) -> list[range]:
+    """Give the events to read of each table. Each class of `Labelled` data counts on its own."""
     if count is not None and count < 0:
         raise KozaError(f"the count of events cannot be {count}")
-    stop = total if count is None else first + count
+    passed: Counter[object] = Counter()  # the events so far, by class
+    ranges = []
     for table in tables:
-        yield range(table.count)[max(first, 0) : max(stop, 0)]
-        first, stop = first - table.count, stop - table.count
+        start = first - passed[table.added]
+        stop = None if count is None else max(start + count, 0)
+        ranges.append(range(table.count)[max(start, 0) : stop])
+        passed[table.added] += table.count
+    for label, total in passed.items():
+        # A sample that lacks a class is not what anyone asked for.
+        if not 0 <= first <= total or (label and 0 < first == total):
+            raise KozaError(
+                f"the first event is given as {first}, but there are {total} events"
+                + (" of one class" if label else "")
+            )
+    return ranges
 
 
 def _joint_type(name: str, selections: Sequence[Selection]) -> np.dtype[Any]:

@@ -1,4 +1,4 @@
-"""The gradient of one batch.
+"""Backpropagation finds the gradient of one batch.
 
 With h = f(W x) for each layer, and d the derivative of the loss by a layer's sums W x:
 
@@ -25,7 +25,7 @@ from koza.training.products import Product, product
 
 
 class Link(NamedTuple):
-    """To the process that has the other half of a chain."""
+    """Connects to the process that has the other half of a chain."""
 
     allocate: Callable[[tuple[int, ...]], Array]  # the same calls give both the same memory
     signal: Program
@@ -48,7 +48,7 @@ class Backprop:
         noise: float,
         random: np.random.Generator,
         product: Product = product,
-        link: Link | None = None,  # for a chain that is one side
+        link: Link | None = None,  # for a chain that is one shard
     ) -> None:
         dtype = chain.parameters.dtype
         self._chain, self._loss, self._random, self._product = chain, loss, random, product
@@ -57,27 +57,27 @@ class Backprop:
         self.gradient = buffer(len(chain.parameters), dtype)
         self._targets, self._weights = self.batch[chain.n_inputs + 1 : -1], self.batch[-1:]
 
-        # All layers share each buffer, so that one call finds the slopes of many.
+        # All layers share each buffer, so that one call finds the derivatives of many.
         ends = np.cumsum([layer.units + 1 for layer in chain.layers])
         self._rows = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
         self._own = [
             slice(rows.start + units.start, rows.start + units.stop)
             for rows, units in zip(self._rows, chain.own_units, strict=True)
         ]
-        self._slopes = buffer((ends[-1], size), dtype)
+        self._derivatives = buffer((ends[-1], size), dtype)
         self._outputs = self._shared_ones(ends[-1])
-        if chain.side is None:
+        if chain.rank is None:
             self._deltas, self._others_term = buffer((ends[-1], size), dtype), None
         else:
             terms = self._shared_ones(ends[-1]), self._shared_ones(ends[-1])
-            self._deltas, self._others_term = terms[chain.side], terms[1 - chain.side]
+            self._deltas, self._others_term = terms[chain.rank], terms[1 - chain.rank]
 
         self._inputs: list[Array] = []
         self._masks: dict[int, Array] = {}
-        self.program = [*self._forward(noise), *self._find_slopes(), *self._backward()]
+        self.program = [*self._forward(noise), *self._find_derivatives(), *self._backward()]
 
     def value(self) -> float:
-        """The loss of the batch that the program last ran on."""
+        """Compute the loss of the batch that the program last ran on."""
         outputs = self._outputs[self._rows[-1]][:-1]
         return float(self._loss.of_events(outputs, self._targets) @ self._weights[0])
 
@@ -118,15 +118,17 @@ class Backprop:
             program += self._link.signal + self._link.wait
         return program
 
-    def _find_slopes(self) -> Program:
+    def _find_derivatives(self) -> Program:
         program: Program = []
         layers = zip(self._chain.layers, self._own, strict=True)
         for function, group in groupby(layers, lambda pair: pair[0].function):
             parts = [rows for _, rows in group]
-            if self._chain.side is None:
+            if self._chain.rank is None:
                 parts = [slice(parts[0].start, parts[-1].stop)]
             for rows in parts:
-                program += FUNCTIONS[function].slope(self._outputs[rows], self._slopes[rows])
+                program += FUNCTIONS[function].derivative(
+                    self._outputs[rows], self._derivatives[rows]
+                )
         return program
 
     def _backward(self) -> Program:
@@ -142,7 +144,7 @@ class Backprop:
         for index, own in reversed(list(enumerate(self._own))):
             delta = self._deltas[own]
             if chain.layers[index].function is not Activation.LINEAR:
-                program.append(in_place(np.multiply, delta, self._slopes[own]))
+                program.append(in_place(np.multiply, delta, self._derivatives[own]))
             if index in self._masks:
                 program.append(in_place(np.multiply, delta, self._masks[index]))
             if index:

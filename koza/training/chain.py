@@ -1,4 +1,4 @@
-"""Layers with their weights, which all lie in one flat vector.
+"""A chain holds layers and their weights, which all lie in one flat vector.
 
 Throughout training, values are (units, events) with a last row of ones, and a layer's matrix has
 its bias as a last column. So one matrix product is a whole layer, and another its whole gradient.
@@ -22,7 +22,7 @@ class Chain:
     n_inputs: int
     layers: tuple[Dense, ...]
     parameters: Array
-    side: int | None = None  # 0 or 1, if it has the weights of only that half of each layer
+    rank: int | None = None  # 0 or 1, if it has the weights of only that half of each layer
 
     @classmethod
     def initial(cls, n_inputs: int, layers: Sequence[Dense], random: np.random.Generator) -> Self:
@@ -45,14 +45,14 @@ class Chain:
 
     @property
     def own_units(self) -> list[slice]:
-        """For each layer, the units whose weights it has."""
-        first, last = (0, 2) if self.side is None else (self.side, self.side + 1)
+        """List for each layer the units whose weights this process has."""
+        first, last = (0, 2) if self.rank is None else (self.rank, self.rank + 1)
         return [slice(first * each.units // 2, last * each.units // 2) for each in self.layers]
 
-    def mask(self, side: int) -> Array:
-        """Where one side's weights lie among the parameters of the whole chain."""
+    def mask(self, rank: int) -> Array:
+        """Mark where one process's weights lie among the parameters of the whole chain."""
         masks = [np.zeros((units, n + 1), bool) for n, units in pairwise(self.widths)]
-        for mask, units in zip(masks, replace(self, side=side).own_units, strict=True):
+        for mask, units in zip(masks, replace(self, rank=rank).own_units, strict=True):
             mask[units] = True
         return np.concatenate(masks, axis=None)
 
@@ -60,7 +60,7 @@ class Chain:
         return self.on_weights([layer.l2 for layer in self.layers])
 
     def split(self, vector: Array) -> list[Array]:
-        """Views of a vector like `parameters`: (units, inputs + 1) for each layer."""
+        """Split a vector like `parameters` into views: (units, inputs + 1) for each layer."""
         matrices, start = [], 0
         for rows, n_inputs in zip(self.own_units, self.widths, strict=False):
             end = start + (rows.stop - rows.start) * (n_inputs + 1)
@@ -69,14 +69,14 @@ class Chain:
         return matrices
 
     def on_weights(self, factors: Sequence[float]) -> Array:
-        """A vector like `parameters`, with a layer's factor at its weights and 0 at its biases."""
+        """Make a vector like `parameters`: a layer's factor at its weights, 0 at its biases."""
         vector = np.zeros_like(self.parameters)
         for matrix, factor in zip(self.split(vector), factors, strict=True):
             matrix[:, :-1] = factor
         return vector
 
     def forward(self, values: Array, depth: int | None = None) -> Array:
-        """The outputs of the last layer, or of the first `depth`; neither has the row of ones."""
+        """Apply all layers, or the first `depth`, to values without the row of ones."""
         for layer, matrix in list(zip(self.layers, self.matrices, strict=True))[:depth]:
             values = matrix[:, :-1] @ values
             values += matrix[:, -1:]

@@ -1,4 +1,4 @@
-"""Memory, signals and messages between two processes that work in step."""
+"""Two processes that work in step share memory, signals and messages."""
 
 import mmap
 import os
@@ -20,16 +20,16 @@ _POLLS_FOR_MESSAGE = 400_000  # about 0.2 s
 _POLLS_FOR_SIGNAL = 1000
 
 
-WAY_OUT = "with OMP_NUM_THREADS=1, training takes one process"
-_DIED = f"the second process of the training has died; {WAY_OUT}"
+REMEDY = "with OMP_NUM_THREADS=1, training takes one process"
+_DIED = f"the second process of the training has died; {REMEDY}"
 
 
-class Gone(KozaError):
+class ChannelClosed(KozaError):
     """The other end of a channel has been closed."""
 
 
 class Channel:
-    """One end: a pipe in each direction, and a file that both ends map into their memory."""
+    """Each end has a pipe in each direction, and a file that both ends map into their memory."""
 
     def __init__(self, inbox: Connection, outbox: Connection, file: int) -> None:
         self._inbox, self._outbox, self._file = inbox, outbox, file
@@ -42,28 +42,28 @@ class Channel:
         try:
             self._outbox.send(message)
         except BrokenPipeError:
-            raise Gone(_DIED) from None
+            raise ChannelClosed(_DIED) from None
 
     def receive(self) -> Any:
         self._poll(_POLLS_FOR_MESSAGE)
         try:
             return self._inbox.recv()
         except EOFError:
-            raise Gone(_DIED) from None
+            raise ChannelClosed(_DIED) from None
 
     def signal(self) -> None:
         try:
             os.write(self._writing, b".")
         except BrokenPipeError:
-            raise Gone(_DIED) from None
+            raise ChannelClosed(_DIED) from None
 
     def wait(self) -> None:
-        """For the other's next signal."""
+        """Wait for the other end's next signal."""
         self._poll(_POLLS_FOR_SIGNAL)
         if not os.read(self._reading, 1):
-            raise Gone(_DIED)
+            raise ChannelClosed(_DIED)
 
-    def meet(self) -> None:
+    def barrier(self) -> None:
         self.signal()
         self.wait()
 
@@ -85,7 +85,7 @@ class Channel:
             return mmap.mmap(self._file, 0)
         except OSError as error:
             cause = f"cannot hold what two processes share: {reason(error)}"
-            raise KozaError(f"{gettempdir()}: {cause}; set TMPDIR, or {WAY_OUT}") from error
+            raise KozaError(f"{gettempdir()}: {cause}; set TMPDIR, or {REMEDY}") from error
 
     def _poll(self, times: int) -> None:
         for _ in range(times):

@@ -1,4 +1,4 @@
-"""The state of a run, in a file from which it resumes.
+"""A checkpoint holds the state of a run, from which it resumes.
 
 Format 1 is an `.npz` file without pickles. `header` is JSON with `format`, `koza` and `run`, which
 describes the events and the settings. Each stage that has begun has the arrays `N/parameters`,
@@ -15,7 +15,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from koza.common.files import reason, staged
+from koza.common.files import has_content, reason, rehearsed, staged
 from koza.errors import KozaError, naming
 from koza.training.stage import Stage
 from koza.version import VERSION
@@ -29,10 +29,11 @@ class Checkpoint:
         self._path = path
         self._run = dict(pair for name, value in run.items() for pair in _flatten(name, value))
         self._arrays: dict[str, Any] = {}
-        if path.exists():
+        if has_content(path):
             with naming(path):
                 self._read()
-        self._write()
+        with rehearsed(path):
+            pass
 
     @property
     def epochs_done(self) -> int:
@@ -47,9 +48,6 @@ class Checkpoint:
 
     def save(self, number: int, stage: Stage) -> None:
         self._arrays |= {f"{number}/{name}": array for name, array in stage.state().items()}
-        self._write()
-
-    def _write(self) -> None:
         header = json.dumps({"format": FORMAT, "koza": VERSION, "run": self._run})
         with staged(self._path) as scratch, scratch.open("wb") as file:
             np.savez(file, header=header, **self._arrays)
@@ -79,7 +77,7 @@ class Checkpoint:
 
 
 def _flatten(name: str, value: object) -> Iterator[tuple[str, object]]:
-    """Plain JSON values under dotted names."""
+    """Yield plain JSON values under dotted names."""
     if is_dataclass(value):
         yield name, type(value).__name__
         for each in fields(value):

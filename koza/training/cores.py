@@ -1,4 +1,4 @@
-"""How a stage of training uses the processor's cores."""
+"""Each stage of training chooses how to use the processor's cores."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -10,9 +10,9 @@ from threadpoolctl import ThreadpoolController
 
 from koza.training.descent import Descend, descend_alone
 from koza.training.optimisers import SGD, Adam
-from koza.training.partner import with_partner
 from koza.training.products import best_product
 from koza.training.stage import Stage
+from koza.training.worker import with_worker
 
 # Work is counted in the multiplications of a forward pass.
 _WORK_PER_THREAD = 4e6  # in a layer's step; a thread with less only slows the product down
@@ -25,20 +25,20 @@ _running: list[tuple[int, Callable[[], None]]] = []  # an entry for each stage, 
 
 
 def find_blas() -> ThreadpoolController:
-    """It looks through every loaded library, which takes milliseconds."""
+    """Look through every loaded library, which takes milliseconds."""
     return ThreadpoolController().select(user_api="blas")
 
 
 @contextmanager
 def cores_for(stage: Stage, blas: ThreadpoolController) -> Iterator[Descend]:
-    """It never takes more cores than BLAS may. The same stage always gets the same choice."""
+    """Never take more cores than BLAS may. The same stage always gets the same choice."""
     with ExitStack() as stack:
         allowed = stack.enter_context(_allowed_threads(blas))
         work = stage.batch_size * max(matrix.size for matrix in stage.objective.chain.matrices)
         threads = min(max(int(work / _WORK_PER_THREAD), 1), allowed)
         descend: Descend = descend_alone
-        if allowed > 1 and threads <= _MOST_THREADS_OUTDONE and _suits_a_partner(stage):
-            threads, descend = 1, stack.enter_context(with_partner())
+        if allowed > 1 and threads <= _MOST_THREADS_OUTDONE and _suits_two_processes(stage):
+            threads, descend = 1, stack.enter_context(with_worker())
         blas.limit(limits=threads)
         kernels = {each.get("architecture") for each in blas.info()}
         product = best_product(kernels, threads, stage.batch_size)
@@ -63,14 +63,14 @@ def _allowed_threads(blas: ThreadpoolController) -> Iterator[int]:
                 restore()
 
 
-def _suits_a_partner(stage: Stage) -> bool:
+def _suits_two_processes(stage: Stage) -> bool:
     n_weights = len(stage.objective.chain.parameters)
     return (
         sys.platform == "linux"
         and bool(sys.executable)
         and not hasattr(sys, "frozen")
         and not stage.is_done
-        and type(stage.optimiser) in (SGD, Adam)  # the partner would not know a user's subclass
+        and type(stage.optimiser) in (SGD, Adam)  # the worker would not know a user's subclass
         and n_weights * stage.batch_size >= _LEAST_STEP
-        and n_weights * len(stage.objective.sample.training) * stage.most_epochs >= _LEAST_STAGE
+        and n_weights * len(stage.objective.sample.training) * stage.max_epochs >= _LEAST_STAGE
     )

@@ -1,4 +1,4 @@
-"""One epoch of steps, one a batch."""
+"""Gradient descent takes one step for each batch of an epoch."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ _STEPS_BETWEEN_FLUSHES = 128
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Descent:
-    """All that the steps need but the events, so that it can be sent to another process."""
+    """Holds all that the steps need but the events, so that it can go to another process."""
 
     chain: Chain
     moments: list[Array]
@@ -34,17 +34,17 @@ class Descent:
 
     @property
     def state(self) -> list[Array]:
-        """The vectors that the steps change."""
+        """List the vectors that the steps change."""
         return [self.chain.parameters, *self.moments]
 
-    def on(self, state: Iterable[Array], side: int) -> Self:
-        """The same steps on a copy of one side's state."""
+    def on(self, state: Iterable[Array], rank: int) -> Self:
+        """Make the same steps work on a copy of one process's shard of the state."""
         parameters, *moments = (buffer(len(vector), vector.dtype, vector) for vector in state)
-        chain = replace(self.chain, parameters=parameters, side=side)
+        chain = replace(self.chain, parameters=parameters, rank=rank)
         return replace(self, chain=chain, moments=moments)
 
-    def outline(self) -> Self:
-        """Without the state, and without the layers' initial weights or a user's classes."""
+    def without_state(self) -> Self:
+        """Leave out the state, the layers' initial weights and a user's classes."""
         layers = tuple(
             Dense(each.units, each.function, l2=each.l2, dropout=each.dropout)
             for each in self.chain.layers

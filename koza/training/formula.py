@@ -1,4 +1,4 @@
-"""`targets ~ inputs | weight`."""
+"""A formula reads `targets ~ inputs | weight`."""
 
 import re
 from collections import Counter
@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from koza.errors import KozaError, listing, naming, suggestion
+from koza.model.columns import caseless, find_column
 
 _TOKEN = re.compile(r"`[^`]+`|[~+|*`-]|[^~+|*`-]+")
 _SIGNS = ("~", "+", "-", "|", "*", "`")
 
 
-class Columns(NamedTuple):
-    """What a formula picks from the events."""
+class PickedColumns(NamedTuple):
+    """A formula picks these columns from the events."""
 
     targets: list[str]
     inputs: list[str]
@@ -38,7 +39,7 @@ class Formula:
                 raise KozaError("must be text, such as 'bottom ~ * - eta'")
             tokens = [token.strip() for token in _TOKEN.findall(text) if not token.isspace()]
             if "`" in tokens:
-                raise KozaError("a backtick has no partner, or nothing to quote")
+                raise KozaError("a backtick is not closed, or has nothing to quote")
             if tokens.count("~") != 1:
                 raise KozaError("needs exactly one ~, between the targets and the inputs")
             left, right = tokens[: tokens.index("~")], tokens[tokens.index("~") + 1 :]
@@ -56,7 +57,7 @@ class Formula:
                 raise KozaError("* can be added only once, and not taken away")
             return cls(text, targets, added, removed, weight)
 
-    def pick(self, everything: Sequence[str], others: Sequence[str] = ()) -> Columns:
+    def pick(self, everything: Sequence[str], others: Sequence[str] = ()) -> PickedColumns:
         """`everything` is what `*` stands for. The `others` can be named too."""
         columns = list(dict.fromkeys([*everything, *others]))
         with naming(f"formula {self.text!r}"):
@@ -75,11 +76,11 @@ class Formula:
             inputs = [*named[:place], *starred, *named[place:]]
             if not inputs:
                 raise KozaError("leaves no inputs")
-            return Columns(targets, inputs, weight, starred)
+            return PickedColumns(targets, inputs, weight, starred)
 
 
 def _terms(tokens: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """What is added, and what is taken away."""
+    """Split the names into those that are added and those that are taken away."""
     if not tokens:
         return (), ()
     signs, names = ["+", *tokens[1::2]], tokens[::2]
@@ -95,10 +96,11 @@ def _terms(tokens: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 
 def _column(term: str, columns: Sequence[str]) -> str:
-    """The column that a term means. Spaces and letter case count only where they must."""
+    """Find the column that a term means. Spaces and letter case count only where they must."""
     name = unquoted(term)
-    if name in columns:
-        return name
+    if (found := find_column(name, columns)) is not None:
+        return found
+    # AGILEPack's formulas ignore the spaces within a name too.
     alike = [each for each in columns if _squeezed(each) == _squeezed(name)]
     if len(alike) == 1:
         return alike[0]
@@ -109,11 +111,11 @@ def _column(term: str, columns: Sequence[str]) -> str:
 
 
 def _squeezed(name: str) -> str:
-    return "".join(name.casefold().split())
+    return "".join(caseless(name).split())
 
 
 def quoted(name: str) -> str:
-    """A name as a formula must have it."""
+    """Spell a name as a formula must have it."""
     return f"`{name}`" if any(sign in name for sign in _SIGNS) else name
 
 

@@ -1,6 +1,6 @@
-"""The activations that can be trained, as numpy calls that work in place.
+"""The activations that can be trained are numpy calls that work in place.
 
-They are those that every format can express. Each one's slope follows from its output alone.
+They are those that every format can express. Each one's derivative follows from its output alone.
 """
 
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from koza.model import Activation
 
 Array = NDArray[Any]
 Program = list[Callable[[], object]]
-"""Calls that are bound to their buffers once and then run at every step. On a small network the
+"""These calls are bound to their buffers once and then run at every step. On a small network the
 cost of a step is the number of its calls, so none of them allocates, slices or converts."""
 
 LEAK = 0.1
@@ -27,7 +27,7 @@ def run(program: Program) -> None:
 
 
 def buffer(shape: int | tuple[int, ...], dtype: DTypeLike, value: ArrayLike = 1.0) -> Array:
-    """An array that starts on a cache line, which numpy's own do only by chance."""
+    """Make an array that starts on a cache line, which numpy's own do only by chance."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
     memory = np.empty(size + 64, np.uint8)
     array = memory[-memory.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
@@ -40,7 +40,7 @@ def assign(array: Array, values: Array) -> Callable[[], object]:
 
 
 def in_place(function: np.ufunc, array: Array, operand: Array | float) -> Callable[[], object]:
-    """`array = function(array, operand)`. A Python number would be converted at each call."""
+    """Bind `array = function(array, operand)`. A Python number would be converted at each call."""
     return partial(function, array, np.asarray(operand, array.dtype), array)
 
 
@@ -52,7 +52,7 @@ def at_least(array: Array, least: Array | float) -> Callable[[], object]:
 
 class Function(NamedTuple):
     apply: Callable[[Array], Program]
-    slope: Callable[[Array, Array], Program]  # (outputs, where to write)
+    derivative: Callable[[Array, Array], Program]  # (outputs, where to write)
 
 
 def _linear(z: Array) -> Program:
@@ -65,16 +65,19 @@ def _sigmoid(z: Array) -> Program:
     return [halve, partial(np.tanh, z, z), halve, in_place(np.add, z, 0.5)]
 
 
-def _sigmoid_slope(y: Array, slope: Array) -> Program:
-    return [partial(np.square, y, slope), partial(np.subtract, y, slope, slope)]
+def _sigmoid_derivative(y: Array, derivative: Array) -> Program:
+    return [partial(np.square, y, derivative), partial(np.subtract, y, derivative, derivative)]
 
 
-def _tanh_slope(y: Array, slope: Array) -> Program:
-    return [partial(np.square, y, slope), partial(np.subtract, np.ones((), y.dtype), slope, slope)]
+def _tanh_derivative(y: Array, derivative: Array) -> Program:
+    return [
+        partial(np.square, y, derivative),
+        partial(np.subtract, np.ones((), y.dtype), derivative, derivative),
+    ]
 
 
-def _relu_slope(y: Array, slope: Array) -> Program:
-    return [partial(np.greater, y, np.zeros((), y.dtype), slope)]
+def _relu_derivative(y: Array, derivative: Array) -> Program:
+    return [partial(np.greater, y, np.zeros((), y.dtype), derivative)]
 
 
 def _leaky_relu(z: Array) -> Program:
@@ -83,21 +86,21 @@ def _leaky_relu(z: Array) -> Program:
     return [partial(np.multiply, z, leak, leaked), at_least(z, leaked)]
 
 
-def _leaky_relu_slope(y: Array, slope: Array) -> Program:
-    return [*_relu_slope(y, slope), at_least(slope, LEAK)]
+def _leaky_relu_derivative(y: Array, derivative: Array) -> Program:
+    return [*_relu_derivative(y, derivative), at_least(derivative, LEAK)]
 
 
 FUNCTIONS = {
-    Activation.TANH: Function(lambda z: [partial(np.tanh, z, z)], _tanh_slope),
-    Activation.SIGMOID: Function(_sigmoid, _sigmoid_slope),
-    Activation.RELU: Function(lambda z: [at_least(z, 0)], _relu_slope),
-    Activation.LEAKY_RELU: Function(_leaky_relu, _leaky_relu_slope),
-    Activation.LINEAR: Function(_linear, lambda y, slope: []),
+    Activation.TANH: Function(lambda z: [partial(np.tanh, z, z)], _tanh_derivative),
+    Activation.SIGMOID: Function(_sigmoid, _sigmoid_derivative),
+    Activation.RELU: Function(lambda z: [at_least(z, 0)], _relu_derivative),
+    Activation.LEAKY_RELU: Function(_leaky_relu, _leaky_relu_derivative),
+    Activation.LINEAR: Function(_linear, lambda y, derivative: []),
 }
 
 
 def trainable(name: str) -> Activation:
-    """The activation of this name."""
+    """Find the activation of this name."""
     spelling = str(name).lower().replace("_", " ").replace("-", " ")
     if spelling not in FUNCTIONS:
         known = listing(map(str, FUNCTIONS))

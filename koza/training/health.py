@@ -1,4 +1,4 @@
-"""The last look at a network before it is handed over."""
+"""A trained network must do better than a constant."""
 
 from dataclasses import replace
 
@@ -15,16 +15,18 @@ _MOST_EXCESS = 0.25  # likewise
 _LEAST_SPREAD = 1e-3  # of the last layer's sums
 
 
-def examine(objective: Objective, constant: Array, watched: Array) -> list[str]:
+def examine(objective: Objective, constant: Array, monitored: Array) -> list[str]:
     """Refuse a network that diverged or died. One that is merely poor gets a note.
 
     `constant` holds the sums that are best if the inputs are ignored.
     """
     n_inputs = objective.chain.n_inputs
-    ignorant = np.column_stack([np.zeros((len(constant), n_inputs)), constant]).astype(np.float32)
-    chain = Chain(n_inputs, (Dense(len(constant), "linear"),), ignorant.ravel())
-    # The watched events clear nearly every network; only a doubt is worth a pass over all.
-    for events in (watched, objective.sample.training):
+    biases_only = np.column_stack([np.zeros((len(constant), n_inputs)), constant]).astype(
+        np.float32
+    )
+    chain = Chain(n_inputs, (Dense(len(constant), "linear"),), biases_only.ravel())
+    # The monitored events clear nearly every network; only a doubt is worth a pass over all.
+    for events in (monitored, objective.sample.training):
         loss, baseline = (
             each.evaluate(events).loss for each in (objective, replace(objective, chain=chain))
         )
@@ -36,7 +38,9 @@ def examine(objective: Objective, constant: Array, watched: Array) -> list[str]:
             f"training diverged, or had hardly begun: {found}; lower the learning rate or the "
             "momentum, or train for more epochs"
         )
-    low, high = np.quantile(objective.evaluate(watched, keep_sums=True).sums, [0.01, 0.99], axis=1)
+    low, high = np.quantile(
+        objective.evaluate(monitored, keep_sums=True).sums, [0.01, 0.99], axis=1
+    )
     if (high - low).max() < _LEAST_SPREAD:
         raise KozaError(
             "the network is dead: it gives nearly every event the same output. The usual causes "

@@ -1,4 +1,4 @@
-"""The losses of each epoch, and their plot."""
+"""The history holds the losses of each epoch, and plots them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koza.common.files import AnyPath, as_path, staged
+from koza.common.files import SIGNATURE, AnyPath, as_path, refuse_foreign, staged
 from koza.errors import KozaError, listing
 from koza.model.arrays import Floats
 
@@ -28,14 +28,14 @@ class Epoch(NamedTuple):
 
 
 def best_epoch(epochs: Sequence[Epoch]) -> int:
-    """From 1: the first with the least held-out loss, or the last if no events are held out."""
+    """Find the first with the least held-out loss, or else the last, counted from 1."""
     losses = np.array([epoch.held_out_loss for epoch in epochs])
     return len(epochs) if np.isnan(losses).all() else int(losses.argmin()) + 1
 
 
 @dataclass(frozen=True, repr=False)
 class History:
-    """Fine-tuning, an epoch at a time. For a classifier the loss is the log-loss."""
+    """Records each epoch of fine-tuning. For a classifier the loss is the log-loss."""
 
     epochs: tuple[Epoch, ...]
     pretraining: tuple[tuple[Epoch, ...], ...]  # for each autoencoder
@@ -55,14 +55,14 @@ class History:
 
     @property
     def best_epoch(self) -> int:
-        """The one that the network is from, counted from 1."""
+        """The network is from this epoch, counted from 1."""
         return best_epoch(self.epochs)
 
     def plot(self, path: AnyPath) -> None:
         """Write the learning curves as PNG, PDF or SVG."""
         from matplotlib.figure import Figure  # slow to import
 
-        path = plot_path(path)
+        refuse_foreign(path := plot_path(path))
         losses = {"training": self.loss, "held out": self.held_out_loss}
         pretraining = {
             f"layer {number}": np.array([epoch.loss for epoch in epochs])
@@ -84,7 +84,7 @@ class History:
             axes.locator_params("x", integer=True)
             axes.legend()
         with staged(path) as scratch:
-            figure.savefig(scratch, dpi=150)
+            figure.savefig(scratch, dpi=150, metadata={"Creator": SIGNATURE})
 
     def __repr__(self) -> str:
         if not self.epochs:

@@ -1,4 +1,4 @@
-"""The layers that a user stacks, before they have weights."""
+"""A user stacks these layers, which have no weights yet."""
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
@@ -11,14 +11,12 @@ from koza.errors import KozaError, naming
 from koza.model import Activation
 from koza.model.arrays import Floats
 from koza.training.functions import trainable
-from koza.training.limits import require_count, require_number
-
-MAX_WEIGHTS = 50_000_000
+from koza.training.limits import MAX_WEIGHTS, require_count, require_number
 
 
 @dataclass(frozen=True)
 class Normal:
-    """Initial weights around 0 with this standard deviation."""
+    """Draws initial weights around 0 with this standard deviation."""
 
     sd: float
 
@@ -31,7 +29,7 @@ class Normal:
 
 @dataclass(frozen=True)
 class Uniform:
-    """Initial weights between `-limit` and `limit`."""
+    """Draws initial weights between `-limit` and `limit`."""
 
     limit: float
 
@@ -44,7 +42,7 @@ class Uniform:
 
 @dataclass(frozen=True, eq=False)
 class Dense:
-    """A hidden layer, `activation(weights @ x + bias)`."""
+    """A hidden layer computes `activation(weights @ x + bias)`."""
 
     units: int
     activation: str = "tanh"
@@ -84,7 +82,7 @@ class Dense:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Autoencoder(Dense):
-    """A hidden layer that first learns, with a decoder of its own, to reproduce its inputs."""
+    """This hidden layer first learns, with a decoder of its own, to reproduce its inputs."""
 
     decoder: str = "linear"  # the decoder's activation
     noise: float = 0.0  # the standard deviation of what is added to the inputs that it encodes
@@ -101,7 +99,7 @@ class Autoencoder(Dense):
 
 @dataclass(frozen=True, eq=False)
 class Output:
-    """The last layer, for those who want a say in it. The targets decide its activation."""
+    """This optional last layer takes settings of its own. The targets decide its activation."""
 
     units: int | None = None  # if given, it is checked against the targets
     _: KW_ONLY
@@ -114,7 +112,7 @@ Layers = Sequence[int | Dense | Output]
 
 
 def hidden_layers(layers: Layers, numbered: Autoencoder) -> list[Dense]:
-    """All but the output layer. A number stands for a layer like `numbered`, of that width."""
+    """List all but the output layer. A number stands for a layer like `numbered`, of that width."""
     if isinstance(layers, str) or not isinstance(layers, Sequence | np.ndarray):
         raise KozaError(f"layers must be a list such as [17, 12, 5, 3], not {layers!r}")
     hidden: list[Dense] = []
@@ -134,7 +132,7 @@ def hidden_layers(layers: Layers, numbered: Autoencoder) -> list[Dense]:
 
 
 def autoencoders(layers: Sequence[Dense]) -> list[Autoencoder]:
-    """Those at the bottom, up to the first plain layer."""
+    """List those at the bottom, up to the first plain layer."""
     stack = []
     for layer in layers:
         if not isinstance(layer, Autoencoder):
@@ -144,7 +142,7 @@ def autoencoders(layers: Sequence[Dense]) -> list[Autoencoder]:
 
 
 def output_layer(layers: Layers, n_outputs: int) -> Dense:
-    """The sums from which the loss makes the outputs."""
+    """Make the linear layer whose logits the loss turns into the outputs."""
     given = next((layer for layer in layers if isinstance(layer, Output)), Output())
     with naming("the output layer"):
         if given.units not in (None, n_outputs):

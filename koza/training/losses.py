@@ -1,4 +1,4 @@
-"""The losses, as functions of the last layer's sums z and the targets y, both (outputs, events).
+"""A loss is a function of the last layer's logits z and the targets y, both (outputs, events).
 
 Each has the activation with which its derivative by z is `activation(z) - y`.
 """

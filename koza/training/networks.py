@@ -1,4 +1,4 @@
-"""What training returns: ordinary networks that know a little more."""
+"""Training returns ordinary networks that also hold their history."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -19,21 +19,21 @@ class TrainedNetwork(Network):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class StackedAutoencoder(TrainedNetwork):
-    """From a formula without targets. As a network, it gives its inputs back through the code."""
+    """A formula without targets gives this network, which reproduces its inputs from a code."""
 
     encoder: Network  # from the inputs to the code; it can be written as any other
     scaling: Scaling
 
     def encode(self, X: Any) -> Floats:
-        """(events, units of the last layer)."""
+        """Compute the code: (events, units of the last layer)."""
         return self.encoder.predict(X)
 
     def reconstruct(self, X: Any) -> Floats:
-        """(events, inputs), in the inputs' own units."""
+        """Reproduce the events: (events, inputs), in the inputs' own units."""
         return self.predict(X)
 
     def reconstruction_error(self, X: Any) -> Floats:
-        """For each event, the mean over its scaled inputs of the squared error."""
+        """Compute each event's mean squared error over its scaled inputs."""
         events = as_matrix(X, self.variables, self.n_inputs)
         errors = self.predict(events) - events.clip(self.scaling.low, self.scaling.high)
         return np.square(errors * self.scaling.scale)[:, ~self.scaling.is_constant].mean(axis=1)

@@ -1,4 +1,4 @@
-"""What one stage of training minimises, and the events on their way to it."""
+"""Each stage of training minimises an objective, which also batches the events."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Evaluation(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """The mean loss of a chain on the sample, plus its layers' L2 penalties."""
+    """It is the mean loss of a chain on the sample, plus its layers' L2 penalties."""
 
     chain: Chain
     loss: Loss
@@ -34,7 +34,7 @@ class Objective:
     depth: int = 0
 
     def batches(self, events: Array, size: int, factor: float) -> Iterator[Array]:
-        """Batches as `Backprop` takes them, with the weights multiplied by `factor`.
+        """Yield batches as `Backprop` takes them, with the weights multiplied by `factor`.
 
         The last batch is filled up with events of weight 0.
         """
@@ -56,7 +56,7 @@ class Objective:
             yield from block
 
     def evaluate(self, events: Array, *, keep_sums: bool = False) -> Evaluation:
-        """Without noise, dropout or penalty."""
+        """Compute the loss without noise, dropout or penalty."""
         step = max(_VALUES_PER_BLOCK // max(self.chain.widths), 1)
         sums = np.empty((self.chain.widths[-1], len(events) * keep_sums), np.float32)
         total = total_weight = 0.0

@@ -1,4 +1,4 @@
-"""The ways to go through one epoch.
+"""An optimiser improves the weights, an epoch at a time.
 
 All that an optimiser carries from epoch to epoch is `moments`, which a checkpoint can hold.
 """
@@ -23,8 +23,8 @@ from koza.training.objective import Objective
 _LBFGS_BATCH = 1024
 
 
-class Turn(NamedTuple):
-    """One epoch, as an optimiser is given it."""
+class EpochContext(NamedTuple):
+    """An optimiser gets this for each epoch."""
 
     objective: Objective
     moments: Array  # (n_moments, parameters)
@@ -39,13 +39,13 @@ class Optimiser(ABC):
     n_moments: ClassVar[int]
 
     @abstractmethod
-    def run(self, turn: Turn) -> None:
+    def run(self, context: EpochContext) -> None:
         """Improve the parameters of the objective's chain, in place."""
 
 
 @dataclass(frozen=True)
-class _Stochastic(Optimiser):
-    """One step a batch, from the gradient of the batch's mean loss."""
+class _Minibatch(Optimiser):
+    """Takes one step a batch, from the gradient of the batch's mean loss."""
 
     learning_rate: float
     _: KW_ONLY
@@ -60,37 +60,37 @@ class _Stochastic(Optimiser):
     def rate_at(self, epoch: int) -> float:
         return self.learning_rate * (1 - self.learning_rate_decay) ** epoch
 
-    def run(self, turn: Turn) -> None:
-        objective, size = turn.objective, turn.batch_size
-        order = turn.random.permutation(objective.sample.training)
+    def run(self, context: EpochContext) -> None:
+        objective, size = context.objective, context.batch_size
+        order = context.random.permutation(objective.sample.training)
         descent = Descent(
             chain=objective.chain,
-            moments=list(turn.moments),
+            moments=list(context.moments),
             update=self._update,
             loss=objective.loss,
             noise=objective.noise,
-            epoch=turn.epoch,
+            epoch=context.epoch,
             n_steps=-(-len(order) // size),
             batch_size=size,
-            random=turn.random,
+            random=context.random,
         )
-        turn.descend(descent, objective.batches(order, size, self._factor(turn.epoch) / size))
+        context.descend(descent, objective.batches(order, size, self._factor(context.epoch) / size))
 
     def _factor(self, epoch: int) -> float:
-        """That by which it wants the gradient multiplied."""
+        """Give the factor by which the gradient is to be multiplied."""
         return 1.0
 
     @abstractmethod
     def _update(self, descent: Descent, gradient: Array) -> Program:
-        """The calls that follow the gradient."""
+        """List the calls that turn the gradient into a step."""
 
     def _decay_factors(self, chain: Chain) -> Array:
         return chain.on_weights([self.weight_decay] * len(chain.layers))
 
 
 @dataclass(frozen=True)
-class SGD(_Stochastic):
-    """`v = momentum v + rate (gradient + weight_decay w)`, then `w -= v`."""
+class SGD(_Minibatch):
+    """A step is `v = momentum v + rate (gradient + weight_decay w)`, then `w -= v`."""
 
     n_moments = 1
 
@@ -126,8 +126,8 @@ class SGD(_Stochastic):
 
 
 @dataclass(frozen=True)
-class Adam(_Stochastic):
-    """Kingma and Ba's. Its weight decay goes round the moments, as in AdamW."""
+class Adam(_Minibatch):
+    """This is Kingma and Ba's method. Its weight decay bypasses the moments, as in AdamW."""
 
     n_moments = 2
 
@@ -174,7 +174,7 @@ class Adam(_Stochastic):
 
 @dataclass(frozen=True)
 class LBFGS(Optimiser):
-    """SciPy's, in double and on all training events at once. It starts afresh at each epoch."""
+    """SciPy's L-BFGS runs in double on all training events, and starts afresh at each epoch."""
 
     n_moments = 0
 
@@ -183,14 +183,14 @@ class LBFGS(Optimiser):
     def __post_init__(self) -> None:
         require_count("iterations", self.iterations)
 
-    def run(self, turn: Turn) -> None:
+    def run(self, context: EpochContext) -> None:
         from scipy.optimize import minimize  # slow to import
 
-        parameters = turn.objective.chain.parameters
+        parameters = context.objective.chain.parameters
         parameters[:] = minimize(
             value_and_gradient,
             parameters.astype(np.float64),
-            (turn.objective, turn.random),
+            (context.objective, context.random),
             method="L-BFGS-B",
             jac=True,
             options={"maxiter": self.iterations},
@@ -200,7 +200,7 @@ class LBFGS(Optimiser):
 def value_and_gradient(
     parameters: Array, objective: Objective, random: np.random.Generator
 ) -> tuple[float, Array]:
-    """Of the whole objective. Each call draws the same noise and dropout, as line searches need."""
+    """Evaluate the objective. Each call draws the same noise and dropout, as line searches need."""
     events = objective.sample.training
     chain, size = replace(objective.chain, parameters=parameters), min(len(events), _LBFGS_BATCH)
     backprop = Backprop(chain, objective.loss, size, objective.noise, deepcopy(random))
@@ -221,7 +221,7 @@ def _add_product(total: Array, factors: Array, parameters: Array, scratch: Array
 
 
 def optimiser_of(given: str | Optimiser, steps_per_epoch: float) -> Optimiser:
-    """The optimiser itself, or the one that a name stands for."""
+    """Return the optimiser itself, or the one that a name stands for."""
     if isinstance(given, Optimiser):
         return given
     # The pull of an epoch is held level. At a fixed pull a step, a weak signal in many events is

@@ -1,13 +1,11 @@
-"""From raw events to a sample: checked, split and scaled."""
-
-from itertools import pairwise
+"""Raw events are checked, split and scaled to make a sample."""
 
 import numpy as np
 
-from koza.errors import KozaError, listing
+from koza.errors import KozaError
 from koza.model import ScoreKind
-from koza.training.formula import quoted
 from koza.training.functions import Array
+from koza.training.leaks import refuse_leaks
 from koza.training.losses import SQUARED_ERROR
 from koza.training.reading import RawEvents
 from koza.training.sample import Sample
@@ -17,14 +15,14 @@ from koza.training.targets import Targets, interpret
 
 
 def prepare(raw: RawEvents, settings: Settings, random: np.random.Generator) -> Sample:
-    """It takes over the arrays of `raw`, and scales them in place."""
+    """Take over the arrays of `raw`, and scale them in place."""
     columns = raw.columns
     if columns.targets:
         targets = interpret(columns.targets, raw.targets, raw.codes, settings.task, settings.signal)
-        _refuse_leaks(raw, targets)
     else:
         names = tuple(f"{name}_reconstructed" for name in columns.inputs)
         targets = Targets(ScoreKind.REGRESSION, SQUARED_ERROR, raw.inputs, names)
+    refuse_leaks(raw, targets)
     training, held_out = _split(targets, settings.held_out, random)
     weights = _normalised(raw, targets, training, held_out) if columns.weight else None
 
@@ -43,25 +41,6 @@ def prepare(raw: RawEvents, settings: Settings, random: np.random.Generator) -> 
     )
 
 
-def _refuse_leaks(raw: RawEvents, targets: Targets) -> None:
-    if targets.score is ScoreKind.REGRESSION:
-        return
-    labels = [column for column in targets.values.T if column.min() < column.max()]
-    leaks = [
-        name
-        for name, x in zip(raw.columns.inputs, raw.inputs.T, strict=True)
-        if name in raw.columns.starred
-        # A few of the events nearly always show an overlap, and spare the look at all.
-        and any(_separates(x[::97], y[::97]) and _separates(x, y) for y in labels)
-    ]
-    if leaks:
-        raise KozaError(
-            f"* brings in {listing(leaks)}, and a cut on one of these alone separates the classes "
-            "perfectly, as a weight or a truth label would. Add to the formula: "
-            f"{' '.join(f'- {quoted(name)}' for name in leaks)} (or + for an input that is meant)"
-        )
-
-
 def _refuse_undefined(targets: Targets, markers: list[float]) -> None:
     """A regression would learn the mark as if it were a value."""
     for name, values in zip(targets.output_names, targets.values.T, strict=True):
@@ -72,12 +51,6 @@ def _refuse_undefined(targets: Targets, markers: list[float]) -> None:
                 f"{marked[0]:g}; leave them out, or if that is a real value, name the marks with "
                 "undefined= (--undefined)"
             )
-
-
-def _separates(values: Array, labels: Array) -> bool:
-    groups = (values[labels == label] for label in np.unique(labels))
-    ranges = sorted((group.min(), group.max()) for group in groups)
-    return all(below[1] < above[0] for below, above in pairwise(ranges))
 
 
 def _split(targets: Targets, share: float, random: np.random.Generator) -> tuple[Array, Array]:

@@ -1,4 +1,4 @@
-"""Matrix products, in the form that is quickest for their size."""
+"""Matrix products take the form that is quickest for their size."""
 
 from collections.abc import Callable, Set
 from functools import partial
@@ -17,7 +17,7 @@ _MOST_EVENTS = 128  # in a larger batch, the repacking pays
 
 
 def product(left: Array, right: Array, out: Array) -> Program:
-    """`out = left @ right`."""
+    """Bind `out = left @ right`."""
     # `dot` is quicker to call and at outer products, but spends a pass on clearing `out`.
     if out.size < 8192 or len(right) <= 1:
         return [partial(left.dot, right, out)]
@@ -25,7 +25,7 @@ def product(left: Array, right: Array, out: Array) -> Program:
 
 
 def product_in_strips(left: Array, right: Array, out: Array) -> Program:
-    """The same, from as few rows of `left` at a time as make a small product."""
+    """Do as `product` does, from as few rows of `left` at a time as make a small product."""
     height = _SMALL // max(right.size, 1) // _KERNEL_ROWS * _KERNEL_ROWS
     if not 2 * _KERNEL_ROWS <= height < len(left):
         return product(left, right, out)

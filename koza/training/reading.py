@@ -1,4 +1,4 @@
-"""The columns that a formula picks, as float32, read in one pass and found to be sound."""
+"""The columns that a formula picks are read as float32 in one pass, and checked."""
 
 from dataclasses import dataclass
 from hashlib import sha256
@@ -6,20 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from koza.data import Labelled, column_types, count_events, iter_events, read_events
-from koza.data.reading import fill_matrix
-from koza.data.sources import open_tables
+from koza.data import Labelled, column_types, iter_events, read_events
+from koza.data.reading import event_ranges
+from koza.data.sources import open_tables, text_labels
 from koza.data.tables.base import TEXT, Table, Types
 from koza.errors import KozaError
 from koza.model import Variable
-from koza.training.formula import Columns, Formula, quoted
+from koza.model.columns import fill_matrix
+from koza.training.formula import Formula, PickedColumns, quoted
 from koza.training.functions import Array
-from koza.training.targets import MAX_CLASSES
+from koza.training.limits import MAX_CLASSES
 
 
 @dataclass(frozen=True, eq=False)
 class RawEvents:
-    columns: Columns
+    columns: PickedColumns
     variables: tuple[Variable, ...]
     inputs: Array  # (events, inputs)
     targets: Array  # (events, targets)
@@ -40,50 +41,41 @@ def read(data: Any, formula: Formula, first: int, count: int | None, text: bool)
     columns = formula.pick(*_offered(data, tables, types))
     _require_plain(tables, columns.starred, types)
     groups = [columns.inputs, columns.targets, [columns.weight] if columns.weight else []]
-    labels = columns.targets if text and len(columns.targets) == 1 else []
-    ranges = _ranges(data, first, count)
-    matrices = [np.empty((sum(map(len, ranges)), len(names)), np.float32) for names in groups]
+    labels = text_labels(tables, columns.targets) if text and len(columns.targets) == 1 else []
+    ranges = _ranges(tables, first, count)
+    n_events = sum(len(events) for _, events in ranges)
+    matrices = [np.empty((n_events, len(names)), np.float32) for names in groups]
     wanted = list(dict.fromkeys(name for names in groups for name in names))
     codes: dict[str, int] = {}
     start = 0
-    for events in ranges:
-        done = 0
-        for chunk in iter_events(
-            tables, wanted, text=labels, first=events.start, count=len(events)
-        ):
-            for name in labels:
-                chunk[name] = _coded(name, chunk[name], codes)
-            size = len(chunk[wanted[0]])
-            for names, matrix in zip(groups, matrices, strict=True):
-                block = matrix[start + done : start + done + size]
-                fill_matrix(block, [chunk[name] for name in names])
-                _require_finite(block, names, tables, events[done])
-            done += size
-        start += done
+    for chunk in iter_events(tables, wanted, text=labels, first=first, count=count):
+        for name in labels:
+            chunk[name] = _coded(name, chunk[name], codes)
+        stop = start + len(chunk[wanted[0]])
+        for names, matrix in zip(groups, matrices, strict=True):
+            fill_matrix(matrix[start:stop], [chunk[name] for name in names])
+            _require_finite(matrix[start:stop], names, start, ranges)
+        start = stop
     variables = tuple(_variable(name, np.dtype(types[name])) for name in columns.inputs)
     return RawEvents(columns, variables, matrices[0], matrices[1], matrices[2], codes)
 
 
 def _offered(data: Any, tables: list[Table], shared: Types) -> tuple[list[str], list[str]]:
-    """The columns that `*` stands for, and the rest. Reading names the file that lacks one."""
+    """List the columns that `*` stands for, and the rest. Reading names the file that lacks one."""
     label = [data.label] if isinstance(data, Labelled) else []
     rest = [own for table in tables for own in table.types.keys() - set(map(table.find, shared))]
     return [name for name in shared if name not in label], [*label, *sorted(rest)]
 
 
-def _ranges(data: Any, first: int, count: int | None) -> list[range]:
-    """Signal and background events each have their own first event and count."""
-    everything = range(count_events(data))
-    parts = [everything]
-    if isinstance(data, Labelled):
-        n_signal = count_events(data.signal)
-        parts = [everything[:n_signal], everything[n_signal:]]
-    for part in parts:
-        if not part:
-            raise KozaError("there are no events" + (" of one class" if everything else ""))
-        if len(part) <= first:
-            raise KozaError(f"there are {len(part):,} events, and the first to read is {first:,}")
-    return [part[first:][:count] for part in parts]
+def _ranges(tables: list[Table], first: int, count: int | None) -> list[tuple[Table, range]]:
+    ranges = list(zip(tables, event_ranges(tables, first, count), strict=True))
+    for label in {table.added for table in tables}:
+        if not any(events for table, events in ranges if table.added == label):
+            which = " of one class" if label else ""
+            raise KozaError(
+                f"there are no events{which}" + (f" from {first:,} on" if first else "")
+            )
+    return ranges
 
 
 def _coded(name: str, labels: Array, codes: dict[str, int]) -> Array:
@@ -109,19 +101,21 @@ def _require_plain(data: Any, starred: list[str], types: Types) -> None:
             ) from error
 
 
-def _require_finite(block: Array, names: list[str], tables: list[Table], first: int) -> None:
+def _require_finite(
+    block: Array, names: list[str], start: int, ranges: list[tuple[Table, range]]
+) -> None:
     if not (is_finite := np.isfinite(block)).all():
         row, column = np.argwhere(~is_finite)[0]
         what = "NaN or empty" if np.isnan(block[row, column]) else "infinite, or beyond float32,"
-        event = first + row
-        for table in tables:
-            if event < table.count:
+        row += start
+        for table, events in ranges:
+            if row < len(events):
                 raise KozaError(
-                    f"{table.name}: column {names[column]!r} is {what} in event {event} (counted "
-                    "from 0); leave out the event or the column, or mark an undefined input with "
-                    "-999"
+                    f"{table.name}: column {names[column]!r} is {what} in event {events[row]} "
+                    "(counted from 0); leave out the event or the column, or mark an undefined "
+                    "input with -999"
                 )
-            event -= table.count
+            row -= len(events)
 
 
 def _variable(name: str, dtype: np.dtype[Any]) -> Variable:

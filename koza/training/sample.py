@@ -1,4 +1,4 @@
-"""The events as training takes them."""
+"""A sample holds the events as training takes them."""
 
 from dataclasses import dataclass
 
@@ -29,7 +29,7 @@ class Sample:
         return np.ones(len(events), np.float32) if self.weights is None else self.weights[events]
 
     def mean_targets(self) -> Array:
-        """The weighted means over the training events."""
+        """Compute the weighted means over the training events."""
         total, total_weight = np.zeros(len(self.targets.output_names)), 0.0
         for events in np.array_split(self.training, len(self.training) * len(total) // 2**18 + 1):
             weights = self.weights_of(events).astype(np.float64)

@@ -1,4 +1,4 @@
-"""Columns brought to a size of about 1, and the layers that do the same in a written network.
+"""Scaling brings columns to a size of about 1, and layers do the same in a written network.
 
 Ntuples mark an undefined value with a number such as -999. Standardised with the rest, it would
 squeeze a pseudorapidity into a hundredth of the input's range. So such a column is scaled by its
@@ -23,7 +23,7 @@ _VALUES_PER_BLOCK = 1 << 16
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """`(clip(x, low, high) - shift) / width`, and 0 for a column that is constant."""
+    """Computes `(clip(x, low, high) - shift) / width`, and 0 for a column that is constant."""
 
     low: Floats
     high: Floats
@@ -39,7 +39,7 @@ class Scaling:
         minmax: Collection[int] = (),
         undefined: Collection[float] = (),
     ) -> Self:
-        """From these events alone, unweighted. Columns not in `minmax` are standardised."""
+        """Fit to these events alone, unweighted. Columns not in `minmax` are standardised."""
         rows = []
         for index, column in enumerate(matrix.T):
             values = column[events]
@@ -63,11 +63,11 @@ class Scaling:
 
     @property
     def scale(self) -> Floats:
-        """Never 0, which AGILEPack cannot take; `leading_to` cuts a constant column off."""
+        """It is never 0, which AGILEPack cannot take; `leading_to` cuts a constant column off."""
         return 1 / np.where(self.is_constant, 1.0, self.width)
 
     def apply(self, matrix: Array) -> None:
-        """In place."""
+        """Scale the matrix in place."""
         step = max(_VALUES_PER_BLOCK // matrix.shape[1], 1)
         factor = self.scale * ~self.is_constant
         for first in range(0, len(matrix), step):
@@ -76,7 +76,7 @@ class Scaling:
             block[...] = (clipped - self.shift) * factor
 
     def leading_to(self, layers: Sequence[Layer]) -> list[Layer]:
-        """Layers that learned on scaled columns, made to follow a mere `(x - shift) * scale`."""
+        """Make layers that learned on scaled columns follow a mere `(x - shift) * scale`."""
         first, *rest = layers
         first = replace(first, weights=first.weights * ~self.is_constant)
         for sign, edge in ((-1, self.high), (1, self.low)):
@@ -86,7 +86,7 @@ class Scaling:
         return [first, *rest]
 
     def undone_after(self, layers: Sequence[Layer]) -> list[Layer]:
-        """Layers that give scaled columns, made to give them in their own units."""
+        """Make layers that give scaled columns give them in their own units."""
         *hidden, last = layers
         undo = Layer.elementwise(len(self.width), self.width, self.shift)
         if last.activation is Activation.LINEAR:
@@ -108,7 +108,7 @@ def clip_range(values: Array, undefined: Collection[float]) -> tuple[float, floa
 
 
 def _clip_layers(sign: int, edge: Floats) -> tuple[Layer, Layer]:
-    """ReLU units, and the linear layer that makes the clipped values of them.
+    """Make ReLU units, and the linear layer that turns them into the clipped values.
 
     With the sign 1, a column with an edge e is `e + relu(z - e)`, any other `relu(z) - relu(-z)`.
     A marker gives exactly 0, so no large numbers have to cancel in a float32 reader.

@@ -1,4 +1,4 @@
-"""What a user can say about a training run."""
+"""The settings hold what a user can say about a training run."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -62,7 +62,7 @@ class Settings:
 
     @classmethod
     def parse(cls, given: dict[str, Any]) -> Self:
-        """From a call's keyword arguments."""
+        """Read a call's keyword arguments."""
         refuse_unknown("setting", given, [each.name for each in fields(cls)])
         return cls(**given)
 
@@ -71,7 +71,7 @@ class Settings:
         return Autoencoder(1, self.activation, noise=self.noise, dropout=self.dropout, l2=self.l2)
 
     def optimisers(self, steps_per_epoch: float) -> tuple[Optimiser, Optimiser]:
-        """Those of pretraining and of fine-tuning."""
+        """Make the optimisers of pretraining and of fine-tuning."""
         optimiser = optimiser_of(self.optimiser, steps_per_epoch)
         for name in ("learning_rate", "learning_rate_decay", "weight_decay", "momentum"):
             if (value := getattr(self, name)) is not None:
@@ -87,7 +87,7 @@ class Settings:
         return sorted(numbers.tolist())
 
     def minmax_among(self, inputs: Sequence[str]) -> list[int]:
-        """The positions of the inputs that are scaled to the range from 0 to 1."""
+        """List the positions of the inputs that are scaled to the range from 0 to 1."""
         given = self.scaling
         methods = given if isinstance(given, Mapping) else dict.fromkeys(inputs, given)
         for name, method in methods.items():
@@ -98,5 +98,5 @@ class Settings:
         return [index for index, name in enumerate(inputs) if methods.get(name) == "minmax"]
 
     def batch_size_for(self, n_events: int) -> int:
-        """By default about 100 steps an epoch, so that few events still make many steps."""
+        """Aim by default at 100 steps an epoch, so that few events still make many steps."""
         return min(self.batch_size or min(max(n_events // 100, 8), 256), n_events)

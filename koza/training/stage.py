@@ -1,4 +1,4 @@
-"""The pretraining of one layer, or the fine-tuning of all: epochs, until the best one is known."""
+"""A stage pretrains one layer or fine-tunes all, until the best epoch is known."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,9 +12,9 @@ from koza.training.descent import Descend
 from koza.training.functions import Array, buffer
 from koza.training.history import Epoch, best_epoch
 from koza.training.objective import Objective
-from koza.training.optimisers import Optimiser, Turn
+from koza.training.optimisers import EpochContext, Optimiser
 
-_WATCHED_EVENTS = 1000  # of the training events, for the loss in the history; or 1 in 50
+_MONITORED_EVENTS = 1000  # of the training events, for the loss in the history; or 1 in 50
 
 
 @dataclass(eq=False)
@@ -23,7 +23,7 @@ class Stage:
     objective: Objective
     optimiser: Optimiser
     batch_size: int
-    most_epochs: int
+    max_epochs: int
     patience: int | None
     seed: tuple[int, ...]
     epochs: list[Epoch] = field(default_factory=list)
@@ -33,23 +33,25 @@ class Stage:
         self._moments = buffer((self.optimiser.n_moments, len(self._parameters)), np.float32, 0)
         self._best = self._parameters.copy()
         training = self.objective.sample.training
-        size = min(len(training), max(_WATCHED_EVENTS, len(training) // 50))
-        self.watched = np.random.default_rng(self.seed).choice(training, size, replace=False)
-        if self.objective.sample.weights_of(self.watched).sum() <= 0:
-            self.watched = training
+        size = min(len(training), max(_MONITORED_EVENTS, len(training) // 50))
+        self.monitored = np.random.default_rng(self.seed).choice(training, size, replace=False)
+        if self.objective.sample.weights_of(self.monitored).sum() <= 0:
+            self.monitored = training
 
     @property
     def is_done(self) -> bool:
         waited = len(self.epochs) - best_epoch(self.epochs)
-        return len(self.epochs) >= self.most_epochs or waited == self.patience
+        return len(self.epochs) >= self.max_epochs or waited == self.patience
 
     def run_epoch(self, descend: Descend) -> None:
         done = len(self.epochs)
         # Each epoch has a generator of its own, so that a checkpoint need not hold one.
         random = np.random.default_rng([*self.seed, done + 1])
-        turn = Turn(self.objective, self._moments, done, self.batch_size, random, descend)
-        self.optimiser.run(turn)
-        loss = self.objective.evaluate(self.watched).loss
+        context = EpochContext(
+            self.objective, self._moments, done, self.batch_size, random, descend
+        )
+        self.optimiser.run(context)
+        loss = self.objective.evaluate(self.monitored).loss
         if not (np.isfinite(loss) and np.isfinite(self._parameters).all()):
             raise KozaError(
                 f"training diverged in epoch {done + 1} of {self.name}: the loss is {loss}; "
@@ -78,7 +80,7 @@ class Stage:
         self.epochs = [Epoch(*row) for row in state["epochs"].tolist()]
 
     def _on_held_out_events(self) -> tuple[float, float]:
-        """The loss, and the AUC: with several outputs, the mean of each one's against the rest."""
+        """Compute the loss and the AUC; with several outputs, the mean one-against-rest AUC."""
         sample = self.objective.sample
         events = sample.held_out
         if not len(events):

@@ -1,4 +1,4 @@
-"""What the network is to predict, as the values of the target columns show it."""
+"""The values of the target columns decide what the network predicts."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ from koza.errors import KozaError, listing
 from koza.model import ScoreKind
 from koza.model.labels import label_text, signal_index
 from koza.training.functions import Array
+from koza.training.limits import MAX_CLASSES
 from koza.training.losses import BINARY_ENTROPY, CROSS_ENTROPY, SQUARED_ERROR, Loss
 
-MAX_CLASSES = 256
 _MOST_NUMBERED_CLASSES = 10  # more whole numbers than this are taken for a quantity
 
 
@@ -24,14 +24,14 @@ class Targets:
     classes: tuple[str, ...] = ()
 
     def of(self, events: Array) -> Array:
-        """(outputs, events), as the loss takes them."""
+        """Give the targets as (outputs, events), as the loss takes them."""
         values = self.values.take(events, axis=0).T
         if self.score is ScoreKind.MULTICLASS:
             return (values == np.arange(len(self.classes))[:, None]).astype(np.float32)
         return values
 
     def groups(self) -> list[Array]:
-        """The events of each class; without classes, all in one."""
+        """List the events of each class; without classes, all are in one group."""
         if not self.classes:
             return [np.arange(len(self.values))]
         return [np.flatnonzero(self.values == index) for index in range(len(self.classes))]
@@ -72,7 +72,7 @@ def interpret(
 def _labels(
     name: str, values: Array, codes: Mapping[str, int], task: str | None, signal: object
 ) -> Targets | None:
-    """One column whose values are classes."""
+    """Read one column as classes, if its values are such."""
     found = np.unique(values)
     is_numbering = len(found) <= _MOST_NUMBERED_CLASSES and (found == found.round()).all()
     if not (codes or task or is_numbering or len(found) == 2):
@@ -97,7 +97,7 @@ def _labels(
 
 
 def _flags(names: tuple[str, ...], values: Array) -> Targets | None:
-    """Several columns of 0 and 1: classes if each event has exactly one 1."""
+    """Read several columns of 0 and 1, which are classes if each event has exactly one 1."""
     if not ((values == 0) | (values == 1)).all():
         return None
     if (values.sum(axis=1) != 1).any():

@@ -1,4 +1,4 @@
-"""From events and layers to a network: greedy pretraining, then fine-tuning."""
+"""The trainer makes a network by greedy pretraining, and then fine-tuning."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +15,6 @@ from koza.common.text import labelled_lines
 from koza.errors import KozaError
 from koza.model import Layer, Missing, Network, Origin
 from koza.model.network import infer_score
-from koza.training import reading
 from koza.training.chain import Chain
 from koza.training.checkpoint import Checkpoint
 from koza.training.cores import cores_for, find_blas
@@ -34,6 +33,7 @@ from koza.training.losses import SQUARED_ERROR
 from koza.training.networks import StackedAutoencoder, TrainedNetwork
 from koza.training.objective import Objective
 from koza.training.preparation import prepare
+from koza.training.reading import read
 from koza.training.settings import Settings
 from koza.training.stage import Stage
 from koza.version import VERSION
@@ -50,7 +50,7 @@ def train(data: Any, formula: str, layers: Layers, **settings: Any) -> TrainedNe
 
 
 class Trainer:
-    """`train` in two steps. Making it reads and checks everything; `run` takes the time."""
+    """Splits `train` in two: making it reads and checks everything, and `run` takes the time."""
 
     def __init__(self, data: Any, formula: str, layers: Layers, **settings: Any) -> None:
         self._settings = given = Settings.parse(settings)
@@ -58,7 +58,7 @@ class Trainer:
         parsed = Formula.parse(formula)
         if parsed.targets and not given.epochs:
             raise KozaError("epochs=0 leaves the targets unlearned")
-        raw = reading.read(data, parsed, given.first, given.count, given.task != "regression")
+        raw = read(data, parsed, given.first, given.count, given.task != "regression")
         events = raw.checksum() if given.checkpoint is not None else ""
         random = np.random.default_rng([given.seed, 0])
         self._sample = sample = prepare(raw, given, random)
@@ -92,13 +92,13 @@ class Trainer:
             for number, stage in enumerate(self._stages):
                 self._run_stage(number, stage, bars, blas)
             last = self._stages[-1]
-            notes = examine(last.objective, self._constant, last.watched)
+            notes = examine(last.objective, self._constant, last.monitored)
         network = replace(self.network(), notes=tuple(notes))
         self._say(labelled_lines([("kept", str(network.history)), *(("note", n) for n in notes)]))
         return network
 
     def network(self) -> TrainedNetwork:
-        """As it stands. Before `run`, it serves to try whether a format can take it."""
+        """Return the network as it stands. Before `run`, it shows whether a format can take it."""
         sample, layers = self._sample, self._chain.model_layers()
         *pretraining, epochs = (tuple(stage.epochs) for stage in self._stages)
         targets, scaling = sample.targets, sample.target_scaling
@@ -137,7 +137,7 @@ class Trainer:
         return labelled_lines([(label, text) for label, text in rows.items() if text])
 
     def _top_layers(self, layers: Layers) -> list[Dense]:
-        """The output layer; or, without targets, the decoders from the code back down."""
+        """Make the output layer; or, without targets, the decoders from the code back down."""
         if self._sample.is_supervised:
             return [output_layer(layers, len(self._sample.targets.output_names))]
         stack = autoencoders(self._hidden)
@@ -173,7 +173,7 @@ class Trainer:
     ) -> None:
         if self._checkpoint:
             self._checkpoint.restore(number, stage)
-        bar = bars.add_task(stage.name, total=stage.most_epochs, status="")
+        bar = bars.add_task(stage.name, total=stage.max_epochs, status="")
         with cores_for(stage, blas) as descend:
             while not stage.is_done:
                 stage.run_epoch(descend)
@@ -204,7 +204,7 @@ class Trainer:
         }
 
     def _description(self, events: str) -> dict[str, object]:
-        """All that decides the result. Checkpoints hold these names, so they must stay."""
+        """List all that decides the result. Checkpoints hold these names, so they must stay."""
         given, sample = self._settings, self._sample
         plain = ("seed", "held_out", "pretrain_epochs", "epochs", "patience")
         inputs = [variable.name for variable in sample.variables]

@@ -80,11 +80,14 @@ def test_a_file_that_is_no_sound_checkpoint_is_refused_and_kept(tmp_path):
     interrupted(1, path, EVENTS)
     sound = path.read_bytes()
     np.savez(path, header=np.array([{"format": 1}]))  # needs a pickle
-    for content in (path.read_bytes(), sound[:-200], b"notes", b""):
+    for content in (path.read_bytes(), sound[:-200], b"notes"):
         path.write_bytes(content)
         with pytest.raises(KozaError, match="is not a checkpoint of koza, or is damaged"):
             train(EVENTS, checkpoint=path)
         assert path.read_bytes() == content
+    path.write_bytes(b"")  # as from tempfile
+    train(EVENTS, checkpoint=path)
+    assert path.stat().st_size
 
 
 def test_a_later_format_is_refused(tmp_path):

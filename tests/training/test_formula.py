@@ -42,7 +42,7 @@ def test_only_what_the_star_brought_in_is_starred():
         ("* ~ pt", "targets are names"),
         ("bottom ~ pt +", "'\\+' is out of place"),
         ("bottom ~ pt * eta", "'\\*' is out of place"),
-        ("bottom ~ `pt", "backtick has no partner"),
+        ("bottom ~ `pt", "backtick is not closed"),
         ("bottom ~ pt | w + eta", "one name: the weight"),
         ("bottom ~ pt |", "one name: the weight"),
         ("bottom ~ * - etta", "no column 'etta'; did you mean 'eta'"),

@@ -6,9 +6,10 @@ import pytest
 
 import koza
 from koza import KozaError
-from koza.data import Labelled, write_events
+from koza.data import Labelled, read_events, read_matrix, write_events
 from koza.model import ScoreKind, Variable
-from koza.training import SGD, Adam, Autoencoder, Dense, Normal, Output, Trainer, Uniform
+from koza.training import SGD, Adam, Autoencoder, Dense, Normal, Output, Trainer, Uniform, reading
+from koza.training.formula import Formula
 from tests.support import AWKWARD_NAMES, assert_same_scores, names
 from tests.training.toys import auc, labelled, train, weights_of
 
@@ -134,6 +135,20 @@ def test_signal_and_background_each_have_their_own_first_event_and_count():
     assert np.array_equal(weights_of(found), weights_of(expected))
 
 
+def test_the_events_after_the_count_are_those_that_training_left():
+    number, x = np.arange(600), EVENTS["x0"]
+    parts = [{"n": number[rows], "x0": x[rows]} for rows in np.split(number, [100, 250])]
+    data = Labelled(parts[:2], parts[2], "y")
+    trained = reading.read(data, Formula.parse("y ~ n"), 0, 150, text=True).inputs[:, 0]
+    assert trained.tolist() == [*range(150), *range(250, 400)]
+    left = read_events(data, first=150)
+    assert left["n"].tolist() == [*range(150, 250), *range(400, 600)]
+    assert left["y"].tolist() == [1] * 100 + [0] * 200
+    assert read_matrix(data, ["n"], first=99, count=2)[:, 0].tolist() == [99, 100, 349, 350]
+    with pytest.raises(KozaError, match="250 events of one class"):
+        read_events(data, first=250)
+
+
 def test_early_stopping_keeps_the_best_epoch():
     settings = {"layers": [30], "optimiser": Adam(0.03), "held_out": 0.5, "patience": 4}
     network = train(EVENTS, epochs=100, **settings)
@@ -224,7 +239,7 @@ def test_layers_are_checked_before_training(layers, message):
         ({"epochs": 0}, "leaves the targets unlearned"),
         ({"batch_size": 0}, "batch_size must be"),
         ({"seed": -1}, "seed must be"),
-        ({"first": 600}, "600 events, and the first to read is 600"),
+        ({"first": 600}, "no events from 600 on"),
         ({"scaling": {"x9": "minmax"}}, "scaling names 'x9'"),
         ({"scaling": "robust"}, "'standard' or 'minmax'"),
         ({"undefined": "none"}, "undefined must be a number"),

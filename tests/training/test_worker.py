@@ -17,7 +17,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from koza import KozaError
-from koza.training import LBFGS, SGD, Adam, Autoencoder, Dense, Trainer, cores, partner, trainer
+from koza.training import LBFGS, SGD, Adam, Autoencoder, Dense, Trainer, cores, trainer, worker
 from koza.training.channel import Channel
 from koza.training.descent import descend_alone
 from koza.training.products import product, product_in_strips
@@ -30,16 +30,16 @@ EXTRAS = {"l2": 0.01, "dropout": 0.2, "noise": 0.2}
 
 @pytest.fixture(scope="module")
 def descend():
-    with partner.with_partner() as descend:
+    with worker.with_worker() as descend:
         yield descend
 
 
 @pytest.fixture
 def started(monkeypatch):
-    """The partners of a test, in which a stage of any size gets one."""
-    processes, start = [], partner._start
+    """The workers of a test, in which a stage of any size gets one."""
+    processes, start = [], worker._start
     monkeypatch.setattr(
-        partner, "_start", lambda *ends: processes.append(start(*ends)) or processes[-1]
+        worker, "_start", lambda *ends: processes.append(start(*ends)) or processes[-1]
     )
     monkeypatch.setattr(cores, "_LEAST_STEP", 0)
     monkeypatch.setattr(cores, "_LEAST_STAGE", 0)
@@ -102,7 +102,7 @@ def test_divergence_is_reported_once(started, capfd):
 
 
 @pytest.mark.parametrize("signals", [0, 10])
-def test_the_death_of_the_partner_stops_training(started, signals, monkeypatch):
+def test_the_death_of_the_worker_stops_training(started, signals, monkeypatch):
     left, prompt = iter(range(signals)), Channel.signal
 
     def signal_or_kill(channel):
@@ -115,7 +115,7 @@ def test_the_death_of_the_partner_stops_training(started, signals, monkeypatch):
         train(labelled())
 
 
-def test_a_partner_that_cannot_start_is_explained(started, monkeypatch, tmp_path):
+def test_a_worker_that_cannot_start_is_explained(started, monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
     descriptors = len(list(Path("/dev/fd").iterdir()))
     with pytest.raises(KozaError, match=r"a second process cannot start.*OMP_NUM_THREADS=1"):
@@ -141,7 +141,7 @@ def test_an_error_from_a_signal_handler_stays_itself(started, monkeypatch):
         train(labelled())
 
 
-def test_classes_that_the_partner_cannot_import_still_train(started):
+def test_classes_that_the_worker_cannot_import_still_train(started):
     class Layer(Dense):
         pass
 
@@ -167,11 +167,11 @@ def test_runs_in_threads_get_the_same_bits_and_leave_blas_as_it_was(started):
 
 
 def run_python(before_training, *arguments):
-    """The output ends only when the partner, which shares it, has gone too."""
+    """The output ends only when the worker, which shares it, has gone too."""
     code = f"""
 import os, sys, koza
-from koza.training import partner, stage, trainer
-trainer.cores_for = lambda stage, blas: partner.with_partner()
+from koza.training import worker, stage, trainer
+trainer.cores_for = lambda stage, blas: worker.with_worker()
 print("once", flush=True)
 {before_training}
 koza.train(dict(x=range(99), y=range(99)), "y ~ x", [3], epochs=9, verbose=False)
@@ -184,7 +184,7 @@ koza.train(dict(x=range(99), y=range(99)), "y ~ x", [3], epochs=9, verbose=False
     return done.returncode
 
 
-def test_a_script_needs_no_main_guard_and_its_death_ends_the_partner(tmp_path):
+def test_a_script_needs_no_main_guard_and_its_death_ends_the_worker(tmp_path):
     killing = "stage.Stage._on_held_out_events = lambda _: os.kill(os.getpid(), 9)"
     assert run_python(killing, tmp_path / "script.py") == -signal.SIGKILL
 
@@ -192,13 +192,13 @@ def test_a_script_needs_no_main_guard_and_its_death_ends_the_partner(tmp_path):
 @pytest.mark.parametrize(
     "step", ["os.close(0)", "os.chdir({folder!r})", "sys.path.insert(0, {folder!r})"]
 )
-def test_what_a_program_did_before_does_not_mislead_the_partner(step, tmp_path):
+def test_what_a_program_did_before_does_not_mislead_the_worker(step, tmp_path):
     (tmp_path / "random.py").write_text("print('not this one')")
     assert run_python(step.format(folder=str(tmp_path))) == 0
 
 
 @pytest.mark.parametrize(
-    ("change", "has_partner"),
+    ("change", "has_worker"),
     [
         ({}, True),
         ({"cores": 16}, True),
@@ -210,11 +210,11 @@ def test_what_a_program_did_before_does_not_mislead_the_partner(step, tmp_path):
         ({"batch_size": 500, "cores": 16}, False),
     ],
 )
-def test_who_gets_a_partner(change, has_partner, monkeypatch):
-    partners = []
-    monkeypatch.setattr(cores, "with_partner", lambda: nullcontext(partners.append(1)))
+def test_who_gets_a_worker(change, has_worker, monkeypatch):
+    workers = []
+    monkeypatch.setattr(cores, "with_worker", lambda: nullcontext(workers.append(1)))
     settings = {"batch_size": 100, "epochs": 500, **change}
     allowed = settings.pop("cores", 2)
     stage = Trainer(labelled(), "y ~ *", [Dense(300)] * 2, **settings)._stages[-1]
     with threadpool_limits(allowed), cores.cores_for(stage, cores.find_blas()):
-        assert bool(partners) == has_partner
+        assert bool(workers) == has_worker
