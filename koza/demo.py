@@ -1,4 +1,4 @@
-"""The whole job on generated jets: train, convert, validate."""
+"""The demo trains a BDT on generated jets, converts it and validates the file."""
 
 from pathlib import Path
 from typing import Any
@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from koza.api.conversion import Summary, convert
 from koza.api.validation import validate
-from koza.common.files import make_folder
+from koza.common.files import make_folder, refuse_foreign
 from koza.report.report import Report
 
 VARIABLES = [("pt", "F"), ("eta", "F"), ("mass", "F"), ("ip_significance", "F"), ("nTracks", "I")]
 
 
 def generated_jets(count: int, seed: int = 0) -> tuple[NDArray[np.float32], NDArray[Any]]:
-    """Toy jets in the order of `VARIABLES`, and labels: 1 for b jets and 0 for light ones."""
+    """Draw toy jets in the order of `VARIABLES`, and labels: 1 for b jets and 0 for light ones."""
     random = np.random.default_rng(seed)
     is_b = random.integers(2, size=count)
     pt = 20 + random.exponential(40 + 10 * is_b)
@@ -31,9 +31,12 @@ def run_demo(folder: Path) -> tuple[Summary, Report]:
     from sklearn.ensemble import GradientBoostingClassifier
 
     make_folder(folder)
+    file, page = folder / "bdt.xml", folder / "report.html"
+    for path in (file, page):
+        refuse_foreign(path)
     bdt = GradientBoostingClassifier(random_state=0).fit(*generated_jets(5000))
-    summary = convert(bdt, folder / "bdt.xml", VARIABLES)
+    summary = convert(bdt, file, VARIABLES)
     events, labels = generated_jets(10_000, seed=1)
     report = validate(bdt, summary.path, events, labels, variables=VARIABLES)
-    report.save(folder / "report.html")
+    report.save(page)
     return summary, report

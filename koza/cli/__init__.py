@@ -1,4 +1,4 @@
-"""The `koza` command: argument parsing and printing only.
+"""The `koza` command only parses arguments and prints.
 
 A command imports what does its work inside its function, so that `koza --help` stays instant.
 """
@@ -41,7 +41,7 @@ def _options(version: bool = typer.Option(False, "--version", help="Show the ver
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """The exit status: 0 done, 1 the scores disagree, 2 anything else."""
+    """Return the exit status: 0 when done, 1 if the scores disagree, 2 for anything else."""
     try:
         app(arguments, prog_name="koza")
     except SystemExit as end:

@@ -1,7 +1,5 @@
 """`koza train`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 import koza
-from koza.common.files import refuse_to_overwrite, staged
+from koza.common.files import refuse_foreign, refuse_to_overwrite, rehearsed
 from koza.errors import KozaError
 
 Data = list[str] | None
@@ -66,13 +64,16 @@ def train(
         path for path in (out, checkpoint, learning_curve and plot_path(learning_curve)) if path
     ]
     _require_writable(outputs, [*(data or ()), *(signal_events or ()), *(background_events or ())])
+    if learning_curve:
+        refuse_foreign(learning_curve)
     # The options that are settings go on by name. Their defaults have one home, in `Settings`.
     given = {each.name: context.params.get(each.name) for each in fields(Settings)}
     settings = {name: value for name, value in given.items() if value not in (None, (), [])}
     events = _events(data, signal_events, background_events, formula)
     trainer = Trainer(events, formula, _widths(layers), **settings)
-    with _rehearsal(out) as scratch:
+    with rehearsed(out) as scratch:
         koza.convert(trainer.network(), scratch, format=format, check=False)
+        refuse_foreign(out, scratch)
     network = trainer.run()
     print(koza.convert(network, out, format=format))
     if learning_curve:
@@ -107,20 +108,5 @@ def _require_writable(outputs: list[Path], inputs: list[str]) -> None:
         refuse_to_overwrite(events, [path])
         if [each.resolve() for each in outputs].count(path.resolve()) > 1:
             raise KozaError(f"{path}: is named for two purposes; write to another path")
-        with _rehearsal(path):
+        with rehearsed(path):
             pass
-
-
-class _Rehearsed(Exception):
-    pass
-
-
-@contextmanager
-def _rehearsal(path: Path) -> Iterator[Path]:
-    """A scratch path beside `path`. What goes wrong there would go wrong after training."""
-    with suppress(_Rehearsed), staged(path) as scratch:
-        try:
-            yield scratch
-        except KozaError as error:
-            raise KozaError(str(error).replace(str(scratch), str(path))) from error
-        raise _Rehearsed

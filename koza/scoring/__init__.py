@@ -1,4 +1,4 @@
-"""Applying a model to files of events."""
+"""This package applies a model to files of events."""
 
 from koza.scoring.run import score
 from koza.scoring.summary import ScoringSummary

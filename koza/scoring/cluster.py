@@ -1,4 +1,4 @@
-"""Running jobs on Dask distributed. Workers read and write the files themselves."""
+"""Dask distributed runs the jobs. Its workers read and write the files themselves."""
 
 import logging
 import pickle
@@ -56,7 +56,7 @@ def run_on_dask(
 
 
 def _share(client: Any, value: object) -> Any:
-    """As a task, since scattered data is lost with the worker that holds it."""
+    """Send a value as a task, since scattered data is lost with the worker that holds it."""
     return client.submit(pickle.loads, pickle.dumps(value), pure=False)
 
 

@@ -1,4 +1,4 @@
-"""Scoring one input, in parts that outlast an interruption.
+"""A job scores one input, in parts that outlast an interruption.
 
     <notes>/<key>/<first event>    the scores of each finished part, as raw doubles
     <notes>/done                   the receipt of the finished output
@@ -19,13 +19,14 @@ from uuid import uuid4
 
 import numpy as np
 
-from koza.common.files import reason, staged
+from koza.common.files import staged, writing
 from koza.data import iter_events
 from koza.data.location import Location
 from koza.data.reading import CHUNK_SIZE
 from koza.data.tables.base import FLOAT, Columns, PlainTypes, Table, pieces
 from koza.data.writing import require_writable
-from koza.errors import KozaError, naming
+from koza.errors import KozaError, listing, naming
+from koza.scoring.ownership import Ownership
 from koza.scoring.recipe import Recipe
 
 PART_SIZE = 1_000_000
@@ -48,6 +49,7 @@ class Job:
     types: PlainTypes  # of the output
     n_scores: int  # of an event
     notes: Path
+    ownership: Ownership
     key: str
     parts: tuple[range, ...]
 
@@ -56,6 +58,8 @@ class Job:
         types = recipe.output_types(table)
         with naming(target.path):
             require_writable(target, types)
+        if target.is_root and table.tree:
+            _refuse_hidden([name for name in types if name not in recipe.keep], table)
         events = range(table.count)
         parts = tuple(pieces(events, PART_SIZE if table.can_seek else len(events) or 1))
         if target.is_root:
@@ -64,10 +68,12 @@ class Job:
         identity = ascii((recipe.digest, source, target.tree, parts))
         key = hashlib.sha256(identity.encode()).hexdigest()[:32]
         n_scores = recipe.models[0].n_outputs
-        return cls(table, target, target.path.resolve(), types, n_scores, notes, key, parts)
+        path = target.path.resolve()
+        ownership = Ownership.of(table, target._replace(path=path))
+        return cls(table, target, path, types, n_scores, notes, ownership, key, parts)
 
     def receipt(self) -> Receipt | None:
-        """None unless this very job wrote the output, and nothing has touched it since."""
+        """Return None unless this very job wrote the output, and nothing has touched it since."""
         with suppress(OSError, ValueError, TypeError):
             receipt = Receipt(**json.loads((self.notes / "done").read_text()))
             if receipt == self._receipt(receipt.n_unscored):
@@ -78,13 +84,11 @@ class Job:
         return [part for part in self.parts if not self._is_scored(part)]
 
     def prepare(self) -> None:
-        try:
+        with writing(self.target.path):
             (self.notes / self.key).mkdir(parents=True, exist_ok=True)
             for other in self.notes.iterdir():
                 if other.is_dir() and other.name != self.key:
                     shutil.rmtree(other)
-        except OSError as error:
-            raise KozaError(f"{self.target.path}: cannot be written: {reason(error)}") from error
 
     def score_part(
         self, recipe: Recipe, part: range, advance: Callable[[int], object] = lambda count: None
@@ -112,14 +116,17 @@ class Job:
         with naming(self.target.path):
             with staged(output) as scratch:
                 rows = self._rows(recipe, unscored)
+                title = self.ownership.titled(recipe.title, len(self.types))
                 self.target.format.write(
-                    self.target._replace(path=scratch), self.types, rows, recipe.title
+                    self.target._replace(path=scratch), self.types, rows, title
                 )
             self.table.require_unchanged()
-            with staged(self.notes / "done") as scratch:
-                output.replace(self.path)
-                receipt = self._receipt(sum(unscored))
-                scratch.write_text(json.dumps(receipt._asdict()))
+        self.ownership.require()  # again, since scoring may have taken hours
+        with writing(self.target.path), staged(self.notes / "done") as scratch:
+            self.ownership.record(output)
+            output.replace(self.path)
+            receipt = self._receipt(sum(unscored))
+            scratch.write_text(json.dumps(receipt._asdict()))
         shutil.rmtree(self.notes / self.key, ignore_errors=True)
         return receipt
 
@@ -152,3 +159,13 @@ class Job:
     def _receipt(self, n_unscored: int) -> Receipt:
         status = self.path.stat()
         return Receipt(self.key, status.st_size, status.st_mtime_ns, n_unscored)
+
+
+def _refuse_hidden(new: list[str], table: Table) -> None:
+    """ROOT looks for a name in the tree, and among the members of its objects, before a friend."""
+    taken = {*table.types, *(name.rpartition(".")[2] for name in table.types)}
+    if hidden := [name for name in new if name in taken]:
+        raise KozaError(
+            f"{table.name}: has {listing(hidden)} already, which would hide the new scores in a "
+            "friend tree; name the new columns otherwise with outputs= (--outputs)"
+        )

@@ -1,16 +1,17 @@
-"""`koza.score`."""
+"""`koza.score` plans a job for each input, and runs them."""
 
+import resource
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from koza.api.loading import load
-from koza.common.files import AnyPath, refuse_to_overwrite
+from koza.common.files import AnyPath, locked, make_folder, refuse_to_overwrite
 from koza.data.location import Location
 from koza.data.sources import open_tables
 from koza.data.tables.base import Table
@@ -41,6 +42,7 @@ def score(
     was interrupted does only what is left when it is made again. With `fold_by`, `model` is a list
     of k models, of which model i scores the events whose number modulo k is i. `jobs` local
     processes, or the Dask cluster at `scheduler`, share the work. `options` are those of `load`.
+    A file is replaced only if it holds the scores that koza gave the same input before.
     """
     if isinstance(keep, str):
         raise KozaError(f"keep must be a list of names, not {keep!r}")
@@ -79,18 +81,19 @@ def _into_file(
     if not real.parent.is_dir():
         raise KozaError(f"{target.path}: cannot be written: there is no folder {real.parent}")
     job = Job.plan(recipe, tables[0], target, real.with_name(f".{real.name}.koza"))
-    try:
-        yield [job]
-    finally:
-        if job.receipt() or len(job.parts_left()) == len(job.parts) or not job.table.stamp:
-            shutil.rmtree(job.notes, ignore_errors=True)
+    with _reserved([job]):
+        try:
+            yield [job]
+        finally:
+            if job.receipt() or len(job.parts_left()) == len(job.parts) or not job.table.stamp:
+                shutil.rmtree(job.notes, ignore_errors=True)
 
 
 @contextmanager
 def _into_folder(
     recipe: Recipe, tables: Sequence[Table], out: AnyPath, inputs: Sequence[object]
 ) -> Iterator[list[Job]]:
-    """Notes stay in the folder, and tell a later run which outputs are koza's and still hold."""
+    """Notes stay in the folder, and tell a later run which outputs still hold."""
     folder = Path(out)
     targets = targets_in(folder, tables)
     refuse_to_overwrite(inputs, [target.path for target in targets])
@@ -98,13 +101,25 @@ def _into_folder(
         Job.plan(recipe, table, target, folder.resolve() / ".koza" / target.path.name)
         for table, target in zip(tables, targets, strict=True)
     ]
-    for job in work:
-        if job.target.path.exists() and not job.notes.exists():
-            raise KozaError(
-                f"{job.target.path}: exists, and is not from an earlier run into this folder; "
-                "delete it, or name another folder"
-            )
-    yield work
+    make_folder(folder)
+    with _reserved(work):
+        yield work
+
+
+@contextmanager
+def _reserved(work: Sequence[Job]) -> Iterator[None]:
+    """Lock every output, and make sure that writing it loses nothing."""
+    with ExitStack() as stack:
+        # Each lock keeps a file open, and the usual limit is 1,024.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 < soft < 2 * len(work):
+            with suppress(ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (soft + len(work), hard))
+        for job in work:
+            stack.enter_context(locked(job.target.path))
+            if not job.receipt():
+                job.ownership.require()
+        yield
 
 
 def _run(

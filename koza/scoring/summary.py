@@ -1,4 +1,4 @@
-"""What `score` returns."""
+"""`score` returns a summary of what it wrote."""
 
 from dataclasses import dataclass
 from pathlib import Path

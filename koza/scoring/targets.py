@@ -1,4 +1,4 @@
-"""Which file the scores of each input go to."""
+"""The scores of each input go to a file of their own."""
 
 import os
 from collections import Counter

@@ -9,7 +9,7 @@ import koza
 from koza.cli.train import train
 from koza.data import write_events
 from koza.training import SGD, Settings, Trainer
-from tests.support import assert_same_scores, names
+from tests.support import assert_same_scores, names, random_network
 from tests.training.toys import auc, labelled
 
 EVENTS = {**labelled(), "n": np.arange(600, dtype=np.int32) % 5}
@@ -75,8 +75,8 @@ def test_signal_and_background_events(koza_command):
 )
 def test_it_refuses_before_training(arguments, message, koza_command, tmp_path, monkeypatch):
     monkeypatch.delattr(Trainer, "run")
-    command = "train", "events.root:jets", "--formula", "y ~ *", *QUICK
-    ending = koza_command(*command, *arguments.split())
+    command = "train", "events.root:jets", "--formula", "y ~ *"
+    ending = koza_command(*command, *(() if "--layers" in arguments else QUICK), *arguments.split())
     assert ending.status == 2
     assert message in ending.err
     assert [path.name for path in tmp_path.iterdir()] == ["events.root"]
@@ -92,8 +92,8 @@ def test_what_the_format_cannot_take_is_found_before_training(koza_command, monk
 
 
 def test_a_failed_run_leaves_the_old_file(koza_command, tmp_path):
-    (tmp_path / "net.yaml").write_text("old")
+    old = koza.convert(random_network(), "net.yaml").path.read_text()
     options = "--optimiser sgd --learning-rate 1000 -o net.yaml"
     ending = koza_command("train", "events.root", "--formula", "x0 ~ *", *QUICK, *options.split())
-    assert (ending.status, (tmp_path / "net.yaml").read_text()) == (2, "old")
+    assert (ending.status, (tmp_path / "net.yaml").read_text()) == (2, old)
     assert "diverged" in ending.err

@@ -1,4 +1,6 @@
 import os
+import resource
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -45,9 +47,10 @@ def interrupt(scored, after, *arguments):
 
 def test_an_interrupted_file_goes_on_from_its_last_part(scored):
     X = saved_events("in.root")
-    Path("out.root").write_text("the old one")
+    koza.score(random_network(seed=1), "in.root", "out.root")
+    old, scored.count = Path("out.root").read_bytes(), 0
     interrupt(scored, 35, MODEL, "in.root", "out.root")
-    assert Path("out.root").read_text() == "the old one"
+    assert Path("out.root").read_bytes() == old
     summary = koza.score(MODEL, "in.root", "out.root")
     assert (scored.count, summary.n_reused) == (30, 20)
     assert_holds("out.root", MODEL.predict(X))
@@ -58,7 +61,7 @@ def test_an_interrupted_folder_keeps_its_finished_files(scored):
     inputs = ["a.csv", "b.parquet", "c.root"]
     X = [saved_events(path, seed=seed) for seed, path in enumerate(inputs)]
     interrupt(scored, 90, MODEL, inputs, "out")
-    assert listed("out") == [".koza", "a.csv"]
+    assert listed("out") == [".a.csv.koza-input", ".koza", "a.csv"]
     summary = koza.score(MODEL, inputs, "out")
     assert scored.count == 60
     assert "an earlier run had scored 90" in str(summary)
@@ -88,12 +91,12 @@ def test_nothing_stale_passes_for_done(scored, was_finished, change):
     assert listed("out/.koza/in.parquet") == ["done"]
 
 
-@pytest.mark.parametrize("harm", [Path.unlink, lambda path: path.write_text("score\n")])
+@pytest.mark.parametrize("harm", [Path.unlink, Path.touch, lambda path: path.write_text("")])
 def test_an_output_that_was_touched_is_written_again(harm):
     X = saved_events("in.csv")
     koza.score(MODEL, "in.csv", "out")
     harm(Path("out/in.csv"))
-    koza.score(MODEL, "in.csv", "out")
+    assert koza.score(MODEL, "in.csv", "out").n_reused == 0
     assert_holds("out/in.csv", MODEL.predict(X))
 
 
@@ -111,3 +114,40 @@ def test_an_input_that_changes_meanwhile_gives_no_output(scored):
     with pytest.raises(KozaError, match=r"in\.root changed while it was being read"):
         koza.score(MODEL, "in.root", "out.root")
     assert not Path("out.root").exists()
+
+
+@pytest.mark.parametrize("out", ["out/in.root", "out"])
+def test_a_second_run_on_one_output_is_told_of_the_first(scored, out):
+    X = saved_events("in.root")
+    Path("out").mkdir()
+
+    def second_run():
+        with pytest.raises(KozaError, match=r"in\.root: another run of koza is writing it"):
+            koza.score(random_network(seed=1), "in.root", out)
+        koza.score(MODEL, "in.root", "out/other.root")
+
+    scored.limit, scored.then = 20, second_run
+    koza.score(MODEL, "in.root", "out/in.root")
+    assert_holds("out/in.root", MODEL.predict(X))
+    assert listed("out") == ["in.root", "other.root"]
+
+
+def test_a_file_that_appears_meanwhile_is_kept(scored):
+    saved_events("in.root")
+    scored.limit, scored.then = 20, lambda: Path("out.root").write_text("mine")
+    with pytest.raises(KozaError, match="not from an earlier run"):
+        koza.score(MODEL, "in.root", "out.root")
+    assert Path("out.root").read_text() == "mine"
+
+
+def test_more_outputs_than_files_may_be_open():
+    inputs = [f"{number}.root" for number in range(60)]
+    saved_events("in.root", 1)
+    for path in inputs:
+        shutil.copy("in.root", path)
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (len(listed("/dev/fd")) + 30, limits[1]))
+    try:
+        assert koza.score(MODEL, inputs, "out").n_events == 60
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)

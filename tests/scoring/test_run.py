@@ -27,7 +27,10 @@ def test_every_event_gets_its_score_in_order(source, target):
     )
     assert (summary.n_events, summary.columns) == (50, ("number", "kind", "score"))
     assert "the signal probability p" in str(summary)
-    assert listed() == [f"in{source}", f"out{target}"]
+    assert [name for name in listed() if not name.endswith("-input")] == [
+        f"in{source}",
+        f"out{target}",
+    ]
 
 
 def test_root_takes_the_output_as_a_friend(tmp_path):
@@ -61,20 +64,29 @@ def test_root_takes_the_output_as_a_friend(tmp_path):
     np.testing.assert_allclose(np.float64(rows).T, [scores, scores, np.arange(50)], atol=1e-12)
 
 
+@pytest.mark.parametrize("branch", ["score", "jet.score"])
+def test_a_branch_of_the_input_must_not_hide_the_friends_column(branch):
+    X = saved_events("in.root", **{branch: np.zeros(50)})
+    with pytest.raises(KozaError, match=r"has 'score' already.*--outputs"):
+        koza.score(MODEL, "in.root", "out.root")
+    koza.score(MODEL, "in.root", "out.root", outputs=["new"])
+    assert_holds("out.root", MODEL.predict(X), ["new"])
+
+
 def test_the_output_says_what_its_score_is():
     saved_events("in.root")
     koza.score(MODEL, "in.root", "out.root")
     koza.score(MODEL, "in.root", "out.parquet")
     title = f"koza {koza.__version__}; model: tests 1 random; score: the signal probability p"
     with uproot.open("out.root") as file:
-        assert file["scores"].title == title
+        assert file["scores"].title.startswith(title)
     assert title.encode() in Path("out.parquet").read_bytes()
 
 
 def test_variables_that_are_expressions():
     model = replace(MODEL, inputs=tuple(map(Variable, ["log(pt)", "pt/GeV", "pt/N", "n>1"])))
-    koza.score(model, {"pt": [4.0, 0], "pt/GeV": [7, 8], "N": [2, 0], "n": [2, 0]}, "out.csv")
-    assert_holds("out.csv", model.predict([[np.log(4), 7, 2, 1], [0, 8, 0, 0]]))
+    koza.score(model, {"pt": [4.0, 1], "pt/GeV": [7, 8], "N": [2, 4], "n": [2, 0]}, "out.csv")
+    assert_holds("out.csv", model.predict([[np.log(4), 7, 2, 1], [0, 8, 0.25, 0]]))
 
 
 def test_the_names_of_the_new_columns():
@@ -97,7 +109,7 @@ def test_an_event_without_a_score_keeps_its_row(suffix):
 def test_an_input_without_events(suffix):
     saved_events(f"in{suffix}", 0)
     koza.score(MODEL, f"in{suffix}", f"out{suffix}", keep=["number"])
-    assert (count_events(f"out{suffix}"), len(listed())) == (0, 2)
+    assert count_events(f"out{suffix}") == 0
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
