@@ -193,6 +193,11 @@ def test_cells_of_several_lines_across_blocks(tmp_path):
     assert as_lists(path) == table
 
 
+@pytest.mark.parametrize("title", ["Jets, selected\n\n", "# one\n# two, three\n"])
+def test_a_title_as_wide_as_the_header(saved, title):
+    assert as_lists(saved(f"{title}a,b\n1,2\n")) == {"a": [1], "b": [2]}
+
+
 def test_a_header_above_rows_of_mostly_text(saved):
     assert as_lists(saved("# n,a,b\n1,x,y\n")) == {"# n": [1], "a": ["x"], "b": ["y"]}
 

@@ -176,8 +176,8 @@ def test_sources_share_a_column_in_any_letter_case():
 def test_labels_come_from_the_source():
     data = Labelled(signal=[TABLE, TABLE], background=TABLE, label="y")
     assert list(column_types(data)) == ["pt", "n", "y"]
-    assert as_lists(data, ["y"], first=4) == {"y": [1, 1, 0, 0, 0]}
-    assert read_matrix(data, ["n", "y"], first=5, count=2).tolist() == [[3, 1], [1, 0]]
+    assert as_lists(data, ["y"], first=2) == {"y": [1, 1, 1, 1, 0]}
+    assert read_matrix(data, ["n", "y"], first=2, count=1).tolist() == [[3, 1], [3, 0]]
     with pytest.raises(KozaError, match="has a column 'n' of its own"):
         read_events(Labelled(TABLE, TABLE, "n"))
 

@@ -42,6 +42,7 @@ class Layout:
             numbers = f"line {event + 1} holds numbers, but no line above"
             raise KozaError(f"{numbers if lines[event:] else 'no line'} names the columns")
         _, self.separator, self._top, self.names, width = max(found, key=lambda each: each[0])
+        # Some programs end each row with a separator, but not the header.
         self._ending = self.separator * (width - len(self.names)) + "\n"
         self._inner = rf"[^{self.separator}\n]"
         self._quoted = rf'("(?:[^"]++|"")*+") *+(?!{self._inner})'
@@ -67,16 +68,16 @@ class Layout:
 
     def cells(self, text: str, line: int) -> list[Any]:
         """Split a block into columns of text, with null for an empty cell."""
-        width, ragged = len(self.names), []
+        width, ragged = len(self.names), list[Any]()
         spaces = "".join(each for each in " \t\xa0" if each != self.separator and each in text)
-        if spaces:
+        if spaces:  # Arrow takes a line of spaces for a row, and a quote after one for text
             text = re.sub(r"\n +(?=\n)", "\n", f"\n{text}")[1:]
             if ' "' in text or '" ' in text:
                 text = re.sub(rf"(?<!{self._inner}) *+{self._quoted}", r"\1", text)
         text = text.replace(self._ending, "\n") if self._ending != "\n" else text
         types = {str(index): pa.string() for index in range(width)}
         parsing = ParseOptions(delimiter=self.separator)
-        parsing.invalid_row_handler = lambda row: ragged.append(row) or "skip"
+        parsing.invalid_row_handler = lambda row: ragged.append(row) or "skip"  # type: ignore
         table = read_csv(
             pa.py_buffer(text.encode()),
             ReadOptions(use_threads=False, block_size=1 << 28, column_names=list(types)),
@@ -100,15 +101,17 @@ def _is_event(line: str) -> bool:
 def _header(lines: list[str], event: int, mark: str) -> tuple[Any, ...] | None:
     """Take the first row that is as wide as the events and is no title, and rate the choice."""
     sample = (f"{line}\n" for line in lines[: event + 50])
-    reader, rows = csv.reader(sample, delimiter=mark, skipinitialspace=True), {}
+    reader = csv.reader(sample, delimiter=mark, skipinitialspace=True)
+    rows: dict[int, list[str]] = {}  # by the number of their last line
     with suppress(csv.Error):  # at a very long cell; the rows above it will do
         rows.update((reader.line_num, row) for row in reader if "".join(row).strip())
     if not (above := [line for line in rows if line <= event]):
         return None
     widths, top = [*map(len, rows.values())], above[0]
-    width = mode(widths[len(above) :] or widths[len(rows) // 2 :])
+    width = mode(widths[len(above) :] or widths[len(rows) // 2 :][::-1])
     for line in above[1:]:
-        is_title = rows[top][0].startswith("#") or not any(rows[top][width // 2 :])
+        is_padded = not any(rows[top][width // 2 :])  # as a spreadsheet saves a title
+        is_title = is_padded or rows[top][0].startswith("#") or top + 1 < line == event < len(lines)
         has_numbers = len(rows[line]) == width and any(map(_is_event, rows[line]))
         if has_numbers or (len(rows[top]) == width and not is_title):
             break

@@ -31,6 +31,8 @@ def make_tree(file: Any, name: str, branches: dict[str, Any], title: str) -> Any
 
 
 class _WideTree(Tree):  # type: ignore[misc]
+    _metadata_start: int
+
     def _build_out(self) -> list[bytes]:
         """Give the bytes that uproot gives, and note the same positions."""
         single, branches, size = copy.copy(self), [], 0
