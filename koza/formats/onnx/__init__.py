@@ -9,6 +9,8 @@ FORMAT = Format(
     write=write,
     native=scorer,
     usage=usage,
+    takes_graphs=True,
     keeps_nan=True,
+    checks_natively=True,
     description="forests and networks for ONNX Runtime",
 )

@@ -1,0 +1,105 @@
+"""These functions look over a graph's operators before any of them is built."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+from koza.errors import KozaError
+from koza.formats.onnx.reader.operators import OPERATORS
+
+_FAMILIES = {
+    "attention": ("Attention", "RotaryEmbedding"),
+    "message passing": ("Scatter", "Segment"),
+    "recurrent layers and loops": ("LSTM", "GRU", "RNN", "Loop", "Scan"),
+    "quantised layers": ("Quant", "QLinear", "Dequant", "Integer", "QGemm", "NBits"),
+    "data-dependent shapes": ("NonZero", "Compress", "Unique", "NonMaxSuppression"),
+}
+_PRODUCTS = ("MatMul", "Gemm", "Einsum", "Conv")
+_DECISIONS = (
+    *("Less", "Greater", "Equal", "Floor", "Ceil", "Round", "Sign", "Mod", "Arg", "OneHot"),
+    *("ThresholdedRelu", "Shrink", "IsInf", "TreeEnsemble", "Binarizer", "Imputer", "LabelEncoder"),
+)
+_FLOAT_CODES = (1, 11)
+
+
+def operator_name(node: Any) -> str:
+    is_standard = node.domain in ("", "ai.onnx", "ai.onnx.ml")
+    return node.op_type if is_standard else f"{node.domain}.{node.op_type}"
+
+
+def flattened(nodes: Iterable[Any]) -> Iterator[Any]:
+    """Yield the nodes, each after those of its branches."""
+    for node in nodes:
+        for graph in _branches(node):
+            yield from flattened(graph.node)
+        yield node
+
+
+def needed(nodes: Sequence[Any], outputs: Iterable[str]) -> list[Any]:
+    """Leave out the nodes that only other outputs need, such as those for a label."""
+    wanted, kept = set(outputs), []
+    for node in reversed(nodes):
+        if wanted.intersection(node.output):
+            kept.append(node)
+            wanted.update(name for each in flattened([node]) for name in _operands(each))
+    return kept[::-1]
+
+
+def decisive_values(nodes: Sequence[Any]) -> set[str]:
+    """Name the values whose rounding picks a leaf, a row or a side, and so is more than noise."""
+    names: set[str] = set()
+    for node in reversed(list(flattened(nodes))):
+        is_passed_on = names.intersection(node.output) and node.op_type not in _PRODUCTS
+        is_cut_off = node.op_type == "Cast" and not any(
+            a.i in _FLOAT_CODES for a in node.attribute if a.name == "to"
+        )
+        if node.op_type.startswith(_DECISIONS) or is_cut_off or is_passed_on:
+            names.update(_operands(node) if node.op_type != "Shape" else ())
+    return names
+
+
+def refuse_unsupported(nodes: Sequence[Any], inputs: Collection[str]) -> None:
+    """Name everything that is missing, by the kind of model where that is known."""
+    nodes = list(flattened(nodes))
+    found: dict[str, list[str]] = {}
+    for name in sorted({operator_name(node) for node in nodes} - {*OPERATORS, "If"}):
+        families = (family for family, words in _FAMILIES.items() if any(w in name for w in words))
+        found.setdefault(next(families, "other operators"), []).append(name)
+    for family, name in dict.fromkeys(_spelled_out(nodes, inputs)):
+        found.setdefault(family, []).append(name)
+    if found:
+        parts = "; ".join(f"{family} ({', '.join(names)})" for family, names in found.items())
+        raise KozaError(
+            f"the graph needs what koza does not support: {parts}. Apply it with ONNX Runtime, or "
+            "keep only the outputs that do without, with heads= (--heads)"
+        )
+
+
+def _spelled_out(nodes: Sequence[Any], inputs: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Find attention and message passing that are made of operators which koza otherwise takes."""
+    varying, similarities, weights = set(inputs), set[str](), set[str]()
+    for node in nodes:
+        kind, is_varying = node.op_type, [name in varying for name in node.input]
+        if kind in ("Shape", "Size") or not varying.intersection(_operands(node)):
+            continue
+        varying.update(node.output)
+        if kind.startswith(("Gather", "Scatter")) and kind in OPERATORS:
+            if is_varying[1:2] == [True] and (is_varying[0] or kind.startswith("Scatter")):
+                yield "message passing", f"{kind} by an index from the data"
+        elif kind in _PRODUCTS:
+            if is_varying[:2] == [True, True]:
+                similarities.update(node.output)
+                if weights.intersection(node.input):
+                    yield "attention", f"Softmax between two {kind}"
+        elif weights.intersection(node.input):
+            weights.update(node.output)
+        elif similarities.intersection(node.input):
+            (weights if kind == "Softmax" else similarities).update(node.output)
+
+
+def _branches(node: Any) -> list[Any]:
+    return [attribute.g for attribute in node.attribute if attribute.HasField("g")]
+
+
+def _operands(node: Any) -> list[str]:
+    results = (value.name for graph in _branches(node) for value in graph.output)
+    return [*filter(None, node.input), *results]

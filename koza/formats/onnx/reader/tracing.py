@@ -1,0 +1,154 @@
+"""Tracing runs a graph's operators on nodes, for a batch of a given number of events."""
+
+import math
+from collections import ChainMap, defaultdict
+from collections.abc import Iterable, MutableMapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from koza.common.optional import require
+from koza.errors import KozaError, naming
+from koza.formats.onnx.interface import InputTensor, Interface, numpy_type
+from koza.formats.onnx.limits import MAX_COMPUTED_VALUES
+from koza.formats.onnx.reader.operation import Operation, Tensor, move, tensor
+from koza.formats.onnx.reader.operators import OPERATORS
+from koza.formats.onnx.reader.survey import (
+    decisive_values,
+    needed,
+    operator_name,
+    refuse_unsupported,
+)
+from koza.model.building import input_row
+from koza.model.operators import Apply, Dense, Node, Reduce, Softmax, apply
+
+_Values = MutableMapping[str, Any]  # tensors, and weights that nothing has used yet
+# A damaged operator lacks an attribute, or has one of the wrong kind or size.
+_DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+_EXACT = ("abs", "negative", "relu", "maximum", "minimum", "where", "fill", "max", "min")
+
+
+class Trace(NamedTuple):
+    """The input of these nodes is a whole batch, one event's row after the other."""
+
+    n_events: int
+    heads: dict[str, Node]
+    makers: dict[Node, str]  # the operators, as messages name them
+
+
+class Tracer:
+    def __init__(self, proto: Any, interface: Interface) -> None:
+        self._graph, self._interface = proto.graph, interface
+        standard = (each.version for each in proto.opset_import if each.domain in ("", "ai.onnx"))
+        self._opset = max(standard, default=0)
+        self._nodes = needed(proto.graph.node, interface.heads)
+        refuse_unsupported(self._nodes, [each.name for each in interface.inputs])
+        self._decisive = decisive_values(self._nodes)
+        self._memos: dict[tuple[str, ...], dict[str, Any]] = defaultdict(dict)
+
+    def trace(self, n_events: int) -> Trace:
+        self._makers: dict[Node, str] = {}
+        self._n_computed = 0
+        values = _weights(self._graph) | _inputs(self._interface, n_events)
+        with np.errstate(all="ignore"):
+            self._run(self._nodes, values)
+        heads = {name: _find(values, name).node for name in self._interface.heads}
+        return Trace(n_events, heads, self._makers)
+
+    def _run(self, nodes: Iterable[Any], values: _Values) -> None:
+        for node in nodes:
+            subject = f"{node.op_type} {node.name or node.output[0]!r}"
+            with naming(subject):
+                try:
+                    results = self._results(node, values)
+                except _DAMAGE as error:
+                    raise KozaError(
+                        f"its inputs and attributes do not fit together ({error!r}); the file may "
+                        "be damaged, or made for other shapes"
+                    ) from error
+            for name, result in zip(node.output, results, strict=False):
+                values[name] = self._rounded(name, result)
+                self._n_computed += math.prod(result.shape)
+                if isinstance(result.value, Node):
+                    for each in result.value, *result.value.operands:
+                        self._makers.setdefault(each, subject)
+            if self._n_computed > MAX_COMPUTED_VALUES:
+                raise KozaError(
+                    f"the graph computes more than koza's limit of {MAX_COMPUTED_VALUES:,} values"
+                )
+
+    def _results(self, node: Any, values: _Values) -> Sequence[Tensor]:
+        memo = self._memos[tuple(node.output)]
+        if "attributes" not in memo or node.op_type == "If" or memo["node"] != node:
+            memo.update(node=node, attributes={a.name: _attribute(a) for a in node.attribute})
+        operation = Operation(
+            [_find(values, name) if name else None for name in node.input],
+            memo["attributes"],
+            self._opset,
+            len(node.output),
+            not self._decisive.isdisjoint(node.output),
+            memo,
+        )
+        if node.op_type == "If":
+            side = "then" if operation.constant(0, "branch").item() else "else"
+            branch = operation.get(f"{side}_branch")
+            inner, names = ChainMap(_weights(branch), values), [each.name for each in branch.output]
+            self._run(needed(branch.node, names), inner)
+            return [_find(inner, name) for name in names]
+        result = OPERATORS[operator_name(node)](operation)
+        if isinstance(result, list):
+            return result
+        return [result if isinstance(result, Tensor) else tensor(result, operation[0].dtype)]
+
+    def _rounded(self, name: str, result: Tensor) -> Tensor:
+        x = result.value
+        is_inexact = isinstance(x, Apply | Dense | Reduce | Softmax) and x.kind not in _EXACT
+        if is_inexact and name in self._decisive and result.dtype == np.float32:
+            return tensor(apply("float32", x), np.float32)
+        return result
+
+
+def _weights(graph: Any) -> dict[str, Any]:
+    return {each.name: each for each in graph.initializer}
+
+
+def _inputs(interface: Interface, n_events: int) -> dict[str, Any]:
+    batch = tensor(input_row(n_events * interface.width), np.float64)
+    rows = np.arange(batch.shape[0]).reshape(n_events, -1)
+    ends = np.cumsum([math.prod(each.shape) for each in interface.inputs])
+
+    def cut(given: InputTensor, index: Any) -> Tensor:
+        shape = (n_events, *given.shape) if given.has_event_axis else given.shape
+        x, dtype = move(lambda a: a[index.reshape(shape)], batch).node, np.dtype(given.dtype)
+        if dtype.kind == "b":
+            x = apply("logical_not", apply("equal", x, 0))
+        elif dtype.kind != "f":
+            x = apply("trunc", x)
+        elif dtype == np.float32 and interface.takes_doubles:
+            x = apply("float32", x)
+        return tensor(x, dtype)
+
+    parts = zip(interface.inputs, np.split(rows, ends[:-1], axis=1), strict=True)
+    return {given.name: cut(given, index) for given, index in parts}
+
+
+def _find(values: _Values, name: str) -> Tensor:
+    if name not in values:
+        raise KozaError(f"no operator that koza takes gives the value {name!r}")
+    if not isinstance(values[name], Tensor):
+        values[name] = tensor(_array(values[name]))
+    return values[name]
+
+
+def _array(stored: Any) -> Any:
+    numpy_type(stored.data_type)
+    if stored.data_location == stored.EXTERNAL:
+        raise KozaError(f"the weights {stored.name!r} are in another file, which is not loaded")
+    return require("onnx", "onnx").numpy_helper.to_array(stored)
+
+
+def _attribute(attribute: Any) -> Any:
+    if attribute.type == attribute.TENSOR:
+        return _array(attribute.t)
+    value = require("onnx", "onnx").helper.get_attribute_value(attribute)
+    return value.decode() if isinstance(value, bytes) else value
