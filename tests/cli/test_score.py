@@ -14,13 +14,14 @@ def folds(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     models = [random_forest(seed) for seed in range(2)]
     koza.convert(models, "bdt.xml", fold_by="number")
+    koza.convert(models[0], "bdt.xml")
     return models
 
 
 def test_one_model(koza_command, folds):
     X = saved_events("in.root")
     ending = koza_command(
-        "score", "bdt_fold0.xml", "in.root:events", "-o", "out.csv", "--keep", "number,max(x0,x1)"
+        "score", "bdt.xml", "in.root:events", "-o", "out.csv", "--keep", "number,max(x0,x1)"
     )
     assert (ending.status, ending.err) == (0, "")
     assert "2p - 1" in ending.out
@@ -32,7 +33,7 @@ def test_one_model(koza_command, folds):
 
 def test_keep_may_be_repeated(koza_command, folds):
     saved_events("in.root")
-    koza_command("score", "bdt_fold0.xml", "in.root", "-o", "out.csv", "--keep=x1", "--keep=x0")
+    koza_command("score", "bdt.xml", "in.root", "-o", "out.csv", "--keep=x1", "--keep=x0")
     assert list(column_types("out.csv")) == ["x1", "x0", "score"]
 
 
@@ -50,7 +51,7 @@ def test_a_terminal_shows_progress(koza_command, folds, monkeypatch):
     saved_events("in.root")
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    assert "100%" in koza_command("score", "bdt_fold0.xml", "in.root", "-o", "out.root").err
+    assert "100%" in koza_command("score", "bdt.xml", "in.root", "-o", "out.root").err
 
 
 @pytest.mark.parametrize(
@@ -58,7 +59,7 @@ def test_a_terminal_shows_progress(koza_command, folds, monkeypatch):
     [
         ("in.root", "give the model first"),
         ("bdt_fold0.xml", "give the model first"),
-        ("bdt_fold0.xml in.hdf", "in.hdf: unknown suffix"),
+        ("bdt.xml in.hdf", "in.hdf: unknown suffix"),
         ("bdt_fold0.xml a.hdf in.root", "'bdt_fold0.xml', 'a.hdf'"),
         ("bdt_fold0.xml bdt_fold1.xml in.root", "--fold-by"),
         ("bdt_fold1.xml bdt_fold0.xml in.root --fold-by number", "list the folds in order"),

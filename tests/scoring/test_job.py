@@ -8,7 +8,8 @@ import pytest
 
 import koza
 from koza import KozaError
-from koza.scoring.recipe import Recipe
+from koza.data import iter_events
+from koza.scoring import job
 from tests.scoring.support import assert_holds, listed, saved_events
 from tests.support import random_network
 
@@ -25,16 +26,17 @@ def scored(monkeypatch):
         def then(self):
             raise KeyboardInterrupt
 
-    counter, score = Counter(), Recipe.score
+    counter = Counter()
 
-    def counted(recipe, columns):
-        if counter.count >= counter.limit:
-            counter.limit = np.inf
-            counter.then()
-        counter.count += len(columns["x0"])
-        return score(recipe, columns)
+    def counted(*arguments, **options):
+        for columns in iter_events(*arguments, **options):
+            if counter.count >= counter.limit:
+                counter.limit = np.inf
+                counter.then()
+            counter.count += len(columns.get("x0", ()))
+            yield columns
 
-    monkeypatch.setattr(Recipe, "score", counted)
+    monkeypatch.setattr(job, "iter_events", counted)
     return counter
 
 
