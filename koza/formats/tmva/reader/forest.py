@@ -13,7 +13,7 @@ from koza.formats.tmva.spec import Task
 from koza.model import Activation, Forest, Missing, Trees
 from koza.model.arrays import Flags, Floats, Floats32
 from koza.model.description import DOUBLE_TOLERANCE
-from koza.model.rewrites.inputs import recut
+from koza.model.rewrites.cuts import find_boundaries, recut
 
 _BOOST_TYPES = ("adaboost", "realadaboost", "adacost", "bagging", "adaboostr2", "grad")
 
@@ -93,4 +93,4 @@ def _on_raw_inputs(forest: Forest, normalizations: list[Normalize]) -> Forest:
             values = step.apply(values)
         return values >= cut
 
-    return replace(forest, trees=recut(trees, goes_right))
+    return replace(forest, trees=recut(trees, *find_boundaries(goes_right, len(cut))))
