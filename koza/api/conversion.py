@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from koza import formats
-from koza.common.files import AnyPath, as_path, refuse_to_overwrite, staged
+from koza.common.files import AnyPath, as_path, refuse_foreign, refuse_to_overwrite, staged
 from koza.common.text import labelled_lines
-from koza.errors import naming
+from koza.errors import KozaError, naming
 from koza.formats import Format
-from koza.model import Model, Source
+from koza.model import Graph, Model, Source
+from koza.model.rewrites.forests import obstacle
 from koza.sources.folds import as_folds, fold_paths, marked_as_folds, require_alike
 from koza.sources.reading import read_source
-from koza.spec.options import Options
+from koza.spec.options import Options, Variables
 from koza.validation.check import Check, check_file, with_reference
 
 
@@ -52,7 +53,7 @@ class Summary:
 def convert(
     model: Any,
     path: AnyPath,
-    variables: Sequence[str | tuple[str, str]] | None = None,
+    variables: Variables | None = None,
     *,
     format: str | None = None,
     check: bool = True,
@@ -68,7 +69,7 @@ def convert(
     path = as_path(path)
     target = formats.for_path(path, format)
     settings = Options.parse({"variables": variables, **options})
-    folds = as_folds(model, fold_by)
+    folds, fold_by = as_folds(model, fold_by)
     sources = [_source_to_write(fold, settings, target) for fold in folds]
     models = [source.model for source in sources]
     notes = [note for each in models for note in each.notes]
@@ -78,20 +79,25 @@ def convert(
         notes.append(f"fold i scores the events with {fold_by} % {len(models)} == i")
         if target.write_folds is None:
             paths = fold_paths(path, len(models))
-    refuse_to_overwrite([*folds, settings.weights_file], paths)
+    refuse_to_overwrite([*folds, settings.weights_file, settings.scaler], paths)
 
     with naming(path), ExitStack() as stack:
         scratches = [stack.enter_context(staged(each)) for each in paths]
+        files: list[tuple[Path, tuple[int, int] | None]]
         if fold_by is not None and target.write_folds is not None:
             notes += target.write_folds(models, scratches[0], fold_by) or ()
-            scratches *= len(models)
+            files = [(scratches[0], (index, len(models))) for index in range(len(models))]
         else:
             marked = models if fold_by is None else marked_as_folds(models)
             for each, scratch in zip(marked, scratches, strict=True):
                 assert target.write
                 notes += target.write(each, scratch) or ()
-        pairs = zip(sources, scratches, strict=True)
-        checks = [check_file(source, target, scratch) for source, scratch in pairs if check]
+            files = [(scratch, None) for scratch in scratches]
+        for final, scratch in zip(paths, scratches, strict=True):
+            refuse_foreign(final, scratch)
+        pairs = zip(sources, files, strict=True)
+        checks = [check_file(source, target, *file) for source, file in pairs if check]
+
     convention = target.convention(models[0]).text
     return Summary(
         tuple(paths), target.name, models[0], convention, tuple(checks), tuple(dict.fromkeys(notes))
@@ -110,5 +116,12 @@ def convert_bdt_sklearn_tmva(
 
 def _source_to_write(model: Any, options: Options, target: Format) -> Source:
     source = read_source(model, options)
+    if isinstance(source.model, Graph) and not target.takes_graphs:
+        node = obstacle(source.model)
+        others = " or ".join(each.name for each in formats.writable() if each.takes_graphs)
+        raise KozaError(
+            f"{target.name} holds only a plain forest or a chain of dense layers, and this "
+            f"model's {node.kind} node of shape {node.shape} fits neither; write it as {others}"
+        )
     source.model.require_ready_to_apply()
     return replace(source, model=with_reference(source)) if target.embeds_reference else source

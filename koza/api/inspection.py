@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from textwrap import shorten
 
 import numpy as np
 
@@ -27,6 +28,8 @@ def describe(model: Model) -> str:
             *model.class_rows,
             ("score", model.score.text),
             ("missing", _missing_values(model)),
+            *(("input", f"{name} {shape}") for name, shape in model.input_shapes),
+            *(("metadata", f"{key}: {shorten(text, 300)}") for key, text in model.metadata),
             *(("note", note) for note in model.notes),
             ("writes to", ", ".join(name for name, why in refusals.items() if not why) or "none"),
             *((f"not {name}", why) for name, why in refusals.items() if why),
@@ -53,7 +56,7 @@ def refusals_by_format(model: Model) -> dict[str, str]:
 def _missing_values(model: Model) -> str:
     missing = model.missing
     if missing.sentinel_unknown:
-        return "learned in training; writing or applying the model needs --missing"
+        return "the source does not save their number; writing or applying it needs --missing"
     taking = int(missing.takes_nan.sum())
     rules = [
         {0: "NaN gets no score", model.n_inputs: "NaN is scored"}.get(

@@ -17,9 +17,9 @@ from koza.sources.reading import read_source
 from koza.spec.options import Options
 from koza.validation.assessment import assess
 from koza.validation.causes import likely_cause
+from koza.validation.results import Results, compare_folds
 from koza.validation.sample import names_in, read_sample
-from koza.validation.sides import SCORERS, Sides, find_sides
-from koza.validation.trial import Trial, run_trial
+from koza.validation.scorer_pair import SCORERS, ScorerPair, pair_scorers
 
 EFFICIENCIES = (0.5, 0.7, 0.9)
 
@@ -59,7 +59,8 @@ def validate(
     if X is None and not (labels is None and weights is None):
         raise KozaError("labels and weights need events, X (--events)")
     target = formats.for_path(path, format)
-    paths, folds = _folds(model, path, target, scorer, fold_by, settings)
+    models, fold_by = as_folds(model, fold_by)
+    paths, folds = _folds(models, path, target, scorer, fold_by, settings)
     first = folds[0]
 
     read = partial(
@@ -79,9 +80,11 @@ def validate(
             if training.truth is None:
                 raise KozaError("they need labels too, train_labels=")
 
-    trial = run_trial(folds, sample)
-    assessment = assess(folds, trial, sample, training, efficiencies)
-    notes = [note for fold in folds for note in fold.notes] + list(assessment.notes)
+    results = compare_folds(folds, sample)
+    assessment = assess(folds, results, sample, training, efficiencies)
+    notes = [note for fold in folds for note in (*fold.model.notes, *fold.notes)] + list(
+        assessment.notes
+    )
     return Report(
         paths=tuple(paths),
         format=target.name,
@@ -90,20 +93,25 @@ def validate(
         source=first.source.name,
         scorer=first.file.name,
         native=first.file.native,
-        trial=trial,
+        results=results,
         assessment=assessment,
         cuts=cuts,
-        cause=_cause(folds, trial),
+        cause=_cause(folds, results),
         usage=_usage(first, paths[0]),
         notes=tuple(dict.fromkeys(notes)),
     )
 
 
 def _folds(
-    model: Any, path: Path, format: Format, scorer: str, fold_by: str | None, options: Options
-) -> tuple[list[Path], list[Sides]]:
+    models: list[Any],
+    path: Path,
+    format: Format,
+    scorer: str,
+    fold_by: str | None,
+    options: Options,
+) -> tuple[list[Path], list[ScorerPair]]:
     """The files, and the two sides of each fold. Without folds, there is one."""
-    sources = [read_source(each, options, has_labels=True) for each in as_folds(model, fold_by)]
+    sources = [read_source(each, options, has_labels=True) for each in models]
     for source in sources:
         source.model.missing.require_known_sentinel()
     require_alike([source.model for source in sources])
@@ -114,17 +122,17 @@ def _folds(
             each.open("rb").close()
     if fold_by is not None and is_one_file:
         k = len(sources)
-        folds = [find_sides(each, format, path, scorer, (i, k)) for i, each in enumerate(sources)]
+        folds = [pair_scorers(each, format, path, scorer, (i, k)) for i, each in enumerate(sources)]
     else:
-        folds = [find_sides(each, format, paths[i], scorer) for i, each in enumerate(sources)]
+        folds = [pair_scorers(each, format, paths[i], scorer) for i, each in enumerate(sources)]
     require_alike([fold.model for fold in folds])
     if len(read_back := [fold.read_back for fold in folds if fold.read_back]) == len(folds):
         require_alike(read_back)
     return paths, folds
 
 
-def _cause(folds: Sequence[Sides], trial: Trial) -> str | None:
-    if (failure := trial.first_failure()) is None:
+def _cause(folds: Sequence[ScorerPair], results: Results) -> str | None:
+    if (failure := results.first_failure()) is None:
         return None
     fold, comparison = failure
     cause = likely_cause(folds[fold], comparison)
@@ -133,9 +141,9 @@ def _cause(folds: Sequence[Sides], trial: Trial) -> str | None:
     return f"fold {fold}: {cause}" if cause else f"fold {fold} is the first that differs"
 
 
-def _usage(sides: Sides, path: Path) -> str | None:
-    model = sides.model
-    if sides.format.usage is None or not model.inputs:
+def _usage(pair: ScorerPair, path: Path) -> str | None:
+    model = pair.model
+    if pair.format.usage is None or not model.inputs:
         return None
-    inputs = tuple(model.inputs[index] for index in sides.file_order)
-    return sides.format.usage(replace(model, inputs=inputs), path)
+    inputs = tuple(model.inputs[index] for index in pair.file_order)
+    return pair.format.usage(replace(model, inputs=inputs), path)

@@ -106,11 +106,17 @@ class Model(ABC):
             return [("signal", f"class {self.signal}")]
         return [("classes", ", ".join(self.classes))] if self.classes else []
 
+    def takes_tensors(self, X: Any) -> bool:
+        """Tell whether `X` maps each of the source's input tensors to an array."""
+        names = {name for name, _ in self.input_shapes}
+        if not (names and isinstance(X, Mapping) and names <= X.keys()):
+            return False
+        return not (self.inputs and set(self.variables) <= X.keys())
+
     def as_events(self, X: Any) -> Events:
         """Make the matrix that the source would compute on, in float32 unless double matters."""
-        shapes = dict(self.input_shapes)
-        if isinstance(X, Mapping) and shapes and shapes.keys() <= X.keys():
-            X = join_tensors(X, shapes)
+        if self.takes_tensors(X):
+            X = join_tensors(X, dict(self.input_shapes))
         dtype = None if self.takes_doubles else np.float32
         return as_matrix(X, self.variables, self.n_inputs, dtype, self.expression_rules)
 

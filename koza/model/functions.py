@@ -51,9 +51,10 @@ def _integers(x: Any) -> Any:
 
 
 def _integer_remainder(x: Any, y: Any) -> Any:
+    is_nan = ~(np.isfinite(x) & np.isfinite(y))
     x, y = _integers(x), _integers(y)
     size = np.abs(x).astype(np.uint64) % np.abs(y).astype(np.uint64)
-    return np.where(y == 0, np.nan, np.where(x < 0, -1.0, 1.0) * size)
+    return np.where((y == 0) | is_nan, np.nan, np.where(x < 0, -1.0, 1.0) * size)
 
 
 def _bitwise(operation: np.ufunc) -> Callable[[Any, Any], Any]:
@@ -75,12 +76,14 @@ FUNCTIONS: dict[str, Function] = {
     "sqrt": Function(np.sqrt, "std::sqrt(x)", "Sqrt(x)", "x", 0.0),
     "hypot": Function(np.hypot, "std::hypot(x, y)", "Sqrt(x * x + y * y)"),
     "minimum": Function(
-        np.minimum, "x < y || isnan(x) ? x : y", "Where(Or(Less(x, y), IsNaN(x)), x, y)", "xy"
+        np.minimum, "less(x, y) || isnan(x) ? x : y", "Where(Or(Less(x, y), IsNaN(x)), x, y)", "xy"
     ),
     "maximum": Function(
-        np.maximum, "y < x || isnan(x) ? x : y", "Where(Or(Less(y, x), IsNaN(x)), x, y)", "xy"
+        np.maximum, "less(y, x) || isnan(x) ? x : y", "Where(Or(Less(y, x), IsNaN(x)), x, y)", "xy"
     ),
-    "sign": Function(np.sign, "x > 0 ? 1.0 : x < 0 ? -1.0 : x", "Where(IsNaN(x), x, Sign(x))", "x"),
+    "sign": Function(
+        np.sign, "isnan(x) ? x : less(0, x) - less(x, 0)", "Where(IsNaN(x), x, Sign(x))", "x"
+    ),
     "copysign": Function(
         np.copysign, "std::copysign(x, y)", "Where(Less(y + 1 / y, 0), -Abs(x), Abs(x))"
     ),
@@ -91,7 +94,7 @@ FUNCTIONS: dict[str, Function] = {
     "ceil": Function(np.ceil, "std::ceil(x)", "Round(x) + Less(Round(x), x)", "x"),
     "trunc": Function(np.trunc, "std::trunc(x)", "Where(Less(x, 0), ceil(x), floor(x))", "x"),
     "fmod": Function(np.fmod, "std::fmod(x, y)", "Mod(x, y, fmod=1)"),
-    "remainder": Function(np.remainder, "x - y * std::floor(x / y)", "x - y * floor(x / y)"),
+    "remainder": Function(np.remainder, "floored_remainder(x, y)", "x - y * floor(x / y)"),
     "integer_remainder": Function(
         _integer_remainder, "std::fmod(std::trunc(x), std::trunc(y))", "fmod(trunc(x), trunc(y))"
     ),
@@ -115,7 +118,7 @@ FUNCTIONS: dict[str, Function] = {
     "arctan2": Function(
         np.arctan2,
         "std::atan2(x, y)",
-        f"Where(Equal(x, 0), 0, arctan(x / y)) + Less(y + 1 / y, 0) * copysign({math.pi}, x)",
+        f"Where(Equal(x, 0), 0 * sign(y), arctan(x / y)) + Less(y + 1 / y, 0) * copysign({math.pi}, x)",
     ),
     "sinh": Function(np.sinh, "std::sinh(x)", "(Exp(x) - Exp(-x)) / 2", "x"),
     "cosh": Function(np.cosh, "std::cosh(x)", "(Exp(x) + Exp(-x)) / 2"),
@@ -123,29 +126,31 @@ FUNCTIONS: dict[str, Function] = {
     "arccosh": Function(np.arccosh, "std::acosh(x)", "Log(x + Sqrt(x * x - 1))", "x", 1.0),
     "arctanh": Function(np.arctanh, "std::atanh(x)", "Log((1 + x) / (1 - x)) / 2"),
     # Conditions and missing values
-    "less": Function(np.less, "x < y", "Less(x, y)"),
-    "less_equal": Function(np.less_equal, "x <= y", "LessOrEqual(x, y)"),
-    "equal": Function(np.equal, "x == y", "Equal(x, y)"),
-    "logical_not": Function(np.logical_not, "x == 0", "Not(x)"),
-    "logical_and": Function(np.logical_and, "x != 0 && y != 0", "And(x, y)"),
-    "logical_or": Function(np.logical_or, "x != 0 || y != 0", "Or(x, y)"),
-    "where": Function(np.where, "x != 0 ? y : z", "Where(x, y, z)"),
+    "less": Function(np.less, "x < y && comparable(x, y)", "Less(x, y)"),
+    "less_equal": Function(np.less_equal, "x <= y && comparable(x, y)", "LessOrEqual(x, y)"),
+    "equal": Function(np.equal, "x == y && comparable(x, y)", "Equal(x, y)"),
+    "logical_not": Function(np.logical_not, "equal(x, 0)", "Not(x)"),
+    "logical_and": Function(np.logical_and, "!equal(x, 0) && !equal(y, 0)", "And(x, y)"),
+    "logical_or": Function(np.logical_or, "!equal(x, 0) || !equal(y, 0)", "Or(x, y)"),
+    "where": Function(np.where, "equal(x, 0) ? z : y", "Where(x, y, z)"),
     "isnan": Function(np.isnan, "has_nan_bits(x)", "IsNaN(x)"),
-    "isinf": Function(np.isinf, "std::isinf(x)", "Equal(Abs(x), inf)"),
+    "isinf": Function(np.isinf, "has_infinite_bits(x)", "Equal(Abs(x), inf)"),
     "fill": Function(
         lambda x, y: np.where(np.isnan(x), y, x), "isnan(x) ? y : x", "Where(IsNaN(x), y, x)", "x"
     ),
     # Makes NaN of a sentinel: a value that rounds to a float32 from y to z.
     "mask": Function(
         _mask,
-        "y <= float32(x) && float32(x) <= z ? NAN : x",
+        "less_equal(y, float32(x)) && less_equal(float32(x), z) ? not_a_number() : x",
         "Where(And(LessOrEqual(y, Float(x)), LessOrEqual(Float(x), z)), nan, x)",
         "x",
     ),
     # Gives x, which the reader knows to be a monotone function of y, and NaN only where y is.
     "monotone_in": Function(lambda x, y: np.broadcast_arrays(x, y)[0], "x", "x"),
     # Activations; y is the parameter of those that have one.
-    "relu": Function(lambda x: np.maximum(x, 0), "x < 0 ? 0.0 : x", "Relu(x)", "x"),
+    "relu": Function(
+        lambda x: np.maximum(x, 0), "comparable(x) ? std::max(x, 0.0) : x", "Relu(x)", "x"
+    ),
     "leaky_relu": Function(
         lambda x, y: np.where(x > 0, x, y * x), "x > 0 ? x : y * x", "Relu(x) + y * Min(x, 0)"
     ),
@@ -158,7 +163,7 @@ FUNCTIONS: dict[str, Function] = {
     ),
     "gelu": Function(
         lambda x: x * (1 + _erf(x / math.sqrt(2))) / 2,
-        f"x * (1 + std::erf(x / {math.sqrt(2)})) / 2",
+        f"x * std::erfc(x / -{math.sqrt(2)}) / 2",
         f"x * (Erf(x / {math.sqrt(2)}) + 1) * 0.5",
     ),
     # ONNX Runtime would fuse Mul and Sigmoid into an operator that it lacks for double.
@@ -177,7 +182,7 @@ FUNCTIONS: dict[str, Function] = {
     "sigmoid": Function(_sigmoid, "1 / (1 + std::exp(-x))", "Sigmoid(x)", "x"),
     "hard_sigmoid": Function(
         lambda x: np.clip(0.2 * x + 0.5, 0, 1),
-        "minimum(relu(0.2 * x + 0.5), 1.0)",
+        "minimum(relu(opaque(0.2 * x) + 0.5), 1.0)",
         "Clip(x * 0.2 + 0.5, 0, 1)",
         "x",
     ),

@@ -188,6 +188,10 @@ class Rearrange(Node):
         freeze(self, index=np.int32)
         return self.index.shape
 
+    @property
+    def kind(self) -> str:
+        return "join" if len(self.operands) > 1 else "rearrange"
+
     @cached_property
     def keeps_order(self) -> bool:
         """Tell whether this only joins or reshapes its operands."""

@@ -2,20 +2,17 @@
 
 from base64 import b64encode
 from math import isfinite
-from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader
 
 from koza.model.arrays import to_float32
 from koza.report import summary
+from koza.report.findings import Findings
 from koza.report.plots import draw_plots
 from koza.version import VERSION
 
-if TYPE_CHECKING:
-    from koza.report.report import Report
 
-
-def render(report: "Report") -> str:
+def render(report: Findings) -> str:
     environment = Environment(
         loader=PackageLoader("koza.report"),
         autoescape=True,
@@ -27,7 +24,9 @@ def render(report: "Report") -> str:
         count="{:,}".format,
         difference=summary.difference_text,
         factor=lambda gain: f"{gain:.3g} ×" if isfinite(gain) else "–",
-        float32=lambda value: str(to_float32(value)[()]),
+        number=lambda value: str(
+            short if (short := to_float32(value)[()]).item() == value else value
+        ),
         percent=lambda share: f"{100 * share:.4g}%",
     )
     return environment.get_template("report.html").render(

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from koza.errors import listing
 from koza.metrics.performance import Separation
+from koza.report.findings import Findings
 from koza.validation.comparison import Comparison
 from koza.version import VERSION
-
-if TYPE_CHECKING:
-    from koza.report.report import Report
 
 Row = tuple[str, str]
 
@@ -18,9 +17,9 @@ def difference_text(difference: float) -> str:
     return "no score on one side" if math.isinf(difference) else f"{difference:.2g}"
 
 
-def facts(report: "Report") -> Iterator[Row]:
+def facts(report: Findings) -> Iterator[Row]:
     """What was compared with what, and what came of it."""
-    trial, model = report.trial, report.model
+    results, model = report.results, report.model
     yield "file", f"{', '.join(path.name for path in report.paths)} ({report.format})"
     yield "source", f"{model.origin}: {model.size}"
     yield "compared", f"{report.scorer} against {report.source}"
@@ -30,17 +29,23 @@ def facts(report: "Report") -> Iterator[Row]:
         wrong = f", of which {n_wrong:,} differ" if (n_wrong := found.is_wrong.sum()) else ""
         largest = f"largest difference: {difference_text(found.max_difference)}"
         yield name, f"{len(found.events):,}{wrong}; {largest} (allowed: {found.allowed:.2g})"
-    if trial.coverage:
-        yield "coverage", str(trial.coverage)
-    if trial.n_left_out:
-        yield "left out", f"{trial.n_left_out:,} of your events, for which the source has no score"
-    if rounding := trial.rounding:
+    if results.coverage:
+        yield "coverage", str(results.coverage)
+    if results.n_left_out:
+        yield (
+            "left out",
+            f"{results.n_left_out:,} of your events, for which the source has no score",
+        )
+    if rounding := results.rounding:
         by = f", by up to {rounding.max_difference:.2g}" if rounding.changed else ""
         changed = f"{rounding.changed:,} of your {rounding.rounded:,} float64 events"
         yield "float32", f"rounding alone changes the source's score of {changed}{by}"
+        if rounding.changed:
+            advice = "the C++ header takes doubles, or train on float32 columns"
+            yield "", f"these are the rows {listing(rounding.rows)}; {advice}"
 
 
-def performance(report: "Report") -> Iterator[Row]:
+def performance(report: Findings) -> Iterator[Row]:
     """The page has tables in place of these."""
     separations = report.assessment.separations
     for each in separations:
@@ -71,8 +76,8 @@ def selection_text(separation: Separation) -> str:
     )
 
 
-def figures(report: "Report") -> dict[str, Any]:
-    trial, coverage = report.trial, report.coverage
+def figures(report: Findings) -> dict[str, Any]:
+    results, coverage = report.results, report.coverage
     found = {
         "koza": VERSION,
         "passed": report.passed,
@@ -86,10 +91,10 @@ def figures(report: "Report") -> dict[str, Any]:
         "source_scorer": report.source,
         "convention": report.convention,
         "variables": report.model.variables,
-        "events": {**_counts(trial.events), "left_out": trial.n_left_out},
-        "probes": _counts(trial.probes),
+        "events": {**_counts(results.events), "left_out": results.n_left_out},
+        "probes": _counts(results.probes),
         "coverage": coverage and {**vars(coverage), "share": coverage.share},
-        "rounding": trial.rounding,
+        "rounding": results.rounding,
         "worst_events": report.worst_events,
         "classes": [_of_class(each) for each in report.assessment.separations],
         "residuals": [

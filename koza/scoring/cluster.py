@@ -4,7 +4,6 @@ import logging
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 from koza.common.optional import require
@@ -31,8 +30,7 @@ def run_on_dask(
         require("dask", "dask").config.set(_SETTINGS),
         _local(distributed, jobs) if jobs else _remote(distributed, scheduler) as client,
     ):
-        # Copies of the models hold no compiled code.
-        shared = _share(client, replace(recipe, models=[replace(m) for m in recipe.models]))
+        shared = _share(client, recipe)
         sizes: dict[Any, int] = {}  # the events of each task
         endings = {}
         for job in work:

@@ -67,7 +67,7 @@ class Job:
         source = (table.stamp, table.location.tree, table.added) if table.location else uuid4()
         identity = ascii((recipe.digest, source, target.tree, parts))
         key = hashlib.sha256(identity.encode()).hexdigest()[:32]
-        n_scores = recipe.models[0].n_outputs
+        n_scores = recipe.model.n_outputs
         path = target.path.resolve()
         ownership = Ownership.of(table, target._replace(path=path))
         return cls(table, target, path, types, n_scores, notes, ownership, key, parts)
@@ -95,14 +95,19 @@ class Job:
     ) -> None:
         if self.receipt() or self._is_scored(part):
             return
-        model = recipe.models[0]
+        model = recipe.model
         size = min(CHUNK_SIZE, CHUNK_VALUES // (model.n_inputs + model.n_outputs) + 1)
         with staged(self._path(part)) as scratch, scratch.open("wb") as file:
             for columns in iter_events(
-                self.table, recipe.inputs, first=part.start, count=len(part), chunk_size=size
+                self.table,
+                model.variables,
+                rules=model.expression_rules,
+                first=part.start,
+                count=len(part),
+                chunk_size=size,
             ):
                 with naming(self.table.name):
-                    scores = recipe.score(columns)
+                    scores = model.predict(columns)
                 file.write(scores.astype(FLOAT, copy=False).tobytes())
                 advance(len(scores))
 
@@ -131,7 +136,7 @@ class Job:
         return receipt
 
     def _rows(self, recipe: Recipe, unscored: list[int]) -> Iterator[Columns]:
-        outputs = recipe.models[0].outputs
+        outputs = recipe.model.outputs
         for part in self.parts:
             with self._path(part).open("rb") as file:
                 for kept, count in self._kept(recipe, part):

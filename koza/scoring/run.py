@@ -22,7 +22,7 @@ from koza.scoring.job import Job
 from koza.scoring.recipe import Recipe
 from koza.scoring.summary import ScoredFile, ScoringSummary
 from koza.scoring.targets import is_folder, targets_in
-from koza.sources.folds import as_folds, require_alike
+from koza.sources.folds import as_folds, require_whole
 
 
 def score(
@@ -50,21 +50,25 @@ def score(
         raise KozaError("give jobs= (--jobs) or scheduler= (--scheduler), not both")
     if jobs is not None and jobs < 1:
         raise KozaError(f"jobs must be at least 1, not {jobs}")
-    folds = as_folds(model, fold_by)
-    models = [_model_to_apply(fold, options) for fold in folds]
-    require_alike(models)
-    recipe = Recipe(models, fold_by, list(keep or ()))
+    recipe = Recipe(_model_to_apply(model, fold_by, options), list(keep or ()))
     tables = open_tables(data)
-    inputs = [*folds, options.get("weights_file"), *(t.location.path for t in tables if t.location)]
+    folds, _ = as_folds(model, fold_by)
+    inputs = [
+        *folds,
+        options.get("weights_file"),
+        options.get("scaler"),
+        *(t.location.path for t in tables if t.location),
+    ]
     plan = _into_folder if is_folder(out, len(tables)) else _into_file
     with plan(recipe, tables, out, inputs) as work:
         files = _run(recipe, work, jobs, scheduler)
-    return ScoringSummary(files, tuple(work[0].types), models[0], len(models), fold_by)
+    return ScoringSummary(files, tuple(work[0].types), recipe.model)
 
 
-def _model_to_apply(given: Any, options: dict[str, Any]) -> Model:
-    model = load(given, **options)
-    with naming(given if isinstance(given, str | PathLike) else type(given).__name__):
+def _model_to_apply(given: Any, fold_by: str | None, options: dict[str, Any]) -> Model:
+    model = load(given, fold_by=fold_by, **options)
+    with naming(given if isinstance(given, str | PathLike) else model.origin.kind):
+        require_whole(model)
         model.require_ready_to_apply()
     # A network's own output is often named after the label, which the input holds too.
     return model if options.get("outputs") else replace(model, output_names=())

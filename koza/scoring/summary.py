@@ -5,6 +5,7 @@ from pathlib import Path
 
 from koza.common.text import labelled_lines
 from koza.model import Model
+from koza.model.switch import FoldedModel
 
 _MOST_FILES_SHOWN = 12
 
@@ -27,9 +28,7 @@ class ScoredFile:
 class ScoringSummary:
     files: tuple[ScoredFile, ...]  # in the order of the inputs
     columns: tuple[str, ...]
-    model: Model  # the first, if there are folds
-    n_folds: int
-    fold_by: str | None
+    model: Model
 
     @property
     def paths(self) -> list[Path]:
@@ -60,8 +59,8 @@ class ScoringSummary:
             ("score", model.score.text),
             *model.class_rows,
         ]
-        if self.fold_by:
-            rule = f"{self.fold_by} % {self.n_folds} == i"
+        if isinstance(model, FoldedModel):
+            rule = f"{model.fold_by} % {len(model.folds)} == i"
             rows.append(("folds", f"model i scored the events with {rule}"))
         if self.n_unscored:
             cause = "this model has no score for NaN or an empty cell among their inputs"

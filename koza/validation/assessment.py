@@ -10,9 +10,9 @@ from koza.errors import KozaError
 from koza.metrics.performance import Output, Residuals, Separation, residuals, separation
 from koza.model import Model
 from koza.model.arrays import Flags, Floats, Scores
+from koza.validation.results import Results, is_scored
 from koza.validation.sample import Sample
-from koza.validation.sides import Sides
-from koza.validation.trial import Trial, is_scored
+from koza.validation.scorer_pair import ScorerPair
 
 
 @dataclass(frozen=True)
@@ -23,26 +23,26 @@ class Assessment:
 
 
 def assess(
-    folds: Sequence[Sides],
-    trial: Trial,
+    folds: Sequence[ScorerPair],
+    results: Results,
     sample: Sample | None,
     training: Sample | None,
     efficiencies: Sequence[float],
 ) -> Assessment:
     if sample is None or sample.truth is None:
         return Assessment()
-    model, found, rows = folds[0].model, trial.events, trial.rows
+    model, found, rows = folds[0].model, results.events, results.rows
     is_regression = sample.truth.dtype != bool
     if is_regression and (training or sample.selected is not None):
         raise KozaError("cuts and training events are for classifiers; this is a regression")
     names = _output_names(model, is_regression)
-    scores = trial.own, found.expected, found.actual
+    scores = results.own, found.expected, found.actual
     outputs = _outputs(names, *scores, sample.truth[rows], sample.weights[rows])
     if is_regression:
         return Assessment(residuals=tuple(map(residuals, outputs)))
 
     trained = _of_training(folds, training, names) if training else [None] * len(names)
-    selected = None if sample.selected is None else sample.selected[rows][is_scored(trial.own)]
+    selected = None if sample.selected is None else sample.selected[rows][is_scored(results.own)]
     separations, notes = [], []
     for index, output in enumerate(outputs):
         rescale = partial(_on_file_scale, folds[0], index)
@@ -78,17 +78,19 @@ def _outputs(
     ]
 
 
-def _of_training(folds: Sequence[Sides], training: Sample, names: Sequence[str]) -> list[Output]:
+def _of_training(
+    folds: Sequence[ScorerPair], training: Sample, names: Sequence[str]
+) -> list[Output]:
     assert training.truth is not None
     own, expected = np.empty((2, len(training.events), len(names)))
     # Fold i never saw the events that it scores, so each goes to the next fold, which did.
-    for index, sides in enumerate(folds):
+    for index, pair in enumerate(folds):
         if (rows := (training.fold + 1) % len(folds) == index).any():
-            own[rows], expected[rows] = sides.source_scores(training.events[rows])
+            own[rows], expected[rows] = pair.source_scores(training.events[rows])
     return _outputs(names, own, expected, expected, training.truth, training.weights)
 
 
-def _on_file_scale(sides: Sides, output: int, score: float) -> float:
+def _on_file_scale(pair: ScorerPair, output: int, score: float) -> float:
     with np.errstate(divide="ignore"):
-        scores = sides.convention.from_score(np.full((1, sides.model.n_outputs), score))
+        scores = pair.convention.from_score(np.full((1, pair.model.n_outputs), score))
     return float(scores[0, output])

@@ -7,7 +7,7 @@ import numpy as np
 from koza.model import Forest
 from koza.model.arrays import Events, Flags, Floats, step_down, to_float32
 from koza.validation.comparison import Comparison, own_scorer, scores_in
-from koza.validation.sides import Sides
+from koza.validation.scorer_pair import ScorerPair
 
 _MAX_RETRIED = 2000  # events that are scored again, away from the cuts
 _NEAR = 1e-4  # relative; covers a cut that was printed with five digits
@@ -17,37 +17,37 @@ _MAX_SWAPS = 8
 _ROUNDING_STEPS = 30  # that the roundings in all layers may add up to
 
 
-def likely_cause(sides: Sides, found: Comparison) -> str | None:
+def likely_cause(pair: ScorerPair, found: Comparison) -> str | None:
     tests = _only_missing, _rounding, _changed_scale, _other_outputs, _other_order, _only_on_cuts
     with np.errstate(invalid="ignore", over="ignore"):
-        return next(filter(None, (test(sides, found) for test in tests)), None)
+        return next(filter(None, (test(pair, found) for test in tests)), None)
 
 
-def _is_missing(sides: Sides, events: Events) -> Flags:
-    return np.isnan(sides.model.missing.as_nan(events))
+def _is_missing(pair: ScorerPair, events: Events) -> Flags:
+    return np.isnan(pair.model.missing.as_nan(events))
 
 
-def _only_missing(sides: Sides, found: Comparison) -> str | None:
-    has_missing = np.asarray(_is_missing(sides, found.events).any(axis=1))
+def _only_missing(pair: ScorerPair, found: Comparison) -> str | None:
+    has_missing = np.asarray(_is_missing(pair, found.events).any(axis=1))
     if has_missing.all() or not has_missing[found.is_wrong].all():
         return None
     advice = "convert with missing= (--missing), and put that number in place of NaN"
     has_nan = np.isnan(found.events[found.is_wrong]).any()
     return "only events with a missing value differ" + (
-        f"; {sides.format.name} files cannot take NaN, so {advice}"
-        if has_nan and not sides.format.keeps_nan
+        f"; {pair.format.name} files cannot take NaN, so {advice}"
+        if has_nan and not pair.format.keeps_nan
         else ": the file sends them another way than the source does"
     )
 
 
-def _rounding(sides: Sides, found: Comparison) -> str | None:
+def _rounding(pair: ScorerPair, found: Comparison) -> str | None:
     """Whether a float32 step in each input moves a network's scores about as far."""
-    if isinstance(model := sides.model, Forest):
+    if isinstance(model := pair.model, Forest):
         return None
     rows = _some(found.is_wrong, _MAX_RETRIED)
     events = found.events[rows]
     scores, reach = model.predict(events), np.zeros(len(events))
-    for index, is_missing in enumerate(_is_missing(sides, events).T):
+    for index, is_missing in enumerate(_is_missing(pair, events).T):
         moved = events.copy()
         moved[~is_missing, index] = step_down(events[~is_missing, index])
         reach += np.abs(model.predict(moved) - scores).max(axis=1)
@@ -59,7 +59,7 @@ def _rounding(sides: Sides, found: Comparison) -> str | None:
     )
 
 
-def _changed_scale(sides: Sides, found: Comparison) -> str | None:
+def _changed_scale(pair: ScorerPair, found: Comparison) -> str | None:
     is_scored = np.isfinite(found.expected).all(axis=1)
     expected, actual = found.expected[is_scored], found.actual[is_scored]
     if not np.isfinite(actual).all() or found.is_wrong.sum() <= len(expected) / 2:
@@ -88,7 +88,7 @@ def _changed_scale(sides: Sides, found: Comparison) -> str | None:
     return f"the file's score is {change}: the ROC is the same, but every cut has moved"
 
 
-def _other_outputs(sides: Sides, found: Comparison) -> str | None:
+def _other_outputs(pair: ScorerPair, found: Comparison) -> str | None:
     rows = _some(found.is_wrong, _MAX_RETRIED)
     expected, actual = found.expected[rows], found.actual[rows]
     gaps = np.array([np.abs(expected - column[:, None]).max(axis=0) for column in actual.T])
@@ -98,15 +98,15 @@ def _other_outputs(sides: Sides, found: Comparison) -> str | None:
     return f"the file gives the outputs in another order: {', '.join(map(str, order))}"
 
 
-def _other_order(sides: Sides, found: Comparison) -> str | None:
+def _other_order(pair: ScorerPair, found: Comparison) -> str | None:
     """Look for an order of the inputs in which the model gives the file's scores."""
-    model, n = sides.model, sides.model.n_inputs
+    model, n = pair.model, pair.model.n_inputs
     is_usable = np.asarray(np.isfinite(found.actual).all(1) & np.isfinite(found.events).all(1))
     evaluator = own_scorer(model, "")
 
     def errors(orders: list[list[int]], rows: Flags) -> Floats:
         events = np.concatenate([found.events[rows][:, order] for order in orders])
-        scores = scores_in(sides.convention, evaluator, events)
+        scores = scores_in(pair.convention, evaluator, events)
         return np.abs(scores.reshape(len(orders), -1, model.n_outputs) - found.actual[rows])
 
     def best(orders: list[list[int]]) -> list[int]:
@@ -124,7 +124,7 @@ def _other_order(sides: Sides, found: Comparison) -> str | None:
         return None
     names = model.variables or [f"input {index}" for index in range(n)]
     same = list(range(n))
-    usual = [sides.file_order, same[::-1], sorted(same, key=names.__getitem__)]
+    usual = [pair.file_order, same[::-1], sorted(same, key=names.__getitem__)]
     usual += [np.argsort(each).tolist() for each in usual]
     confirming = tried | _some(is_usable, _MAX_RETRIED)
     for order in map(improved, (same, best(usual))):
@@ -134,9 +134,9 @@ def _other_order(sides: Sides, found: Comparison) -> str | None:
     return None
 
 
-def _only_on_cuts(sides: Sides, found: Comparison) -> str | None:
+def _only_on_cuts(pair: ScorerPair, found: Comparison) -> str | None:
     """Score the wrong events again, moved off the source's cuts but within the same leaves."""
-    if not isinstance(forest := sides.model, Forest):
+    if not isinstance(forest := pair.model, Forest):
         return None
     before = found.events[_some(found.is_wrong, _MAX_RETRIED)]
     events = before.copy()
@@ -147,12 +147,10 @@ def _only_on_cuts(sides: Sides, found: Comparison) -> str | None:
         low, high = edges[above - 1], step_down(edges[above])
         room = np.minimum(high / 2 - low / 2, _NEAR * np.maximum(np.abs(values), 1e-20))
         values[:] = np.clip(values, low + room, high - room)
-    events = np.where(_is_missing(sides, before) | np.isinf(before), before, events)
+    events = np.where(_is_missing(pair, before) | np.isinf(before), before, events)
     if np.array_equal(events, before, equal_nan=True):
         return None
-    if not sides.comparison(
-        events, sides.source_scores(events)[1], sides.file_scores(events)
-    ).passed:
+    if not pair.comparison(events, pair.source_scores(events)[1], pair.file_scores(events)).passed:
         return None
     return "only events that sit on a cut differ: a cut was rounded or moved, or < stands for <="
 

@@ -1,28 +1,33 @@
-"""The quick comparisons that `load` and `convert` make before they hand anything over."""
+"""`load` and `convert` make these quick comparisons before they hand anything over."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from koza.errors import ScorerUnavailable
 from koza.formats import Format
-from koza.model import Convention, Model, Reference, Scorer, Source
-from koza.validation.comparison import Comparison, own_scorer, scores_in
+from koza.model import Model, Reference, Scorer, Source
+from koza.validation.comparison import Comparison, own_scorer
 from koza.validation.cut_probes import Coverage
 from koza.validation.probes import make_probes
+from koza.validation.results import compare_folds
+from koza.validation.scorer_pair import ScorerPair, native_scorer
 
 _MAX_CUTS = 10_000
 
 
 @dataclass(frozen=True)
 class Check:
-    """What a conversion was found to agree with."""
+    """A check says what a written file was found to agree with, or why nothing could run it."""
 
-    comparison: Comparison
-    coverage: Coverage | None
+    comparison: Comparison | None
+    coverage: Coverage | None = None
+    why_not: str = ""
 
     def __str__(self) -> str:
-        found = self.comparison
+        if (found := self.comparison) is None:
+            return f"not checked: {self.why_not}"
         return (
             f"{found.actual_by} against {found.expected_by}: largest difference "
             f"{found.max_difference:.2g} on {len(found.events):,} probe events"
@@ -30,44 +35,48 @@ class Check:
         )
 
 
-def check_file(source: Source, format: Format, path: Path) -> Check:
-    """Hold a freshly written file to its source, or raise `ScoresDiffer`."""
+def check_file(
+    source: Source, format: Format, path: Path, fold: tuple[int, int] | None = None
+) -> Check:
+    """Hold a freshly written file, or one fold of it, to its source, or raise `ScoresDiffer`."""
     model = source.model
-    if format.read is None:
-        # Without a reader, what can still be checked here is the model that was written.
-        written = own_scorer(model, "koza's model (not the file)")
-        convention = Convention(model.score.text)
-    else:
-        written = own_scorer(format.read(path), "koza's read-back of the file")
-        convention = format.convention(model)
-    probes = make_probes(model, with_nan=format.keeps_nan, max_cuts=_MAX_CUTS)
-    events, original = probes.events, _original_at_hand(source)
-    expected = scores_in(convention, original, events)
-    comparison = Comparison(
-        events, expected, written.score(events), original.name, written.name, model.tolerance
-    )
-    comparison.require_agreement()
-    return Check(comparison, probes.coverage)
+    try:
+        if format.checks_natively or format.read is None or fold:
+            file = native_scorer(format, path, fold)
+        else:
+            file = own_scorer(format.read(path), "koza's read-back of the file")
+    except ScorerUnavailable as absence:
+        if source.live:  # the file is unknown, but what it was written from need not be
+            _compare(source, replace(format, convention=Format.convention), own_scorer(model))
+        return Check(None, why_not=str(absence))
+    return _compare(source, format, file)
+
+
+def _compare(source: Source, format: Format, file: Scorer) -> Check:
+    # The inputs go by position here, since a format may spell their names in its own way.
+    pair = ScorerPair(source.model, _original(source), replace(file, variables=()), format)
+    results = compare_folds([pair], None, _MAX_CUTS)
+    results.probes.require_agreement()
+    return Check(results.probes, results.coverage)
 
 
 def with_reference(source: Source) -> Model:
-    """The model with a few events and its source's answers, which it has been held to."""
+    """Hold the model to its source on a few events, and store those with the source's answers."""
     model = source.model
     if model.reference is not None and not source.live:
         return model
-    events = make_probes(model, max_cuts=6, n_spread=8).events
-    original = _original_at_hand(source)
+    events = make_probes(model, max_cuts=6, n_spread=9).events
+    original = _original(source)
     expected = original.score(events)
+    is_scored = np.isfinite(expected).all(axis=1)
+    events, expected = events[is_scored], expected[is_scored]
     Comparison(
         events, expected, model.predict(events), original.name, "koza's model", model.tolerance
     ).require_agreement()
-    is_scored = np.isfinite(expected).all(axis=1)
-    return replace(
-        model, reference=Reference(events[is_scored], expected[is_scored], original.name)
-    )
+    return replace(model, reference=Reference(events, expected, original.name))
 
 
-def _original_at_hand(source: Source) -> Scorer:
+def _original(source: Source) -> Scorer:
     if source.live and source.original:
         return source.original()
     return own_scorer(source.model, "koza's evaluation of the source")

@@ -66,7 +66,7 @@ class Comparison:
             )
 
 
-def own_scorer(model: Model, name: str) -> Scorer:
+def own_scorer(model: Model, name: str = "koza's model") -> Scorer:
     """koza's evaluator as one side of a comparison."""
     margin = None
     if isinstance(forest := model, Forest):
@@ -76,7 +76,15 @@ def own_scorer(model: Model, name: str) -> Scorer:
             margins[forest.missing.unscored(events)] = np.nan
             return margins
 
-    return Scorer(name, model.predict, False, tuple(model.variables), margin, takes_infinity=True)
+    return Scorer(
+        name,
+        model.predict,
+        False,
+        tuple(model.variables),
+        margin,
+        takes_infinity=True,
+        takes_doubles=model.takes_doubles,
+    )
 
 
 def scores_in(convention: Convention, source: Scorer, events: Events) -> Scores:

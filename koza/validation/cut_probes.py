@@ -1,13 +1,14 @@
-"""Events that reach a forest's cuts, one float32 step apart on their two sides."""
+"""These events reach a forest's cuts, one float32 or double step apart on their two sides."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from koza.model import Forest, Trees
-from koza.model.arrays import LARGEST, Events, Flags, Floats, Floats32, Indices, step_down
+from koza.model.arrays import LARGEST, Events, Flags, Floats, Indices, step_down
 
 _TRIES = 32
 _CLIMBS = 32  # steps that an event may take on average
@@ -19,6 +20,12 @@ _FLAT = 0.01  # a sigmoid's slope at p = 0.99
 class Coverage:
     probed: int  # cuts with an event on each side
     cuts: int  # all, less those that were found to have only one side that a number can reach
+    untraced: int = 0  # those that no probe can aim at
+
+    @classmethod
+    def total(cls, parts: Iterable[Self | None]) -> Self | None:
+        counts = [astuple(part) for part in parts if part]
+        return cls(*map(sum, zip(*counts, strict=True))) if counts else None
 
     @property
     def share(self) -> float:
@@ -26,21 +33,27 @@ class Coverage:
 
     def __str__(self) -> str:
         percent = np.floor(1000 * self.share) / 10  # never rounded up to 100
-        return f"{self.probed:,} of {self.cuts:,} cuts ({percent:g}%) probed from both sides"
+        text = f"{self.probed:,} of {self.cuts:,} cuts ({percent:g}%) probed from both sides"
+        rest = (
+            f"; {self.untraced:,} lie behind steps that mix or sort inputs, and are met by chance"
+        )
+        return text + rest if self.untraced else text
 
 
 @dataclass(frozen=True, eq=False)
 class _Boxes:
     """For each of some nodes, the values of each input that reach it; both ends are included."""
 
-    low: Floats32
-    high: Floats32
+    low: Events
+    high: Events
     takes_missing: Flags
 
     @classmethod
-    def of(cls, trees: Trees, nodes: NDArray[Any], n_inputs: int) -> Self:
+    def of(cls, trees: Trees, nodes: NDArray[Any], n_inputs: int, dtype: DTypeLike) -> Self:
         shape = len(nodes), n_inputs
-        boxes = cls(np.full(shape, -LARGEST), np.full(shape, LARGEST), np.ones(shape, bool))
+        boxes = cls(
+            np.full(shape, -LARGEST, dtype), np.full(shape, LARGEST, dtype), np.ones(shape, bool)
+        )
         rows = np.arange(len(nodes))
         while (has_parent := trees.parent[nodes] >= 0).any():
             rows, children = rows[has_parent], nodes[has_parent]
@@ -49,29 +62,36 @@ class _Boxes:
         return boxes
 
     def narrow(self, trees: Trees, rows: NDArray[Any], nodes: Indices, goes_right: Flags) -> None:
-        cell, cut = (rows, trees.feature[nodes]), trees.cut[nodes]
+        cell, cut = (rows, trees.feature[nodes]), self.cuts(trees, nodes)
         self.low[cell] = np.maximum(self.low[cell], np.where(goes_right, cut, -LARGEST))
         self.high[cell] = np.minimum(self.high[cell], np.where(goes_right, LARGEST, step_down(cut)))
         self.takes_missing[cell] &= goes_right != trees.nan_left[nodes]
+
+    def cuts(self, trees: Trees, nodes: NDArray[Any]) -> Events:
+        return trees.cuts_for(self.low.dtype)[nodes].astype(self.low.dtype)
 
     def __getitem__(self, rows: NDArray[Any]) -> "_Boxes":
         return _Boxes(self.low[rows], self.high[rows], self.takes_missing[rows])
 
 
-def spread_over_cuts(forest: Forest, count: int, random: np.random.Generator) -> Events:
-    """Each input drawn as its cuts lie, which is roughly as the training events did."""
-    trees = forest.trees
-    splits = np.flatnonzero(~trees.is_leaf & (np.abs(trees.cut) < LARGEST / 4))
-    splits = splits[np.argsort(trees.feature[splits], kind="stable")]
-    first = np.searchsorted(trees.feature[splits], np.arange(forest.n_inputs + 1))
-    events = np.zeros((count, forest.n_inputs), np.float32)
-    for index in np.flatnonzero(np.diff(first)):
-        cuts = np.unique(trees.cut[splits[first[index] : first[index + 1]]]).astype(np.float64)
-        beyond = (cuts[-1] - cuts[0]) / len(cuts) or abs(cuts[0]) or 1.0
-        edges = np.concatenate([[cuts[0] - beyond], cuts, [cuts[-1] + beyond]])
-        places = random.uniform(0, len(edges) - 1, count)
-        events[:, index] = np.interp(places, np.arange(len(edges)), edges)
-    return events
+def splits_as_stumps(trees: Trees, is_kept: Flags) -> Trees:
+    """Make a tree of each kept split. If there is none, one lone leaf stands for them."""
+    splits = np.flatnonzero(is_kept & ~trees.is_leaf)
+    count = len(splits)
+    nodes = np.append(splits, np.zeros(2 * count + 1, int))
+    left = np.append(count + 2 * np.arange(count), np.full(2 * count + 1, -1))
+    roots = np.append(np.arange(count), 3 * count)
+    return Trees.link(
+        roots,
+        np.zeros(len(roots), int),
+        trees.feature[nodes],
+        trees.cut[nodes],
+        left,
+        left + 1,
+        trees.nan_left[nodes],
+        np.arange(len(nodes), dtype=float) % 2,
+        None if trees.double_cut is None else trees.double_cut[nodes],
+    )
 
 
 def cut_probes(
@@ -89,7 +109,7 @@ def cut_probes(
         nodes = np.sort(random.choice(nodes, max_cuts, replace=False))
     n_unsampled = len(all_splits) - len(nodes)
 
-    boxes = _Boxes.of(trees, nodes, forest.n_inputs)
+    boxes = _Boxes.of(trees, nodes, forest.n_inputs, background.dtype)
     _aim_at_unequal_leaves(trees, nodes, boxes, random)
     has_token = ~np.isnan(missing.sentinel) | (missing.takes_nan & with_nan)
     can_be_missing = boxes.takes_missing & has_token
@@ -99,14 +119,14 @@ def cut_probes(
     base = background[random.integers(len(background), size=len(nodes))]
     base = np.where(has_numbers, np.clip(base, boxes.low, boxes.high), missing.sentinel)
     cell = np.arange(len(nodes)), trees.feature[nodes]
-    cut, low, high = trees.cut[nodes], boxes.low[cell], boxes.high[cell]
+    cut, low, high = boxes.cuts(trees, nodes), boxes.low[cell], boxes.high[cell]
     # An infinite cut only tells numbers from missing values, and any number will do.
     below = np.where(np.isinf(cut), base[cell], np.minimum(step_down(cut), high))
     above = np.where(np.isinf(cut), base[cell], np.maximum(cut, low))
     has_below = is_reached & (low <= below) & (below < cut)
     has_above = is_reached & (above <= high) & (above >= cut)
 
-    def moved(is_taken: Flags, values: Floats32) -> Events:
+    def moved(is_taken: Flags, values: Events) -> Events:
         events = base[is_taken]
         events[np.arange(len(events)), cell[1][is_taken]] = values[is_taken]
         _unsaturate(forest, events, boxes[is_taken], cell[1][is_taken], background, random)
@@ -163,7 +183,7 @@ def _aim_at_unequal_leaves(
     rows = np.flatnonzero(~(trees.is_leaf[child] & trees.is_leaf[child + 1]))
     for _ in range(_TRIES):
         trial, splits = boxes[rows], nodes[rows]
-        cut = trees.cut[splits]
+        cut = boxes.cuts(trees, splits)
         left = _descend(trees, trees.child[splits], splits, step_down(cut), trial, random)
         right = _descend(trees, trees.child[splits] + 1, splits, cut, trial, random)
         is_hit = (trees.value[left] != trees.value[right]).any(axis=1)
@@ -176,7 +196,7 @@ def _descend(
     trees: Trees,
     nodes: Indices,
     probed: NDArray[Any],
-    value: Floats32,
+    value: Events,
     boxes: _Boxes,
     random: np.random.Generator,
 ) -> Indices:
@@ -184,7 +204,7 @@ def _descend(
     nodes = nodes.copy()
     while len(rows := np.flatnonzero(~trees.is_leaf[nodes])):
         at = nodes[rows]
-        feature, cut = trees.feature[at], trees.cut[at]
+        feature, cut = trees.feature[at], boxes.cuts(trees, at)
         low, high = boxes.low[rows, feature], boxes.high[rows, feature]
         goes_right = (low >= cut) | ((high >= cut) & (random.random(len(rows)) < 0.5))
         is_held = feature == trees.feature[probed[rows]]

@@ -1,6 +1,5 @@
 """A user's events, with whatever was said about each: label, weight, fold, selection."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any
@@ -9,21 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from koza.data import Expression, Labelled, read_events
+from koza.data.sources import text_labels
+from koza.data.tables.base import Columns
 from koza.errors import KozaError, naming
 from koza.metrics.roc import one_number_each
 from koza.model import Model
-from koza.model.arrays import Events, Flags, Floats, to_float32
-from koza.model.columns import as_matrix, column_names, fill_matrix
+from koza.model.arrays import Events, Flags, Floats
+from koza.model.columns import as_matrix, column_names, fill_matrix, float_type
 from koza.model.switch import folds_of
 from koza.validation.truth import Truth, truth_of, truth_of_signal
-
-Columns = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    events: Events
-    given: NDArray[Any]  # the events before they were rounded to float32
+    events: Events  # in float32 only where that loses nothing
     truth: Truth | None
     weights: Floats
     fold: NDArray[Any]  # all 0 without folds
@@ -64,7 +62,6 @@ def read_sample(
     with naming(f"column {fold_by!r}"):
         fold = folds_of(columns[fold_by], n_folds) if fold_by else np.zeros(count, int)
     return Sample(
-        to_float32(given),
         given,
         truth,
         np.ones(count) if weights is None else one_number_each(weights, "weights", count),
@@ -85,9 +82,13 @@ def _read(
 ) -> tuple[NDArray[Any], Columns]:
     """The model's inputs, in float32 only where that loses nothing, and the other columns."""
     first = X[0] if isinstance(X, list | tuple) and X else X
-    if not isinstance(first, str | PathLike | Labelled) and column_names(first) is None:
-        is_float32 = getattr(X, "dtype", None) == np.float32
-        given = as_matrix(X, (), model.n_inputs, np.float32 if is_float32 else np.float64)
+    is_plain = not isinstance(first, str | PathLike | Labelled) and column_names(first) is None
+    if is_plain or model.takes_tensors(X):
+        given = (
+            model.as_events(X)
+            if model.takes_doubles or not is_plain
+            else as_matrix(X, (), model.n_inputs, None)
+        )
         for name in {*labels, *others} - {*model.variables}:
             raise KozaError(f"the events are a plain array, so they have no column {name!r}")
         return given, dict(zip(model.variables, given.T, strict=False))
@@ -98,9 +99,9 @@ def _read(
         )
     numeric = [*model.variables, *others]
     names = list(dict.fromkeys([*numeric, *labels]))
-    columns = read_events(X, names, text={*labels} - {*numeric})
+    text = text_labels(X, [name for name in labels if name not in numeric])
+    columns = read_events(X, names, text=text, rules=model.expression_rules)
     inputs = [columns[name] for name in model.variables]
-    dtype = np.result_type(np.float32, *{column.dtype for column in inputs})
-    given = np.empty((len(inputs[0]), len(inputs)), dtype)
+    given = np.empty((len(inputs[0]), len(inputs)), float_type(inputs))
     fill_matrix(given, inputs)
     return given, columns

@@ -52,6 +52,6 @@ def test_an_error_is_status_2_without_a_traceback(koza_command, arguments):
 def test_import_and_help_load_nothing_heavy():
     script = "import sys, koza.cli; koza.cli.main(['--help']); print(*sys.modules)"
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    heavy = {"numpy", "numba", "sklearn", "keras", "tensorflow", "xgboost", "lightgbm", "duckdb"}
+    heavy = {"numpy", "numba", "sklearn", "keras", "tensorflow", "xgboost", "lightgbm", "pyarrow"}
     assert "Usage" in ran.stdout
     assert not heavy & set(ran.stdout.split())

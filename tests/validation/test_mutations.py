@@ -60,8 +60,8 @@ def test_cuts_where_the_sigmoid_is_flat(stand_in):
     bdt = GradientBoostingClassifier(n_estimators=60, learning_rate=0.5, random_state=0)
     model = koza.load(bdt.fit(events, labels))
     report = koza.validate(model, stand_in(model.predict), events)
-    found = report.trial.probes
-    assert (np.minimum(report.trial.own, 1 - report.trial.own) < 1e-3).mean() > 0.3
+    found = report.results.probes
+    assert (np.minimum(report.results.own, 1 - report.results.own) < 1e-3).mean() > 0.3
     for name, wrong in every_small_mutation(model):
         if np.abs(wrong.predict(found.events) - found.expected).max() <= found.allowed:
             # Then no other event may show it either, even one that is moved onto the cut.
@@ -79,7 +79,7 @@ def test_a_moved_cut_fails_although_no_sample_holds_it(written, monkeypatch):
     cut[root] = step_up(cut[root])
     wrong = replace(forest, trees=replace(forest.trees, cut=cut))
     report = koza.validate(forest, written(wrong), scorer="builtin")
-    assert report.trial.coverage.share < 0.02
+    assert report.results.coverage.share < 0.02
     assert not report.passed
 
 

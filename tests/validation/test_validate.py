@@ -85,7 +85,7 @@ def test_a_model_without_names_takes_the_files(written):
     shuffled = pd.DataFrame(COLUMNS)[["x3", "x1", "x0", "x2"]]
     report = koza.validate(replace(FOREST, inputs=()), written(FOREST), shuffled, scorer="builtin")
     assert report.passed
-    np.testing.assert_array_equal(report.trial.events.events, X)
+    np.testing.assert_array_equal(report.results.events.events, X)
     assert "no names of its own" in str(report)
 
 
@@ -110,13 +110,13 @@ def test_events_that_the_source_refuses(stand_in):
 
     report = koza.validate(FOREST, stand_in(plausible), events, LABELS)
     assert report.passed
-    assert report.trial.n_left_out == 3
+    assert report.results.n_left_out == 3
     assert "3 of your events" in str(report)
     report = koza.validate(FOREST, stand_in(FOREST.predict, keeps_nan=True), events, LABELS)
     assert report.passed
-    assert report.trial.n_left_out == 0
+    assert report.results.n_left_out == 0
     report = koza.validate(FOREST, stand_in(plausible, keeps_nan=True), events)
-    assert np.flatnonzero(report.trial.events.is_wrong).tolist() == [0, 1, 2]
+    assert np.flatnonzero(report.results.events.is_wrong).tolist() == [0, 1, 2]
 
 
 def test_infinity_that_only_the_framework_refuses_is_left_out(stand_in):
@@ -124,7 +124,7 @@ def test_infinity_that_only_the_framework_refuses_is_left_out(stand_in):
     events = np.r_[[[np.inf, 0, 0, 0]], X]
     report = koza.validate(model, stand_in(koza.load(model).predict, keeps_nan=True), events)
     assert report.passed
-    assert report.trial.n_left_out == 1
+    assert report.results.n_left_out == 1
 
 
 def test_nan_that_only_the_source_scores_fails(written):
@@ -142,7 +142,7 @@ def test_huge_probe_scores_do_not_widen_the_tolerance_of_the_users_events(stand_
     network = replace(network, layers=(replace(network.layers[0], activation=Activation.EXP),))
     events = X[network.predict(X)[:, 0] < 1]
     report = koza.validate(network, stand_in(lambda x: network.predict(x) + 5e-5), events)
-    assert report.trial.probes.passed
+    assert report.results.probes.passed
     assert not report.passed
 
 
@@ -154,8 +154,8 @@ def test_rounding_to_float32_is_counted(stand_in):
     moves = np.abs(model.predict_proba(events) - model.predict_proba(events.astype("f4")))[:, 1]
     report = koza.validate(model, stand_in(koza.load(model).predict), events)
     assert report.passed
-    assert report.trial.rounding.changed == (moves > 1e-6).sum() > 0
-    assert report.trial.rounding.max_difference == pytest.approx(moves.max())
+    assert report.results.rounding.changed == (moves > 1e-6).sum() > 0
+    assert report.results.rounding.max_difference == pytest.approx(moves.max())
     assert "rounding alone" in str(report)
 
 
@@ -169,7 +169,7 @@ def test_each_event_goes_to_its_own_fold(name, tmp_path):
     report = koza.validate(folds, tmp_path / name, events, LABELS, scorer=scorer, fold_by="n")
     assert report.passed
     for index, fold in enumerate(folds):
-        np.testing.assert_array_equal(report.trial.own[index::2], fold.predict(X[index::2]))
+        np.testing.assert_array_equal(report.results.own[index::2], fold.predict(X[index::2]))
     folds[1] = replace(folds[1], offset=folds[1].offset + 1)
     report = koza.validate(folds, tmp_path / name, scorer=scorer, fold_by="n")
     assert report.cause.startswith("fold 1: ")

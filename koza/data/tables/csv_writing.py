@@ -37,7 +37,8 @@ def _lines(columns: list[Any], separator: str) -> bytes:
 
 
 def _cells(column: Any) -> Any:
-    cells = column.cast(pa.string())
+    # The short spelling of a float32 would come back as another double, across a double cut.
+    cells = (column.cast(pa.float64()) if column.type == pa.float32() else column).cast(pa.string())
     if pa.types.is_floating(column.type):
         looks_whole = pc.ascii_is_decimal(pc.ascii_ltrim(cells, "-"))
         return pc.binary_join_element_wise(cells, pc.if_else(looks_whole, ".0", ""), "")

@@ -51,7 +51,7 @@ class _Values:
 
 
 def to_network(graph: Graph) -> Network | None:
-    if (chain := as_chain(graph.nodes)) is None:
+    if isinstance(chain := as_chain(graph.nodes), Node):
         return None
     missing, fill = graph.missing, chain.fill
     if missing.has_sentinel and not np.isnan(chain.sentinels).all():
@@ -72,7 +72,8 @@ def to_network(graph: Graph) -> Network | None:
     )
 
 
-def as_chain(nodes: Sequence[Node]) -> Chain | None:
+def as_chain(nodes: Sequence[Node]) -> Chain | Node:
+    """Give the chain, or else the first node that does not fit into one."""
     known: dict[Node, _Values] = {}
     try:
         for node in nodes:
@@ -81,7 +82,7 @@ def as_chain(nodes: Sequence[Node]) -> Chain | None:
                     known[node] = _follow(node, [known.get(each) for each in node.operands])
         chain = _activated(known[nodes[-1]], Activation.LINEAR).chain
     except _NoChain:
-        return None
+        return node
     assert chain
     return chain._replace(layers=merge_linear_layers(chain.layers))
 

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from koza.model.arrays import LARGEST, Events, Flags, Floats, Floats32, step_down, to_float32
+from koza.model.base import Model
 from koza.model.building import clip, input_row
 from koza.model.forest import Forest
 from koza.model.functions import FUNCTIONS
 from koza.model.graph import Graph, described
 from koza.model.missing import Missing
 from koza.model.operators import Apply, Bin, Constant, Input, Node, Rearrange, SumTrees
-from koza.model.rewrites.chains import as_chain
+from koza.model.rewrites.chains import Chain, as_chain
 from koza.model.rewrites.cuts import find_boundaries, recut
 from koza.model.traversal import evaluate, ordered, rewrite
 from koza.model.trees import Trees
@@ -34,9 +35,8 @@ def to_forest(graph: Graph) -> Forest | None:
     ensembles = [node for node in graph.nodes if isinstance(node, SumTrees)]
     if len(ensembles) != 1:
         return None
-    [sums], row = ensembles, input_row(ensembles[0].size)
-    after = ordered(rewrite(graph.nodes, lambda old, new: row if old is sums else new))
-    if sum(isinstance(node, Input) for node in after) > 1 or (chain := as_chain(after)) is None:
+    [sums] = ensembles
+    if isinstance(chain := _chain_after(sums, graph), Node):
         return None
     layer, *others = chain.layers
     if others or chain.fill is not None or layer.activation.takes_alpha:
@@ -53,12 +53,36 @@ def to_forest(graph: Graph) -> Forest | None:
     )
 
 
-def on_raw_inputs(sums: SumTrees, graph: Graph) -> tuple[Trees, Missing] | None:
+def obstacle(graph: Model) -> Node:
+    """Find a node that keeps a graph from being a forest or a chain of dense layers."""
+    ensembles = [node for node in graph.nodes if isinstance(node, SumTrees)]
+    if len(ensembles) > 1:
+        return ensembles[1]
+    if not ensembles:
+        found = as_chain(graph.nodes)
+    else:
+        stops = _trace(ensembles[0].operands[0])[2]
+        found = stops[0] if stops else _chain_after(ensembles[0], graph)
+    return found if isinstance(found, Node) else graph.nodes[-1]
+
+
+def raw_inputs_of(columns: Node) -> Positions:
+    """Find the input of which each column is a monotone function, or -1 if there is none."""
+    return _trace(columns)[0]
+
+
+def _chain_after(sums: SumTrees, graph: Model) -> Chain | Node:
+    row = input_row(sums.size)
+    after = ordered(rewrite(graph.nodes, lambda old, new: row if old is sums else new))
+    return after[-1] if sum(isinstance(node, Input) for node in after) > 1 else as_chain(after)
+
+
+def on_raw_inputs(sums: SumTrees, graph: Model) -> tuple[Trees, Missing] | None:
     """Fold the steps before some trees into their cuts, so that every number keeps its side."""
     trees, [columns] = sums.trees, sums.operands
     splits = np.flatnonzero(~trees.is_leaf)
     column, cut = trees.feature[splits], trees.cuts_for(np.float64)[splits].astype(float)
-    source, gaps = _trace(columns)
+    source, gaps, _ = _trace(columns)
     if (source[column] < 0).any():
         return None
     if (missing := _with_sentinels(graph.missing, columns, source, gaps)) is None:
@@ -91,9 +115,9 @@ def _without_gaps(old: Node, node: Node) -> Node:
     return node.operands[0] if node.kind == "mask" else within_domain(old, node)
 
 
-def _trace(output: Node) -> tuple[Positions, list[_Gap]]:
-    """Find the input of which each element is a monotone function, or -1 if there is none."""
-    source, gaps = np.full(output.size, -1), []
+def _trace(output: Node) -> tuple[Positions, list[_Gap], list[Node]]:
+    """Follow each element back to its input. List the gaps on the way, and where a trace stops."""
+    source, gaps, stops = np.full(output.size, -1), [], []
     pending: list[tuple[Node, Positions, Positions]] = [
         (output, np.arange(output.size), np.arange(output.size))
     ]
@@ -117,7 +141,9 @@ def _trace(output: Node) -> tuple[Positions, list[_Gap]]:
                     gaps.append(_Gap(node, elements, columns))
                 numbers = np.arange(varying.size).reshape(varying.shape)
                 pending.append((varying, _elements(numbers, node, elements), columns))
-    return source, gaps
+            case _:
+                stops.append(node)
+    return source, gaps, stops
 
 
 def _monotone_operand(node: Apply) -> Node | None:

@@ -125,6 +125,7 @@ _EXACT = (
     "input",
     "constant",
     "rearrange",
+    "join",
     "float32",
     "abs",
     "negative",

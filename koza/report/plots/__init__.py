@@ -3,18 +3,17 @@
 import warnings
 from collections.abc import Iterator
 from io import BytesIO
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from matplotlib import style
 from matplotlib.figure import Figure
 
+from koza.common.files import SIGNATURE
+from koza.report.findings import Findings
 from koza.report.plots.canvas import STYLE
 from koza.report.plots.curves import rejection_figure, roc_figure
 from koza.report.plots.differences import differences_figure, scatter_figure
 from koza.report.plots.distributions import residuals_figure, scores_figure
-
-if TYPE_CHECKING:
-    from koza.report.report import Report
 
 _MAX_OUTPUTS = 10  # that are drawn; the tables have them all
 _DPI = 160
@@ -27,14 +26,14 @@ class Plot(NamedTuple):
     files: dict[str, bytes]  # by suffix
 
 
-def draw_plots(report: "Report") -> list[Plot]:
+def draw_plots(report: Findings) -> list[Plot]:
     # From the defaults, since a user's own settings may turn TeX on.
     with style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         return list(_plots(report))
 
 
-def _plots(report: "Report") -> Iterator[Plot]:
+def _plots(report: Findings) -> Iterator[Plot]:
     is_single = report.model.n_outputs == 1
     suffixes = [""] if is_single else [f"_{index}" for index in range(_MAX_OUTPUTS)]
     if separations := report.assessment.separations[:_MAX_OUTPUTS]:
@@ -57,6 +56,8 @@ def _plots(report: "Report") -> Iterator[Plot]:
 
 def _files(figure: Figure) -> dict[str, bytes]:
     pdf, png = BytesIO(), BytesIO()
-    figure.savefig(pdf, format="pdf", dpi=_DPI, metadata={"CreationDate": None})
-    figure.savefig(png, format="png", dpi=_DPI)
+    figure.savefig(
+        pdf, format="pdf", dpi=_DPI, metadata={"CreationDate": None, "Creator": SIGNATURE}
+    )
+    figure.savefig(png, format="png", dpi=_DPI, metadata={"Creator": SIGNATURE})
     return {"pdf": pdf.getvalue(), "png": png.getvalue()}

@@ -1,5 +1,6 @@
 """Written files in the real ONNX Runtime."""
 
+import itertools
 import json
 import subprocess
 import sys
@@ -17,11 +18,13 @@ from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier
 import koza
 from koza import KozaError, formats
 from koza.errors import ScorerUnavailable
-from koza.model import Activation, Layer, Missing, Tree, Trees
+from koza.model import Activation, Layer, Missing, Tree, Trees, building
 from koza.model.arrays import to_float32
+from koza.model.functions import FUNCTIONS
 from koza.scorers import conda
 from koza.validation.probes import make_probes
 from tests.formats.dense_files import run_usage
+from tests.graphs import every_function, graph_of, random_events, random_graph
 from tests.support import (
     AWKWARD_NAMES,
     assert_same_scores,
@@ -92,6 +95,42 @@ def test_large_margins_lose_nothing_before_the_link(path, link):
     assert_runtime_agrees(
         replace(forest, trees=replace(trees, value=trees.value + shift)), path, 1e-7
     )
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_graphs(path, seed):
+    graph = random_graph(seed)
+    assert_runtime_agrees(graph, path, 1e-6, to_float32(random_events(graph)))
+
+
+def test_every_function(path):
+    edges = [0, -0.0, 1, -1, 2.5, -2.5, 0.3, -0.5, 3, 17.25, np.nan]
+    events = np.float32(list(itertools.product(edges, edges, [2.5])))
+    for name in (name for name, function in FUNCTIONS.items() if function.onnx):
+        graph = every_function([name])
+        actual, expected = in_runtime(graph, path, events), graph.predict(events)
+        np.testing.assert_allclose(actual, expected, 1e-6, 1e-6, err_msg=name)
+
+
+def test_trees_keep_double_cuts_behind_other_nodes(path):
+    stump = Tree(*np.array([[0, 0, 0], [0, 0, 0], [1, -1, -1], [2, -1, -1], [0, 0, 0], [0, 1, 2]]))
+    trees = Trees.join(
+        [stump._replace(threshold=np.full(3, 1 + 2e-9))], left_if="<", in_double=True
+    )
+    total = building.reduce("sum", building.input_row(2), [0], keepdims=True)
+    events = np.float32([[1, 1e-9], [1, 3e-9]])
+    assert in_runtime(graph_of(building.sum_trees(total, trees, 1)), path, events).tolist() == [
+        [1],
+        [2],
+    ]
+
+
+def test_a_forest_needs_only_the_operators_of_onnx_runtime_1_10(path):
+    koza.convert(random_forest(), path, check=False)
+    assert {each.domain: each.version for each in onnx.load(path).opset_import} == {
+        "": 13,
+        "ai.onnx.ml": 1,
+    }
 
 
 def test_a_deep_tree_with_infinite_and_tiny_cuts(path):

@@ -1,4 +1,4 @@
-"""Forests and networks to ONNX."""
+"""The writer turns any model into ONNX."""
 
 import json
 from pathlib import Path
@@ -7,35 +7,27 @@ import numpy as np
 
 from koza.errors import KozaError
 from koza.formats.onnx.spec import INPUT, OUTPUT, OUTPUTS_KEY, VARIABLES_KEY
-from koza.formats.onnx.writer.forest import DOMAIN, add_forest
-from koza.formats.onnx.writer.graph import Graph, Value
-from koza.formats.onnx.writer.network import add_network
-from koza.model import Forest, Missing, Model, Network
+from koza.formats.onnx.writer.builder import Builder, Value
+from koza.formats.onnx.writer.nodes import add_model
+from koza.model import Model
 from koza.spec import provenance
 from koza.spec.cpp_text import literal, score_function
 from koza.version import VERSION
 
-# The oldest that have what is needed, since experiments' releases lag by years.
 _IR_VERSION = 8
-_OPSETS = {"": 13, DOMAIN: 3}
 
 
 def write(model: Model, path: Path) -> None:
-    graph = Graph()
-    events = Value(INPUT, np.float32)
-    values = _sentinels_as_nan(graph, events, model.missing)
-    if isinstance(model, Forest):
-        scores = add_forest(graph, values, model)
-    else:
-        assert isinstance(model, Network)
-        scores = add_network(graph, values, model)
-    _nan_if_unscored(graph, events, graph.cast(scores, np.float32), model.missing)
-    graph.proto.node[-1].output[0] = OUTPUT
-    _describe(graph, model)
+    builder = Builder()
+    scores = builder.cast(add_model(builder, Value(INPUT, np.float32), model), np.float32)
+    if scores.name == INPUT:
+        builder.apply("Identity", scores)
+    builder.graph.node[-1].output[0] = OUTPUT
+    _describe(builder, model)
     from google.protobuf.message import EncodeError  # comes with onnx
 
     try:
-        path.write_bytes(graph.model.SerializeToString(deterministic=True))
+        path.write_bytes(builder.file.SerializeToString(deterministic=True))
     except EncodeError as error:
         raise KozaError("the model is over ONNX's limit of 2 GiB") from error
 
@@ -61,33 +53,15 @@ def usage(model: Model, path: Path) -> str:
     return score_function(model, ["<onnxruntime_cxx_api.h>", "<cstdint>"], body)
 
 
-def _sentinels_as_nan(graph: Graph, events: Value, missing: Missing) -> Value:
-    if not missing.has_sentinel:
-        return events
-    # An input without a sentinel has NaN for both ends, which no value passes.
-    is_above = graph.apply("GreaterOrEqual", events, missing.sentinel, gives=bool)
-    is_below = graph.apply("LessOrEqual", events, missing.sentinel_end, gives=bool)
-    return graph.where(graph.apply("And", is_above, is_below), np.nan, events)
-
-
-def _nan_if_unscored(graph: Graph, events: Value, scores: Value, missing: Missing) -> Value:
-    """Networks need this too: ONNX does not promise that an operator passes NaN on."""
-    if missing.takes_nan.all():
-        return scores
-    is_nan = graph.cast(graph.apply("IsNaN", events, gives=bool), np.float32)
-    n_refused = graph.apply("MatMul", is_nan, ~missing.takes_nan[:, None])
-    return graph.where(graph.cast(n_refused, bool), np.nan, scores)
-
-
-def _describe(graph: Graph, model: Model) -> None:
-    file, helper, float32 = graph.model, graph.onnx.helper, graph.onnx.TensorProto.FLOAT
+def _describe(builder: Builder, model: Model) -> None:
+    file, helper, float32 = builder.file, builder.onnx.helper, builder.onnx.TensorProto.FLOAT
     file.ir_version, file.producer_name, file.producer_version = _IR_VERSION, "koza", VERSION
-    for domain in sorted({"", *(node.domain for node in graph.proto.node)}):
-        file.opset_import.add(domain=domain, version=_OPSETS[domain])
-    graph.proto.name = type(model).__name__.lower()
+    for domain, version in sorted(builder.opsets.items()):
+        file.opset_import.add(domain=domain, version=version)
+    builder.graph.name = type(model).__name__.lower()
     for side, name, width in (
-        (graph.proto.input, INPUT, model.n_inputs),
-        (graph.proto.output, OUTPUT, model.n_outputs),
+        (builder.graph.input, INPUT, model.n_inputs),
+        (builder.graph.output, OUTPUT, model.n_outputs),
     ):
         side.append(helper.make_tensor_value_info(name, float32, ["events", width]))
     names = {VARIABLES_KEY: model.variables, OUTPUTS_KEY: model.outputs}

@@ -1,6 +1,6 @@
-"""The two sides of a validation: who scores the source, and who scores the file."""
+"""A validation pairs a scorer of the source with a scorer of the file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -19,15 +19,15 @@ SCORERS = ("auto", "native", "builtin")
 
 
 @dataclass(frozen=True, eq=False)
-class Sides:
+class ScorerPair:
     """One model and its file. Every method takes events in the order of `model`."""
 
     model: Model
     source: Scorer
     file: Scorer
     format: Format
-    read_back: Model | None
-    notes: tuple[str, ...]
+    read_back: Model | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def convention(self) -> Convention:
@@ -39,14 +39,17 @@ class Sides:
         position = {name: index for index, name in enumerate(self.model.variables)}
         return [position[name] for name in self.file.variables] or list(range(self.model.n_inputs))
 
-    def probes(self) -> tuple[Events, Coverage | None]:
-        """The source's probe events, and those of the file, whose cuts may lie elsewhere."""
-        probes = make_probes(self.model, with_nan=self.format.keeps_nan)
-        events = probes.events
+    def probes(self, max_cuts: int) -> tuple[list[Events], Coverage | None]:
+        """Make the source's probes with the file's, whose cuts may lie elsewhere; then doubles."""
+        make = partial(make_probes, self.model, with_nan=self.format.keeps_nan, max_cuts=max_cuts)
+        probes = make()
+        batches = [probes.events]
         if isinstance(self.read_back, Forest):
             of_file = probes_of_file(self.read_back, self.model, self.file_order)
-            events = _distinct(np.concatenate([events, of_file]))
-        return events, probes.coverage
+            batches = [_distinct(np.concatenate([probes.events, of_file]))]
+        if self.model.takes_doubles and self.file.takes_doubles:
+            batches.append(make(dtype=np.float64).events)
+        return batches, probes.coverage
 
     def source_scores(self, events: Events) -> tuple[Scores, Scores]:
         """As the source gives them, and as the file should."""
@@ -63,18 +66,14 @@ class Sides:
         )
 
 
-def find_sides(
+def pair_scorers(
     source: Source, format: Format, path: Path, scorer: str, fold: tuple[int, int] | None = None
-) -> Sides:
+) -> ScorerPair:
     """For a file that holds all folds, `fold` is this one's index and the number of folds."""
     notes: list[str] = []
-    if fold is None:
-        native, read = format.native and partial(format.native, path), format.read
-    else:
-        native = format.native_fold and partial(format.native_fold, path, *fold)
-        read = None
+    read = format.read if fold is None else None
     with naming(path):
-        file, why_not = _native(native, format, scorer)
+        file, why_not = _native(format, path, fold, scorer)
         read_back = None
         try:
             read_back = read(path) if read else None
@@ -92,19 +91,25 @@ def find_sides(
             raise KozaError(f"takes {read_back.n_inputs} inputs, but the model {model.n_inputs}")
     if read_back is not None:
         file = _outputs_by_name(file, read_back.outputs, model.outputs, notes)
-    return Sides(model, _original(source, notes), file, format, read_back, tuple(notes))
+    return ScorerPair(model, _original(source, notes), file, format, read_back, tuple(notes))
+
+
+def native_scorer(format: Format, path: Path, fold: tuple[int, int] | None) -> Scorer:
+    if fold is None and format.native:
+        return format.native(path)
+    if fold is not None and format.native_fold:
+        return format.native_fold(path, *fold)
+    raise ScorerUnavailable(f"the format {format.name} has no native scorer")
 
 
 def _native(
-    make: Callable[[], Scorer] | None, format: Format, scorer: str
+    format: Format, path: Path, fold: tuple[int, int] | None, scorer: str
 ) -> tuple[Scorer | None, str]:
     """The consumer's own code, or else why it does not run."""
     if scorer == "builtin":
         return None, 'scorer="builtin" (--scorer) keeps the native scorer from running'
     try:
-        if make is None:
-            raise ScorerUnavailable(f"the format {format.name} has no native scorer")
-        return make(), ""
+        return native_scorer(format, path, fold), ""
     except ScorerUnavailable as error:
         if scorer == "native":
             raise

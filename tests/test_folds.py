@@ -1,0 +1,50 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import koza
+from koza import KozaError
+from koza.model import Origin
+from tests.support import assert_same_scores, names, random_forest, toy_events
+
+FOLDS = [random_forest(seed) for seed in range(3)]
+X, _ = toy_events(30)
+NUMBERS = np.uint64(2**63) + np.arange(30, dtype=np.uint64)
+COLUMNS = {**dict(zip(names(4), X.T, strict=True)), "event": NUMBERS}
+
+
+def expected(numbers):
+    return [FOLDS[int(n) % 3].predict(x)[0] for n, x in zip(numbers, X, strict=True)]
+
+
+def test_loaded_folds_predict_by_the_exact_event_number():
+    model = koza.load(FOLDS, fold_by="event")
+    assert isinstance(model, koza.Graph) and model.variables == [*names(4), "event"]
+    assert_same_scores(model.predict(COLUMNS), expected(NUMBERS), 0)
+    numbers = 10**9 + np.arange(30)
+    assert_same_scores(model.predict(np.column_stack([X, numbers])), expected(numbers), 0)
+    with pytest.raises(KozaError, match="rounds event numbers"):
+        model.predict(np.column_stack([X, numbers]).astype(np.float32))
+
+
+def test_the_event_number_may_be_an_input_too():
+    columns = {**COLUMNS, "x0": np.arange(30)}
+    scores = koza.load(FOLDS, fold_by="x0").predict(columns)
+    assert_same_scores(scores[1::3], FOLDS[1].predict(columns)[1::3], 0)
+
+
+def test_loaded_folds_are_written_and_validated_as_folds(tmp_path):
+    model = koza.load(FOLDS, fold_by="event")
+    summary = koza.convert(model, tmp_path / "bdt.xml")
+    assert [path.name for path in summary.paths] == [f"bdt_fold{i}.xml" for i in range(3)]
+    assert koza.validate(model, tmp_path / "bdt.xml", COLUMNS, scorer="builtin").passed
+    with pytest.raises(KozaError, match=r"bdt_fold1.xml: is fold 1 of 3.*--fold-by"):
+        koza.score(summary.paths[1], COLUMNS, tmp_path / "scores.root")
+
+
+def test_folds_of_tmvas_cross_validation_need_their_parent_file(tmp_path):
+    folds = [replace(fold, origin=Origin("TMVA", "", "BDT", is_tmva_fold=True)) for fold in FOLDS]
+    for model, fold_by in (folds, "event"), (folds[0], None):
+        with pytest.raises(KozaError, match="CrossValidation"):
+            koza.score(model, COLUMNS, tmp_path / "scores.root", fold_by=fold_by)
