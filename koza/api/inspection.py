@@ -56,7 +56,7 @@ def refusals_by_format(model: Model) -> dict[str, str]:
 def _missing_values(model: Model) -> str:
     missing = model.missing
     if missing.sentinel_unknown:
-        return "the source does not save their number; writing or applying it needs --missing"
+        return "not saved by the source; writing or applying the model needs --missing"
     taking = int(missing.takes_nan.sum())
     rules = [
         {0: "NaN gets no score", model.n_inputs: "NaN is scored"}.get(

@@ -11,7 +11,7 @@ import typer
 
 from koza.spec.options import Options
 
-_TYPES: dict[str, Any] = {"missing": float, "weights_file": Path, "allow_pickle": bool}
+_TYPES: dict[str, Any] = {"weights_file": Path, "allow_pickle": bool}
 _LISTS = ("variables", "outputs", "heads")
 
 

@@ -35,6 +35,7 @@ class Model(ABC):
     inputs: tuple[Variable, ...] = ()  # empty if the source has no names
     input_shapes: tuple[tuple[str, Shape], ...] = ()  # the source's tensors, which make up a row
     takes_doubles: bool = False  # else the source rounds its inputs to float32 first of all
+    rounds_integer_arrays: bool = False  # LightGBM takes a plain array of them as float32
     output_names: tuple[str, ...] = ()  # likewise
     classes: tuple[str, ...] = ()  # if known: (background, signal), or one for each output
     tolerance: float = FLOAT_TOLERANCE  # of "same score"
@@ -117,7 +118,9 @@ class Model(ABC):
         """Make the matrix that the source would compute on, in float32 unless double matters."""
         if self.takes_tensors(X):
             X = join_tensors(X, dict(self.input_shapes))
-        dtype = None if self.takes_doubles else np.float32
+        is_whole = isinstance(X, np.ndarray) and X.dtype.kind in "iu"
+        is_rounded = not self.takes_doubles or (is_whole and self.rounds_integer_arrays)
+        dtype = np.float32 if is_rounded else None
         return as_matrix(X, self.variables, self.n_inputs, dtype, self.expression_rules)
 
     def require_ready_to_apply(self) -> None:

@@ -1,7 +1,6 @@
 """An ensemble of decision trees."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -24,7 +23,6 @@ class Forest(Model):
     trees: Trees
     offset: Floats  # (outputs,)
     link: Activation = Activation.LINEAR
-    rounds_integer_arrays: bool = False  # LightGBM takes a plain array of them as float32
     _sums: Node = field(init=False)
 
     def __post_init__(self) -> None:
@@ -48,11 +46,6 @@ class Forest(Model):
 
     def build(self, x: Node) -> Node:
         return self.link.build(sum_trees(x, self.trees, self.n_outputs) + self.offset)
-
-    def as_events(self, X: Any) -> Events:
-        if self.rounds_integer_arrays and isinstance(X, np.ndarray) and X.dtype.kind in "iu":
-            X = X.astype(np.float32)
-        return super().as_events(X)
 
     def margin(self, events: Events) -> Scores:
         """Give the sums before the link, for events whose missing values are all NaN."""

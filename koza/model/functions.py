@@ -61,8 +61,6 @@ def _bitwise(operation: np.ufunc) -> Callable[[Any, Any], Any]:
     return lambda x, y: operation(*(np.asarray(_integers(v)).astype(np.uint64) for v in (x, y)))
 
 
-_INT = "static_cast<long long>"
-
 FUNCTIONS: dict[str, Function] = {
     # Arithmetic
     "add": Function(np.add, "x + y", "Add(x, y)", "xy"),
@@ -98,8 +96,8 @@ FUNCTIONS: dict[str, Function] = {
     "integer_remainder": Function(
         _integer_remainder, "std::fmod(std::trunc(x), std::trunc(y))", "fmod(trunc(x), trunc(y))"
     ),
-    "bitwise_and": Function(_bitwise(np.bitwise_and), f"double({_INT}(x) & {_INT}(y))", ""),
-    "bitwise_or": Function(_bitwise(np.bitwise_or), f"double({_INT}(x) | {_INT}(y))", ""),
+    "bitwise_and": Function(_bitwise(np.bitwise_and), "double(whole_bits(x) & whole_bits(y))", ""),
+    "bitwise_or": Function(_bitwise(np.bitwise_or), "double(whole_bits(x) | whole_bits(y))", ""),
     # Exponentials
     "exp": Function(np.exp, "std::exp(x)", "Exp(x)", "x"),
     "expm1": Function(np.expm1, "std::expm1(x)", "Exp(x) - 1", "x"),
@@ -118,7 +116,8 @@ FUNCTIONS: dict[str, Function] = {
     "arctan2": Function(
         np.arctan2,
         "std::atan2(x, y)",
-        f"Where(Equal(x, 0), 0 * sign(y), arctan(x / y)) + Less(y + 1 / y, 0) * copysign({math.pi}, x)",
+        "Where(Equal(x, 0), 0 * sign(y), arctan(x / y))"
+        f" + Less(y + 1 / y, 0) * copysign({math.pi}, x)",
     ),
     "sinh": Function(np.sinh, "std::sinh(x)", "(Exp(x) - Exp(-x)) / 2", "x"),
     "cosh": Function(np.cosh, "std::cosh(x)", "(Exp(x) + Exp(-x)) / 2"),

@@ -24,8 +24,9 @@ class Missing:
     takes_nan: Flags  # (inputs,)
     sentinel: Floats32  # (inputs,) NaN where an input has none
     sentinel_end: Floats32  # (inputs,) mostly the same, but LightGBM's "zero" is a narrow range
-    learned: bool = False  # the model was, or may have been, trained on missing values
-    sentinel_unknown: bool = False  # and its source did not keep the number that stood for them
+    learned: bool = False  # the model shows that it was trained on missing values
+    sentinel_unknown: bool = False  # the source does not keep the number that stood for them
+    may_have_learned: bool = False  # the source cannot show that it saw none
 
     def __post_init__(self) -> None:
         freeze(self, takes_nan=np.bool_, sentinel=np.float32, sentinel_end=np.float32)
@@ -60,13 +61,21 @@ class Missing:
             return events
         return FUNCTIONS["mask"].numpy(events, self.sentinel, self.sentinel_end)
 
-    def require_sentinels(self, variables: Sequence[str], consumer: str) -> None:
-        """For a consumer that cannot take NaN: every input that learned from it needs a number."""
-        if self.learned and (is_lost := self.takes_nan & np.isnan(self.sentinel)).any():
+    def require_sentinels(
+        self, variables: Sequence[str], consumer: str, *, rejects_nan: bool = False
+    ) -> None:
+        """For a consumer that cannot route NaN, every input that learned from it needs a number.
+
+        A doubt is enough, unless the consumer `rejects_nan` in place of giving it a wrong score.
+        """
+        is_needed = self.learned or (self.may_have_learned and not rejects_nan)
+        if is_needed and (is_lost := self.takes_nan & np.isnan(self.sentinel)).any():
             names = listing(np.compress(is_lost, variables).tolist())
             raise KozaError(
-                f"the model learned from missing values, but {consumer} cannot take NaN in "
-                f"{names}; give the number that will stand for them, as in missing=-999 (--missing)"
+                f"the model {'learned' if self.learned else 'may have learned'} from missing "
+                f"values, but {consumer} cannot take NaN in {names}; give the number that will "
+                'stand for them, as in missing=-999, or missing="none" if your events have none '
+                "(--missing)"
             )
 
     def require_known_sentinel(self) -> None:
@@ -74,5 +83,6 @@ class Missing:
         if self.sentinel_unknown:
             raise KozaError(
                 "the source does not save the number that stood for missing values in training; "
-                "give it, as in missing=-999, or missing=nan if there was none (--missing)"
+                'give it, as in missing=-999 or missing=nan, or missing="none" if there were none '
+                "(--missing)"
             )

@@ -126,11 +126,13 @@ def _require_own_order(kind: str, names: Sequence[str], own: Sequence[str]) -> N
             )
 
 
-def _with_sentinel(missing: Missing, number: float) -> Missing:
+def _with_sentinel(missing: Missing, number: float | str) -> Missing:
+    if str(number).lower() == "none":  # then NaN gets no score, in any format
+        return Missing(np.zeros_like(missing.takes_nan), missing.sentinel, missing.sentinel_end)
     try:
-        sentinel = to_float32(float(number))
+        sentinel = to_float32(number := float(number))
     except (TypeError, ValueError):
-        raise KozaError(f"missing must be a number, not {number!r}") from None
+        raise KozaError(f"missing must be a number or 'none', not {number!r}") from None
     if np.isnan(sentinel):
         return replace(missing, sentinel_unknown=False)
     if np.isinf(sentinel):

@@ -28,7 +28,9 @@ class Options:
     variables: Variables | None = _option("The inputs' names, in order.")
     outputs: Sequence[str] | None = _option("The outputs' names, in order.")
     signal: Any = _option("The class that counts as signal.")
-    missing: float | None = _option("The number that stands for a missing value; may be nan.")
+    missing: float | Literal["none"] | None = _option(
+        "The number that stands for a missing value; nan; or none, if no value is ever missing."
+    )
     dtype: Literal["float32", "float64"] | None = _option(
         "The type in which your events enter a pipeline: float32 or float64."
     )

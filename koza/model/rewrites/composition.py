@@ -49,6 +49,7 @@ def prepend(
         Missing.refused(n_inputs),
         takes_nan=accepts,
         learned=model.missing.learned or bool(is_filling),
+        may_have_learned=model.missing.may_have_learned,
         sentinel_unknown=model.missing.sentinel_unknown,
     )
     return Graph.like(
@@ -56,6 +57,7 @@ def prepend(
         output,
         missing=missing,
         takes_doubles=takes_doubles,
+        rounds_integer_arrays=False,
         inputs=(),
         input_shapes=(),
         reference=None,
