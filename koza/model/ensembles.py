@@ -1,0 +1,66 @@
+"""These functions combine trees in other ways than by one plain sum."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from koza.model.arrays import Floats
+from koza.model.building import lookup, reduce, reshape, sum_trees, take
+from koza.model.operators import Node, Operand, apply, as_node
+from koza.model.trees import Trees
+
+
+def weighted_median(x: Node, trees: Trees, weights: ArrayLike) -> Node:
+    """Sort the trees by their leaves for the row `x`, and give the leaf at half of their weight.
+
+    That is the first at which the running sum of the weights is at least half of the total.
+    """
+    ranks, leaves = _ranks(x, trees)
+    half = np.sum(weights) / 2
+    median = _last_rank(lambda rank: apply("less", _below(rank, ranks, weights), half), len(leaves))
+    return reshape(lookup(median, leaves), 1)
+
+
+def mean_around_median(x: Node, trees: Trees, weights: ArrayLike, windows: ArrayLike) -> Node:
+    """Sort the trees by their leaves for the row `x`, and average a stretch of those leaves.
+
+    If it takes t trees to pass half of the weight, `windows[t]` is that stretch's start and stop.
+    Trees with equal leaves keep their order.
+    """
+    ranks, leaves = _ranks(x, trees)
+
+    def first_past(amount: Operand, each: ArrayLike) -> Node:
+        return _last_rank(
+            lambda rank: apply("less_equal", _below(rank, ranks, each), amount), len(leaves)
+        )
+
+    window = lookup(_below(first_past(np.sum(weights) / 2, weights) + 1, ranks, 1), windows)
+    start, stop = take(window, 0), take(window, 1)
+    is_inside = apply("less_equal", first_past(start, 1), ranks) * apply(
+        "less_equal", ranks, first_past(stop - 1, 1)
+    )
+    return reduce("sum", is_inside * lookup(ranks, leaves), [0], keepdims=True) / (stop - start)
+
+
+def _ranks(x: Node, trees: Trees) -> tuple[Node, Floats]:
+    """Give the place of each tree's leaf among all leaves of all trees, and those in order."""
+    nodes = np.flatnonzero(trees.is_leaf)
+    nodes = nodes[np.argsort(trees.value[nodes, 0], kind="stable")]
+    rank = np.zeros((len(trees.child), 1))
+    rank[nodes, 0] = np.arange(len(nodes))
+    apart = replace(trees, value=rank, output=np.arange(len(trees), dtype=np.int32))
+    return sum_trees(x, apart, len(trees)), trees.value[nodes, 0]
+
+
+def _below(rank: Node, ranks: Node, weights: ArrayLike) -> Node:
+    return reduce("sum", apply("less", ranks, rank) * weights, [0])
+
+
+def _last_rank(holds: Callable[[Node], Node], count: int) -> Node:
+    """Bisect, which costs one pass over the trees for each bit, where a sort would cost many."""
+    rank = as_node(0)
+    for bit in reversed(range(count.bit_length())):
+        rank = rank + holds(rank + 2**bit) * 2**bit
+    return rank
