@@ -13,7 +13,7 @@ PYTHON_newest := 3.13
 PACKAGES_oldest := scikit-learn==1.3.0 xgboost==1.7.6 lightgbm==3.3.5 numpy==1.26.4 'pandas<3'
 PACKAGES_newest := scikit-learn xgboost lightgbm pandas
 
-.PHONY: demo test lint test-versions test-oldest test-newest test-install validate bench
+.PHONY: demo test lint test-versions test-oldest test-newest test-install validate census bench
 
 demo: .venv/installed
 	$(BIN)/koza demo
@@ -41,6 +41,10 @@ test-install: .venv/installed
 validate: cases .venv/installed-test
 	$(BIN)/koza install-root
 	for script in recorded higgs forests; do $(BIN)/python validate/$$script.py "$(CASES)" || exit; done
+
+census: cases .venv/installed-test
+	$(BIN)/koza install-root
+	$(BIN)/python validate/census.py "$(CASES)"
 
 bench: cases .venv/installed-bench
 	$(BIN)/koza install-root

@@ -1,5 +1,6 @@
 """Each node of a model becomes a few ONNX operators, with the axis of events in front."""
 
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -118,6 +119,10 @@ def _add_reduction(builder: Builder, node: Reduce, x: Value) -> Value:
 
     if node.reduction == "sum":
         return summed(x)
+    if node.reduction == "prod":  # older runtimes have no ReduceProd for double
+        places = map(builder.constant, range(node.operands[0].shape[node.axis]))
+        factors = [builder.apply("Gather", x, place, axis=node.axis + 1) for place in places]
+        return reduce(partial(builder.apply, "Mul"), factors)
     reduced = builder.apply(f"Reduce{node.reduction.title()}", x, axes=[node.axis + 1], keepdims=0)
     has_nan = builder.cast(summed(builder.cast(builder.is_nan(x), np.float32)), bool)
     return builder.where(has_nan, np.nan, reduced)
