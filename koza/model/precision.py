@@ -1,5 +1,6 @@
 """Where float32 arithmetic is accurate enough for a network."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,12 +8,31 @@ import numpy as np
 from koza.model.activations import Activation
 from koza.model.arrays import Floats
 from koza.model.network import Network
+from koza.model.operators import Node
 
 _N_TRIALS = 2000
 _SPREADS = (1, 1.5, 2, 3, 4, 8, 16, 64, 256, 1024)  # in widths of the working range
 _ROUNDING = 2.0**-25  # the typical relative error of one operation
 _LARGEST = 1e15  # below this, neither overflow nor underflow matters
 _ONLY_AT_THE_END = (Activation.EXP, Activation.SOFTMAX)
+
+
+# These nodes jump where an operand passes some value.
+_DECISIONS = {"trees", "switch", "lookup", "bin", "less", "less_equal", "equal", "mask", "sign"}
+_DECISIONS |= {"floor", "ceil", "trunc", "round", "fmod", "remainder", "integer_remainder"}
+_DECISIONS |= {"logical_not", "logical_and", "logical_or", "bitwise_and", "bitwise_or"}
+_DECISIONS |= {"isnan", "isinf", "copysign"}
+
+
+def decisive_nodes(nodes: Sequence[Node]) -> set[Node]:
+    """Find the nodes whose last bit can decide a cut, a comparison, a bin or a row of a table."""
+    decisive: set[Node] = set()
+    for node in reversed(nodes):
+        if node in decisive or node.kind in _DECISIONS:
+            decisive.update(node.operands)
+        elif node.kind == "where":
+            decisive.add(node.operands[0])
+    return decisive
 
 
 class Range(NamedTuple):

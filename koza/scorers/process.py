@@ -1,4 +1,4 @@
-"""Running a consumer's code where its hanging or crashing cannot take koza with it."""
+"""These functions run a consumer's code where its hanging or crashing cannot take koza with it."""
 
 import os
 import shlex
@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from koza.common.files import AnyPath, reason
 from koza.errors import KozaError, ScorerUnavailable
@@ -20,7 +21,7 @@ _LINES_SHOWN = 8
 
 
 def run(command: Sequence[AnyPath], who: str, env: Mapping[str, str] | None = None) -> str:
-    """The output of a command, which is given `KOZA_TIME_LIMIT` seconds."""
+    """Give the output of a command, which is given `KOZA_TIME_LIMIT` seconds."""
     limit = _time_limit()
     try:
         child = subprocess.Popen(
@@ -53,12 +54,16 @@ def run(command: Sequence[AnyPath], who: str, env: Mapping[str, str] | None = No
 
 
 def score_with(
-    command: Sequence[AnyPath], events: Events, who: str, env: Mapping[str, str] | None = None
+    command: Sequence[AnyPath],
+    events: Events,
+    who: str,
+    env: Mapping[str, str] | None = None,
+    dtype: DTypeLike = np.float32,
 ) -> Scores:
-    """Run a driver whose last two arguments are files of rows: float32 in, double out."""
+    """Run a driver whose last two arguments are files of rows: `dtype` in, double out."""
     with TemporaryDirectory(prefix="koza-") as folder:
         inputs, outputs = Path(folder, "events.f32"), Path(folder, "scores.f64")
-        np.ascontiguousarray(events, np.float32).tofile(inputs)
+        np.ascontiguousarray(events, dtype).tofile(inputs)
         run([*command, inputs, outputs], who, env)
         scores = np.fromfile(outputs, np.float64) if outputs.exists() else np.empty(0)
     if not len(scores) or len(scores) % len(events):
@@ -67,7 +72,7 @@ def score_with(
 
 
 def compiler() -> list[str]:
-    """The command in `CXX`, or else `c++`."""
+    """Give the command in `CXX`, or else `c++`."""
     command = shlex.split(os.environ.get("CXX", "")) or ["c++"]
     if not shutil.which(command[0]):
         raise ScorerUnavailable(f"there is no C++ compiler {command[0]!r}; install one, or set CXX")

@@ -1,4 +1,4 @@
-"""One standalone C++ header."""
+"""koza writes any model as one standalone C++ header."""
 
 from koza.formats import Format
 from koza.formats.cpp.native import native, native_fold
@@ -12,7 +12,9 @@ FORMAT = Format(
     usage=usage,
     write_folds=write_folds,
     native_fold=native_fold,
+    takes_graphs=True,
     keeps_nan=True,
     embeds_reference=True,
-    description="a standalone C++17 header, for any forest or network",
+    checks_natively=True,
+    description="a standalone C++17 header, for any model",
 )

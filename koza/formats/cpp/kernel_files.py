@@ -1,49 +1,33 @@
-"""Which of the files in kernels/ go into a header, and what they need of the processor."""
+"""These tables say which files of kernels/ go into a header, and what they need of a processor."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 _BYTE_LANES = {"avx512": 64, "avx2": 32}  # the best first
+_DENSE_FEATURES = {"avx512": ("avx512f",), "avx2": ("avx2", "fma")}
 
 
-class VectorKernel(NamedTuple):
-    function: str
-    shared_files: tuple[str, ...]
-    files: tuple[str, ...]  # once for each instruction set, whose name fills the braces
-    features: Mapping[str, tuple[str, ...]]
+class Kernel(NamedTuple):
+    portable: tuple[str, ...] = ()
+    vector: tuple[str, ...] = ()  # once for each instruction set, whose name fills the braces
+    features: Mapping[str, tuple[str, ...]] = {}
+    callers: tuple[str, ...] = ()  # which choose among those
 
 
-SCAN = VectorKernel(
-    "scan",
-    ("scan_tables",),
-    ("vectors", "scan_{}", "scan"),
-    {"avx512": ("avx512f", "avx512bw", "avx512vbmi", "popcnt"), "avx2": ("avx2", "popcnt")},
-)
-DENSE64 = VectorKernel(
-    "dense64", (), ("dense64",), {"avx512": ("avx512f",), "avx2": ("avx2", "fma")}
-)
-DENSE32 = VectorKernel(
-    "dense32",
-    (),
-    ("dense64", "vectors", "dense32_{}", "activations32", "inputs32", "dense32"),
-    DENSE64.features,
-)
-
-
-@dataclass(frozen=True)
-class Tables:
-    """A model as the members of a C++ struct, and the kernels that can read those."""
-
-    members: Sequence[str]
-    portable: str  # a function, and its file
-    vector: VectorKernel | None = None
-    notes: Sequence[str] = ()
-
-    def function(self, kernel: str) -> str:
-        if self.vector and kernel in self.vector.features:
-            return f"{kernel}::{self.vector.function}"
-        return self.portable
+_KERNELS = {
+    "walk": Kernel(("walk",), callers=("call_trees",)),
+    "scan": Kernel(
+        ("scan_tables",),
+        ("vectors", "scan_{}", "scan"),
+        {"avx512": ("avx512f", "avx512bw", "avx512vbmi", "popcnt"), "avx2": ("avx2", "popcnt")},
+    ),
+    "dense": Kernel(("dense",), ("dense64",), _DENSE_FEATURES, ("call_dense",)),
+    "dense32": Kernel(
+        (), ("vectors", "dense32_{}", "functions32", "dense32", "in_float"), _DENSE_FEATURES
+    ),
+    "score": Kernel(callers=("score",)),
+    "branches": Kernel(callers=("branches",)),
+}
 
 
 class InstructionSet(NamedTuple):
@@ -53,24 +37,27 @@ class InstructionSet(NamedTuple):
     files: list[str]
 
 
-def portable_files(folds: Sequence[Tables]) -> list[str]:
-    shared = [fold.vector.shared_files for fold in folds if fold.vector]
-    return _union([[fold.portable for fold in folds], *shared])
+class Files(NamedTuple):
+    portable: list[str]
+    instruction_sets: list[InstructionSet]
+    callers: list[str]
 
 
-def instruction_sets(folds: Sequence[Tables]) -> list[InstructionSet]:
-    kernels = [fold.vector for fold in folds if fold.vector]
-    files = _union(kernel.files for kernel in kernels)
-    return [
+def files_for(names: Collection[str]) -> Files:
+    kernels = [kernel for name, kernel in _KERNELS.items() if name in names]
+    vector = _union(kernel.vector for kernel in kernels)
+    instruction_sets = [
         InstructionSet(
             name,
             byte_lanes,
-            _union(kernel.features[name] for kernel in kernels),
-            [file.format(name) for file in files],
+            _union(kernel.features.get(name, ()) for kernel in kernels),
+            [file.format(name) for file in vector],
         )
         for name, byte_lanes in _BYTE_LANES.items()
-        if kernels
+        if vector
     ]
+    portable = _union(kernel.portable for kernel in kernels)
+    return Files(portable, instruction_sets, _union(kernel.callers for kernel in kernels))
 
 
 def _union(groups: Iterable[Iterable[str]]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Numbers and tables as C++ source."""
+"""These functions spell numbers and tables as C++ source."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from koza.model import Activation
-from koza.model.arrays import Floats32, Indices, to_float32
+from koza.model.arrays import Events, Floats, to_float32
 
 INFINITY_KEY = 0x7F800000
 PANEL = 16
@@ -17,13 +16,36 @@ _SPELLINGS: dict[str, tuple[Callable[[Any], str], int]] = {
     "double": (repr, 4),
     "float": ("{:#.9g}f".format, 8),
     "Node": (hex, 4),
+    "std::uint64_t": (hex, 4),
+    "Key64": (hex, 4),
 }
 
 
-def keys_of(values: Floats32) -> Indices:
-    """Integers in the order of these floats, as the header's `key_of` makes them."""
-    bits = values.view(np.int32)
-    return np.where(bits < 0, -(bits & 0x7FFFFFFF), bits)
+class Tables:
+    """The arrays of numbers that a model's code refers to. Equal ones are written once."""
+
+    def __init__(self) -> None:
+        self.members: list[str] = []
+        self._names: dict[tuple[str, str, bytes], str] = {}
+
+    def add(self, type: str, values: NDArray[Any]) -> str:
+        key = type, values.dtype.str, values.tobytes()
+        if key not in self._names:
+            self._names[key] = name = f"table{len(self._names)}"
+            self.members.append(table(type, name, values))
+        return self._names[key]
+
+    def doubles(self, values: Floats) -> str:
+        """Add a table to read with `as_double`. Under -ffast-math, only bits can stand for NaN."""
+        if np.isfinite(values).all():
+            return self.add("double", values)
+        return self.add("std::uint64_t", values.view(np.uint64))
+
+
+def keys_of(values: Events) -> NDArray[Any]:
+    """Make integers in the order of these numbers, as the header's `key_of` does."""
+    bits = values.view(f"i{values.itemsize}")
+    return np.where(bits < 0, -(bits & np.iinfo(bits.dtype).max), bits)
 
 
 def constant(type: str, name: str, value: object) -> str:
@@ -31,12 +53,8 @@ def constant(type: str, name: str, value: object) -> str:
     return f"static constexpr {type} {name} = {text};"
 
 
-def activation(name: str, function: Activation) -> str:
-    return constant("Activation", name, f"Activation::{function.name.lower()}")
-
-
 def table(type: str, name: str, values: ArrayLike) -> str:
-    """A flat array of numbers."""
+    """Spell a flat array of numbers."""
     spell, per_line = _SPELLINGS.get(type, (str, 16))
     flat = np.ravel(to_float32(values) if type == "float" else values)
     words = list(map(spell, flat.tolist()))
@@ -45,7 +63,7 @@ def table(type: str, name: str, values: ArrayLike) -> str:
 
 
 def records(type: str, name: str, *fields: NDArray[Any]) -> str:
-    """An array of structs, from an array for each of their members."""
+    """Spell an array of structs, from an array for each of their members."""
     rows = zip(*(field.tolist() for field in fields), strict=True)
     braces = str.maketrans("[]", "{}")
     return _array(type, name, len(fields[0]), (str(list(row)).translate(braces) for row in rows))
@@ -57,11 +75,15 @@ def _array(type: str, name: str, size: int, lines: Iterable[str]) -> str:
 
 
 def struct(name: str, members: Iterable[str]) -> str:
-    body = "\n".join(members).replace("\n", "\n  ")
-    return f"struct {name} {{\n  {body}\n}};"
+    return braced(f"struct {name}", members) + ";"
+
+
+def braced(head: str, lines: Iterable[str]) -> str:
+    body = "\n".join(lines).replace("\n", "\n  ")
+    return f"{head} {{\n  {body}\n}}"
 
 
 def padded(values: NDArray[Any], filler: int = 0) -> NDArray[Any]:
-    """With rows added up to a whole number of panels, so that vectors can be read to the end."""
+    """Add rows up to a whole number of panels, so that vectors can be read to the end."""
     rows = np.full((-len(values) % PANEL, *values.shape[1:]), filler, values.dtype)
     return np.concatenate([values, rows])

@@ -1,4 +1,4 @@
-"""The namespace of a C++ header: how it is chosen, and how it is found again."""
+"""These functions choose the namespace of a C++ header, and find it again."""
 
 import re
 import unicodedata
@@ -26,15 +26,17 @@ _TAKEN = """
 """
 _OPENING = re.compile(rb"\bnamespace\s+([\w:]+)\s*\{\s*inline\s+namespace\s+koza_")
 _FOLD_COUNT = re.compile(rb"\bsize_t\s+n_folds\s*=")
+_DOUBLES = re.compile(rb"\bpredict\s*\(\s*const\s+double\b")
 
 
 class Interface(NamedTuple):
     namespace: str
     has_folds: bool
+    takes_doubles: bool
 
 
 def namespace_for(path: Path) -> str:
-    """The file's stem, or the nearest thing to it that C++ takes as a namespace."""
+    """Give the file's stem, or the nearest thing to it that C++ takes as a namespace."""
     unaccented = unicodedata.normalize("NFKD", path.stem).encode("ascii", "ignore").decode()
     name = "_".join(re.findall(r"[A-Za-z0-9]+", unaccented))
     if not name:
@@ -44,8 +46,10 @@ def namespace_for(path: Path) -> str:
 
 
 def read_interface(path: Path) -> Interface:
-    """From the text of a header, which may have been renamed or edited since it was written."""
+    """Search the text of a header, which may have been renamed or edited since it was written."""
     text = read_bytes(path)
     if not (opening := _OPENING.search(text)):
         raise KozaError(f"{path}: is not a header that koza wrote: its namespace is not there")
-    return Interface(opening[1].decode(), bool(_FOLD_COUNT.search(text)))
+    return Interface(
+        opening[1].decode(), bool(_FOLD_COUNT.search(text)), bool(_DOUBLES.search(text))
+    )

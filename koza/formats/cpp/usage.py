@@ -1,4 +1,4 @@
-"""The lines of C++ that apply a header."""
+"""These lines of C++ apply a header."""
 
 from pathlib import Path
 
@@ -26,7 +26,7 @@ std::vector<double> score(const std::vector<float>& inputs{parameter}) {{
 
 
 def usage(model: Model, path: Path) -> str:
-    namespace, has_folds = read_interface(path)
+    namespace, has_folds, _ = read_interface(path)
     return _LINES.format(
         # An #include knows no escapes.
         header=f"<{path.name}>" if '"' in path.name else f'"{path.name}"',

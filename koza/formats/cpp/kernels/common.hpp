@@ -1,91 +1,124 @@
-// Inputs are compared as integers, so that neither -ffast-math nor a processor that flushes
-// subnormal numbers to zero can send an event down another branch.
-using Key = std::int32_t;
-inline constexpr Key infinity_key = 0x7f800000;
+using Index = std::ptrdiff_t;
 
-// Keys have the order of their floats. Those of NaN lie beyond the two infinities.
+template <class To, class From>
+To bits_as(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  std::memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+// Cuts compare integers, so that neither -ffast-math nor a processor that flushes subnormal numbers
+// to zero can send an event down another branch.
+using Key = std::int32_t;
+using Key64 = std::int64_t;
+inline constexpr Key infinity_key = 0x7f800000;
+inline constexpr Key64 infinity_key64 = 0x7ff0000000000000;
+inline constexpr std::uint32_t nan_bits32 = 0x7fc00000;
+inline constexpr std::uint64_t nan_bits = 0x7ff8000000000000;
+
+// The compiler must take the result as it is: it cannot fuse it into a sum, or reorder around it.
+inline double opaque(double x) {
+#if defined(__GNUC__) && defined(__x86_64__)
+  __asm__ volatile("" : "+x"(x));
+  return x;
+#else
+  const volatile double copy = x;
+  return copy;
+#endif
+}
+
+// Under -ffast-math the compiler assumes that there is no NaN, unless it cannot see the bits.
+template <class Bits>
+Bits hidden(Bits bits) {
+#if KOZA_FAST_MATH && defined(__GNUC__)
+  __asm__("" : "+r"(bits));
+#endif
+  return bits;
+}
+
+// Keys have the order of their numbers. Those of NaN lie beyond the two infinities.
 inline Key key_of(const float& x) {
-  Key bits;
-  std::memcpy(&bits, &x, sizeof bits);
-  const Key sign = bits >> 31;  // a branch on it would often be guessed wrong
+  const Key bits = bits_as<Key>(x), sign = bits >> 31;  // a branch would often be guessed wrong
   return ((bits & 0x7fffffff) ^ sign) - sign;
 }
 
+inline Key64 key_of(const double& x) {
+  const Key64 bits = hidden(bits_as<Key64>(x)), sign = bits >> 63;
+  return ((bits & 0x7fffffffffffffff) ^ sign) - sign;
+}
+
 inline bool is_nan(Key key) { return key > infinity_key || key < -infinity_key; }
+inline Key size_key(const float& x) { return hidden(bits_as<Key>(x)) & 0x7fffffff; }
+inline Key64 size_key(const double& x) { return hidden(bits_as<Key64>(x)) & 0x7fffffffffffffff; }
+inline bool has_nan_bits(const float& x) { return size_key(x) > infinity_key; }
+inline bool has_nan_bits(const double& x) { return size_key(x) > infinity_key64; }
+inline bool has_infinite_bits(const double& x) { return size_key(x) == infinity_key64; }
+inline void set_nan(float& x) { std::memcpy(&x, &nan_bits32, sizeof x); }
+inline void set_nan(double& x) { std::memcpy(&x, &nan_bits, sizeof x); }
 
-template <class Model>
-bool is_missing(Key key, std::size_t input) {
-  if constexpr (Model::has_sentinel) {
-    if (key >= Model::sentinel[input] && key <= Model::sentinel_end[input]) return true;
+// Whether a comparison of the two can be trusted.
+inline bool comparable([[maybe_unused]] double x, [[maybe_unused]] double y = 0) {
+#if KOZA_FAST_MATH
+  return !has_nan_bits(x) && !has_nan_bits(y);
+#else
+  return true;
+#endif
+}
+
+// -ffast-math has the processor flush subnormal floats, so these two convert them by hand.
+inline double as_double(const float& x) {
+#if KOZA_FAST_MATH
+  if (size_key(x) < 0x00800000 && size_key(x) > 0) return key_of(x) * 0x1p-149;
+#endif
+  return static_cast<double>(x);
+}
+
+inline float as_float(double x) {
+#if KOZA_FAST_MATH
+  x = opaque(x);
+  if (size_key(x) < key_of(0x1p-126)) {
+    const auto size = static_cast<std::uint32_t>(std::lrint(std::fabs(x) * 0x1p149));
+    return bits_as<float>(hidden(size | (key_of(x) < 0 ? 0x80000000 : 0)));
   }
-  return is_nan(key);
+#endif
+  return bits_as<float>(hidden(bits_as<Key>(static_cast<float>(x))));
 }
 
-// The source has no score for an event with NaN in an input that does not take it.
-template <class Model>
-bool has_score(const float* x) {
-  bool is_refused = false;
-  if constexpr (Model::refuses_nan) {
-    for (std::size_t i = 0; i < n_inputs; ++i) {
-      is_refused |= is_nan(key_of(x[i])) & !Model::takes_nan[i];
-    }
-  }
-  return !is_refused;
+inline float as_float(float x) { return x; }
+inline double as_double(double x) { return x; }
+inline double as_double(std::uint64_t bits) { return bits_as<double>(hidden(bits)); }
+inline double not_a_number() { return as_double(nan_bits); }
+
+// Without the barrier, g++ 12 drops the rounding when it makes vectors of neighbouring values.
+inline double round_to_float(double x) { return opaque(as_double(as_float(opaque(x)))); }
+
+// How many of the n keys, which rise and are at least one, are at most this key.
+inline Index count_up_to(const Key64* keys, Index n, Key64 key) {
+  Index low = 0;
+  for (; n > 1; n -= n / 2) low += keys[low + n / 2] <= key ? n / 2 : 0;
+  return low + (keys[low] <= key);
 }
 
-inline constexpr std::uint64_t nan_bits = 0x7ff8000000000000;
-
-inline void give_no_score(double* y) {
-  for (std::size_t k = 0; k < n_outputs; ++k) std::memcpy(y + k, &nan_bits, sizeof nan_bits);
+template <std::size_t n>
+double bin_of(const Key64 (&edges)[n], double x) {
+  return has_nan_bits(x) ? x : static_cast<double>(count_up_to(edges, n, key_of(x)));
 }
 
-enum class Activation {
-  linear,
-  relu,
-  leaky_relu,
-  elu,
-  selu,
-  gelu,
-  swish,
-  softplus,
-  softsign,
-  sigmoid,
-  hard_sigmoid,
-  tanh,
-  gauss,
-  exp,
-  softmax
-};
-
-inline constexpr double selu_alpha = 1.6732632423543772, selu_scale = 1.0507009873554805;
-
-template <Activation f>
-double activate(double z, [[maybe_unused]] double alpha) {
-  using A = Activation;
-  if constexpr (f == A::linear) return z;
-  if constexpr (f == A::relu) return std::max(z, 0.0);
-  if constexpr (f == A::leaky_relu) return z > 0 ? z : alpha * z;
-  if constexpr (f == A::elu) return z > 0 ? z : alpha * std::expm1(z);
-  if constexpr (f == A::selu) return selu_scale * activate<A::elu>(z, selu_alpha);
-  if constexpr (f == A::gelu) return z * 0.5 * std::erfc(z * -0.7071067811865476);
-  if constexpr (f == A::swish) return z * activate<A::sigmoid>(alpha * z, 1);
-  if constexpr (f == A::softplus) return std::max(z, 0.0) + std::log1p(std::exp(-std::abs(z)));
-  if constexpr (f == A::softsign) return z / (1 + std::abs(z));
-  if constexpr (f == A::sigmoid) return 1 / (1 + std::exp(-z));
-  if constexpr (f == A::hard_sigmoid) return std::clamp(0.2 * z + 0.5, 0.0, 1.0);
-  if constexpr (f == A::tanh) return std::tanh(z);
-  if constexpr (f == A::gauss) return std::exp(-z * z);
-  if constexpr (f == A::exp) return std::exp(z);
+template <Index width, class Entry, std::size_t size>
+double table_entry(const Entry (&table)[size], double row, Index column) {
+  const bool is_inside = comparable(row) && row > -1 && row < static_cast<double>(size / width);
+  return is_inside ? as_double(table[static_cast<Index>(row) * width + column]) : not_a_number();
 }
 
-template <Activation f, std::size_t n>
-void activate_all(double* z, [[maybe_unused]] double alpha = 1) {
-  if constexpr (f == Activation::softmax) {
-    const double largest = *std::max_element(z, z + n);
-    double sum = 0;
-    for (std::size_t k = 0; k < n; ++k) sum += z[k] = std::exp(z[k] - largest);
-    for (std::size_t k = 0; k < n; ++k) z[k] /= sum;
-  } else {
-    for (std::size_t k = 0; k < n; ++k) z[k] = activate<f>(z[k], alpha);
-  }
+// The remainder has the sign of y, as in numpy.
+inline double floored_remainder(double x, double y) {
+  const double rest = std::fmod(x, y);
+  return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
+}
+
+// What does not fit into 64 bits becomes the lowest integer, as it does on x86.
+inline std::uint64_t whole_bits(double x) {
+  if (size_key(x) >= key_of(0x1p63)) return std::uint64_t{1} << 63;
+  return static_cast<std::uint64_t>(static_cast<std::int64_t>(x));
 }

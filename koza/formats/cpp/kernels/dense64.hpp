@@ -1,6 +1,5 @@
-// The portable kernel, compiled for wider registers.
-template <class Network>
-KOZA_TARGET KOZA_NOINLINE __attribute__((flatten)) void dense64(const float* x, double* y,
-                                                                std::size_t n_events) {
-  dense<Network>(x, y, n_events);
+// This is the portable kernel, compiled for wider registers.
+template <class Layer, class Number>
+KOZA_TARGET __attribute__((flatten)) void dense64(const Number* in, double* out, Index n_rows) {
+  dense_rows<Layer>(in, out, n_rows);
 }

@@ -5,7 +5,7 @@
 
 template <class Forest>
 KOZA_TARGET inline std::int8_t rank_in(const Column& column, const float* x) {
-  const Key key = key_in<Forest>(column.slot, x);
+  const Key key = key_in(column.slot, x);
   const Key* pivots = Forest::cuts + column.first_cut;
   const int below = 16 * count_passed(pivots, key);
   return static_cast<std::int8_t>(below + count_passed(pivots + 16 + below, key) - 128);
@@ -16,11 +16,11 @@ template <class Forest>
 KOZA_TARGET void scan_event(const float* x, double* y) {
   constexpr std::size_t n_columns = std::size(Forest::columns), n_trees = std::size(Forest::trees);
   constexpr std::size_t n_vectors = (std::min(n_trees, band_width) + byte_lanes - 1) / byte_lanes;
-  constexpr std::size_t n_sums = n_outputs > 8 ? 1 : trees_summed_together;
+  constexpr std::size_t n_sums = Forest::n_outputs > 8 ? 1 : trees_summed_together;
   alignas(64) std::int8_t ranks[(n_columns + 127) / 128 * 128] = {};
   for (std::size_t c = 0; c < n_columns; ++c) ranks[c] = rank_in<Forest>(Forest::columns[c], x);
 
-  double sums[n_sums][n_outputs] = {};
+  double sums[n_sums][Forest::n_outputs] = {};
   for (std::size_t first = 0; first < n_trees; first += band_width) {
     const ScannedTree* trees = Forest::trees + first;
     const std::int8_t* row = Forest::splits + trees->first_split;
@@ -47,12 +47,12 @@ KOZA_TARGET void scan_event(const float* x, double* y) {
       }
     }
   }
-  for (std::size_t k = 0; k < n_outputs; ++k) {
+  for (std::size_t k = 0; k < Forest::n_outputs; ++k) {
     y[k] = sums[0][k];
     KOZA_UNROLL
     for (std::size_t i = 1; i < n_sums; ++i) y[k] += sums[i][k];
   }
-  finish<Forest, Forest::n_unscanned_groves>(x, y, 1);
+  add_unscanned<Forest>(x, y, 1);
 }
 
 inline constexpr std::size_t scan_block_size = 4 * byte_lanes;
@@ -66,11 +66,11 @@ KOZA_TARGET KOZA_NOINLINE void scan_block(const float* x, double* y, std::size_t
   for (std::size_t c = 0; c < n_columns; ++c) {
     const Column column = Forest::columns[c];
     for (std::size_t e = 0; e < n_events; ++e) {
-      ranks[c][e] = rank_in<Forest>(column, x + e * n_inputs);
+      ranks[c][e] = rank_in<Forest>(column, x + e * Forest::n_inputs);
     }
   }
 
-  alignas(64) double sums[n_outputs][block] = {};
+  alignas(64) double sums[Forest::n_outputs][block] = {};
   for (std::size_t t = 0; t < std::size(Forest::trees); ++t) {
     const ScannedTree& tree = Forest::trees[t];
     const std::int8_t* split = Forest::splits + tree.first_split;
@@ -101,9 +101,9 @@ KOZA_TARGET KOZA_NOINLINE void scan_block(const float* x, double* y, std::size_t
     }
   }
   for (std::size_t e = 0; e < n_events; ++e) {
-    for (std::size_t k = 0; k < n_outputs; ++k) y[e * n_outputs + k] = sums[k][e];
+    for (std::size_t k = 0; k < Forest::n_outputs; ++k) y[e * Forest::n_outputs + k] = sums[k][e];
   }
-  finish<Forest, Forest::n_unscanned_groves>(x, y, n_events);
+  add_unscanned<Forest>(x, y, n_events);
 }
 
 // Not with a few large trees, which leave most lanes empty. These are rough counts of cycles.
@@ -118,16 +118,16 @@ constexpr bool scanning_one_event_pays() {
 template <class Forest>
 KOZA_TARGET void scan(const float* x, double* y, std::size_t n_events) {
   std::size_t e = 0;
-  if constexpr (n_outputs <= 64) {  // more sums would take too much of the stack
+  if constexpr (Forest::n_outputs <= 64) {  // more sums would take too much of the stack
     while (n_events - e >= scan_block_size / 4) {
       const std::size_t count = std::min(scan_block_size, n_events - e);
-      scan_block<Forest>(x + e * n_inputs, y + e * n_outputs, count);
+      scan_block<Forest>(x + e * Forest::n_inputs, y + e * Forest::n_outputs, count);
       e += count;
     }
   }
   if constexpr (scanning_one_event_pays<Forest>()) {
-    for (; e < n_events; ++e) scan_event<Forest>(x + e * n_inputs, y + e * n_outputs);
+    for (; e < n_events; ++e) scan_event<Forest>(x + e * Forest::n_inputs, y + e * Forest::n_outputs);
   } else {
-    walk<Forest>(x + e * n_inputs, y + e * n_outputs, n_events - e);
+    walk<Forest>(x + e * Forest::n_inputs, y + e * Forest::n_outputs, n_events - e);
   }
 }

@@ -14,3 +14,10 @@ struct ScannedTree {
   std::uint32_t first_split;
   std::uint16_t n_splits, output;
 };
+
+template <class Forest>
+void add_unscanned(const float* x, double* y, std::size_t n_events) {
+  if constexpr (Forest::n_unscanned_groves > 0) {
+    add_groves<Forest>(Forest::n_unscanned_groves, x, y, n_events);
+  }
+}

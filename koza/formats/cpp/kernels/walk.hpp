@@ -6,10 +6,9 @@ struct Slot {
   Key missing;  // below or above every cut
 };
 
-template <class Forest>
-Key key_in(const Slot& slot, const float* x) {
+inline Key key_in(const Slot& slot, const float* x) {
   const Key key = key_of(x[slot.input]);
-  return is_missing<Forest>(key, slot.input) ? slot.missing : key;
+  return is_nan(key) ? slot.missing : key;
 }
 
 // A node holds, from its highest bits: the distance to its left child, its slot, its cut's key.
@@ -30,7 +29,7 @@ struct Grove {
 template <class Forest>
 void add_leaf(std::size_t leaf, std::size_t output, double* sums) {
   constexpr std::size_t width = Forest::leaf_width;
-  if constexpr (width == n_outputs) output = 0;
+  if constexpr (width == Forest::n_outputs) output = 0;
   for (std::size_t k = 0; k < width; ++k) sums[output + k] += Forest::leaves[leaf * width + k];
 }
 
@@ -68,30 +67,19 @@ void add_groves(std::size_t n_groves, const float* x, double* y, std::size_t n_e
     const std::size_t count = std::min(block, n_events - first);
     for (std::size_t e = 0; e < count; ++e) {
       for (std::size_t s = 0; s < n_slots; ++s) {
-        keys[e][s] = key_in<Forest>(Forest::slots[s], x + (first + e) * n_inputs);
+        keys[e][s] = key_in(Forest::slots[s], x + (first + e) * Forest::n_inputs);
       }
     }
     for (std::size_t g = 0; g < n_groves; ++g) {
       for (std::size_t e = 0; e < count; ++e) {
-        walk_grove<Forest>(Forest::groves[g], keys[e], y + (first + e) * n_outputs);
+        walk_grove<Forest>(Forest::groves[g], keys[e], y + (first + e) * Forest::n_outputs);
       }
     }
-  }
-}
-
-// Adds the first groves to the sums in y, and turns those into scores.
-template <class Forest, std::size_t n_groves>
-void finish(const float* x, double* y, std::size_t n_events) {
-  if constexpr (n_groves > 0) add_groves<Forest>(n_groves, x, y, n_events);
-  for (std::size_t e = 0; e < n_events; ++e, x += n_inputs, y += n_outputs) {
-    for (std::size_t k = 0; k < n_outputs; ++k) y[k] += Forest::offset[k];
-    activate_all<Forest::link, n_outputs>(y);
-    if (!has_score<Forest>(x)) give_no_score(y);
   }
 }
 
 template <class Forest>
 void walk(const float* x, double* y, std::size_t n_events) {
-  std::fill_n(y, n_events * n_outputs, 0.0);
-  finish<Forest, std::size(Forest::groves)>(x, y, n_events);
+  std::fill_n(y, n_events * Forest::n_outputs, 0.0);
+  add_groves<Forest>(std::size(Forest::groves), x, y, n_events);
 }

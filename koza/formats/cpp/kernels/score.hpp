@@ -1,0 +1,89 @@
+// The source has no score for an event with NaN in an input that does not take it.
+template <class Model, class Number>
+bool has_score(const Number* x) {
+  bool is_refused = false;
+  for (std::size_t i = 0; i < Model::n_inputs; ++i) {
+    if constexpr (Model::takes_some_nan) {
+      is_refused |= has_nan_bits(x[i]) & !Model::takes_nan[i];
+    } else {
+      is_refused |= has_nan_bits(x[i]);
+    }
+  }
+  return !is_refused;
+}
+
+template <class Model, class Number>
+void compute_in_double(const Number* x, double* y, std::size_t n_events) {
+  for (std::size_t e = 0; e < n_events; e += Model::block_size) {
+    Model::compute(x + e * Model::n_inputs, y + e * Model::n_outputs, n_events - e);
+  }
+}
+
+// The events are in the type that the source computes on, and all missing values are NaN.
+template <class Model, class Number>
+void compute(const Number* x, double* y, std::size_t n_events) {
+{% if "dense32" in kernels %}
+  if constexpr (Model::runs_in_float) {
+    KOZA_RETURN_VECTOR_KERNEL(compute_in_float<Model>(x, y, n_events))
+  }
+{% endif %}
+  compute_in_double<Model>(x, y, n_events);
+}
+
+// Whether any of many values is NaN. The first loop's length lets the compiler use vectors.
+template <class Number>
+bool has_any_nan(const Number* x, std::size_t n) {
+  int found = 0;
+  for (; n >= 8; n -= 8, x += 8) {
+    for (std::size_t i = 0; i < 8; ++i) found |= has_nan_bits(x[i]);
+  }
+  for (std::size_t i = 0; i < n; ++i) found |= has_nan_bits(x[i]);
+  return found;
+}
+
+// Rounds the events if the source does, and puts NaN for the number that stands for missing values.
+template <class Model, class Given, class Number>
+void prepare(const Given* x, Number* rows, std::size_t n_events) {
+  for (std::size_t e = 0; e < n_events; ++e, x += Model::n_inputs, rows += Model::n_inputs) {
+    for (std::size_t i = 0; i < Model::n_inputs; ++i) {
+      if constexpr (std::is_same_v<Given, Number>) {
+        std::memcpy(rows + i, x + i, sizeof(Number));
+      } else {
+        rows[i] = as_float(x[i]);
+      }
+      if constexpr (Model::has_sentinel) {
+        const Key key = key_of(as_float(rows[i]));
+        const bool is_missing = (key >= Model::sentinel[i]) & (key <= Model::sentinel_end[i]);
+        // These bits make NaN of any number.
+        using Bits = std::conditional_t<sizeof(Number) == 4, std::uint32_t, std::uint64_t>;
+        const Bits bits = bits_as<Bits>(rows[i]) | (Bits{0} - is_missing);
+        std::memcpy(rows + i, &bits, sizeof bits);
+      }
+    }
+  }
+}
+
+template <class Model, class Given>
+void score(const Given* x, double* y, std::size_t n_events) {
+  using Number = std::conditional_t<Model::takes_doubles, Given, float>;
+  constexpr std::size_t width = Model::n_inputs;
+  if constexpr (std::is_same_v<Given, Number> && !Model::has_sentinel) {
+    compute<Model>(x, y, n_events);
+  } else {
+    constexpr std::size_t block = std::max<std::size_t>(events_at_a_time(width * sizeof(Number)),
+                                                        width <= 1024 ? 24 : 1);
+    Scratch<Numbers<Number, block * width>> rows;
+    for (std::size_t e = 0; e < n_events; e += block) {
+      const std::size_t count = std::min(block, n_events - e);
+      prepare<Model>(x + e * width, rows->values, count);
+      compute<Model>(rows->values, y + e * Model::n_outputs, count);
+    }
+  }
+  if constexpr (Model::refuses_nan) {
+    if (!has_any_nan(x, n_events * width)) return;
+    for (std::size_t e = 0; e < n_events; ++e) {
+      if (has_score<Model>(x + e * width)) continue;
+      for (std::size_t k = 0; k < Model::n_outputs; ++k) set_nan(y[e * Model::n_outputs + k]);
+    }
+  }
+}

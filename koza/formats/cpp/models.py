@@ -1,0 +1,128 @@
+"""Each model of a header becomes a C++ struct, with its tables and the code that reads them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from koza.errors import KozaError
+from koza.formats.cpp.forest import forest_members
+from koza.formats.cpp.layers import layer_members
+from koza.formats.cpp.limits import MAX_EVENT_BYTES, MAX_LOOPS, MAX_WEIGHTS, require_at_most
+from koza.formats.cpp.lowering import lower
+from koza.formats.cpp.program import Program
+from koza.formats.cpp.source import Tables, braced, constant, keys_of, struct, table
+from koza.model import Model
+from koza.model.operators import Dense, Node, SumTrees
+from koza.model.switch import Switch
+
+_TREE_BLOCK = 256
+_TREE_BLOCK_BYTES = 120_000
+
+
+class Models:
+    """This collects a header's structs, and what they need. Branches come before their switch."""
+
+    def __init__(self) -> None:
+        self.structs: list[str] = []
+        self.float_structs: list[str] = []  # each instruction set gets a copy of these
+        self.kernels = {"score"}
+        self.functions: set[str] = set()
+        self.notes: list[str] = []
+        self._n_weights = 0
+
+    def add(self, model: Model, with_known_scores: bool = False) -> str:
+        """Give the name of the model's struct."""
+        nodes = lower(model.nodes)
+        self._n_weights += sum(node.weights.size for node in nodes if isinstance(node, Dense))
+        require_at_most(MAX_WEIGHTS, self._n_weights, "weights")
+        known = _known_scores(model) if with_known_scores else []
+        names, structs = self._kernel_tables(nodes, False)
+        tables = Tables()
+        program = Program(nodes, names, tables)
+        require_at_most(MAX_LOOPS, len(program.steps), "steps to compute")
+        require_at_most(MAX_EVENT_BYTES, program.bytes_per_event, "bytes of values for an event")
+        self.functions |= program.functions
+        name = f"Model{len(self.structs)}"
+        members = [
+            constant("std::size_t", "n_inputs", model.n_inputs),
+            constant("std::size_t", "n_outputs", model.n_outputs),
+            constant("bool", "takes_doubles", model.takes_doubles),
+            constant("bool", "runs_in_float", False),
+            constant("std::size_t", "block_size", _block_size(program)),
+            *_missing(model),
+            *known,
+            *structs,
+            *tables.members,
+            braced(
+                "template <class Number>\n"
+                "static void compute([[maybe_unused]] const Number* x, double* y, Index count)",
+                [
+                    "constexpr Index block = block_size;",
+                    "const Index n = std::clamp<Index>(count, 1, block);",
+                    *program.lines,
+                ],
+            ),
+        ]
+        self.structs.append(struct(name, members))
+        return name
+
+    def _kernel_tables(
+        self, nodes: Sequence[Node], with_float32: bool
+    ) -> tuple[dict[Node, str], list[str]]:
+        """Give what each node's kernel takes as template arguments, and the structs so named."""
+        names: dict[Node, str] = {}
+        structs = []
+        for node in nodes:
+            if isinstance(node, Dense):
+                names[node] = f"Layer{len(names)}"
+                structs.append(struct(names[node], layer_members(node, with_float32)))
+                self.kernels.add("dense")
+            elif isinstance(node, SumTrees):
+                names[node] = f"Trees{len(names)}"
+                members, is_scanned = forest_members(node)
+                structs.append(struct(names[node], members))
+                self.kernels |= {"walk", "scan"} if is_scanned else {"walk"}
+            elif isinstance(node, Switch):
+                names[node] = ", ".join(self.add(branch) for branch in node.branches)
+                self.kernels.add("branches")
+        return names, structs
+
+
+def _block_size(program: Program) -> int:
+    """Trees are faster on many events at once. Nothing else in double is."""
+    if not any(isinstance(node, SumTrees | Switch) for node in program.nodes):
+        return 1
+    fitting = max(_TREE_BLOCK_BYTES // max(program.bytes_per_event, 1), 1)
+    return min(_TREE_BLOCK, 1 << fitting.bit_length() - 1)
+
+
+def _missing(model: Model) -> list[str]:
+    missing = model.missing
+    refuses_nan = not missing.takes_nan.all()
+    takes_some_nan = refuses_nan and missing.takes_nan.any()
+    members = [
+        constant("bool", "refuses_nan", refuses_nan),
+        constant("bool", "takes_some_nan", takes_some_nan),
+        constant("bool", "has_sentinel", missing.has_sentinel),
+    ]
+    if takes_some_nan:
+        members.append(table("bool", "takes_nan", missing.takes_nan.astype(int)))
+    if missing.has_sentinel:
+        has_none = np.isnan(missing.sentinel)
+        members += [
+            table("Key", "sentinel", np.where(has_none, 1, keys_of(missing.sentinel))),
+            table("Key", "sentinel_end", np.where(has_none, 0, keys_of(missing.sentinel_end))),
+        ]
+    return members
+
+
+def _known_scores(model: Model) -> list[str]:
+    reference = model.reference
+    if reference is None or not len(reference.events):
+        raise KozaError("the model has no events with finite scores for the header's self_test()")
+    largest = float(np.abs(reference.scores).max(initial=1.0))
+    return [
+        constant("double", "tolerance", model.tolerance * largest),
+        table("std::uint32_t", "known_events", reference.events.view(np.uint32)),
+        table("double", "known_scores", reference.scores),
+    ]

@@ -1,0 +1,322 @@
+"""A graph becomes the body of a C++ function, which computes a block of events in double.
+
+A node is computed inside the loop of its only user where that costs nothing. A rearrangement of
+one value only changes the indices with which its users read. All other nodes get a buffer.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from koza.formats.cpp.functions import parameters
+from koza.formats.cpp.loops import Index, Loop, find_loops, for_each, nested, offset, repeats
+from koza.formats.cpp.memory import Buffer, place
+from koza.formats.cpp.source import Tables, keys_of
+from koza.model.operators import (
+    Apply,
+    Bin,
+    Constant,
+    Dense,
+    Input,
+    Lookup,
+    Node,
+    Rearrange,
+    Reduce,
+    SumTrees,
+)
+from koza.model.precision import decisive_nodes
+from koza.model.switch import Switch
+
+_DEEPEST_EXPRESSION = 12
+_REDUCTIONS = {"sum": "add", "prod": "multiply", "max": "maximum", "min": "minimum"}
+_NEUTRAL = {"sum": 0.0, "prod": 1.0}
+_ELEMENTWISE = Apply, Bin, Lookup
+
+
+class Access(NamedTuple):
+    """A loop reads or writes these elements. `spell` gets their offset, and if they are in a run."""
+
+    index: Index
+    spell: Callable[[str, bool], str]
+
+
+class Program:
+    """Each buffer holds one row an event. `structs` names the tables of the nodes with a kernel."""
+
+    def __init__(self, nodes: Sequence[Node], structs: dict[Node, str], tables: Tables) -> None:
+        self.nodes, self.structs, self.tables = nodes, structs, tables
+        self.functions: set[str] = set()
+        self.decisive = decisive_nodes(nodes)
+        self.users: dict[Node, list[Node]] = defaultdict(list)
+        for node in nodes:
+            for operand in node.operands:
+                self.users[operand].append(node)
+        self.steps: list[list[str]] = []
+        self.buffers: list[Buffer] = []
+        self.stored: dict[Node, Buffer] = {}
+
+        depth: dict[Node, int] = {}
+        for node in nodes:
+            depth[node] = 1 + max((depth[each] for each in node.operands), default=0)
+            if isinstance(node, Input):
+                self.stored[node] = Buffer("x", "Number", node.size)
+            elif self.needs_buffer(node) or (depth[node] > _DEEPEST_EXPRESSION and node.operands):
+                self.buffer_of(node)
+                depth[node] = 0
+        self.fill(Buffer("y", "double", nodes[-1].size), nodes[-1])
+        self.room = {
+            type: place(each for each in self.buffers if each.type == type)
+            for type in ("double", "float")
+        }
+
+    @property
+    def bytes_per_event(self) -> int:
+        return 8 * self.room["double"] + 4 * self.room["float"]
+
+    @property
+    def lines(self) -> list[str]:
+        memory = f"Memory<{self.room['double']} * block, {self.room['float']} * block>"
+        return [
+            *([f"Scratch<{memory}> memory;"] if self.buffers else []),
+            *(
+                f"{each.type}* const {each.name} = memory->{each.type}s + {each.start} * block;"
+                for each in self.buffers
+            ),
+            *(line for step in self.steps for line in step),
+        ]
+
+    def needs_buffer(self, node: Node) -> bool:
+        if isinstance(node, Constant) or is_view(node):
+            return False
+        if not isinstance(node, _ELEMENTWISE):
+            return True
+        users = self.users[node]
+        return len(users) > 1 or not all(self.is_computed_within(node, each) for each in users)
+
+    def is_computed_within(self, node: Node, user: Node) -> bool:
+        is_read_once = isinstance(user, _ELEMENTWISE) and user.size == node.size
+        return is_read_once or isinstance(user, Reduce | SumTrees)
+
+    # Nodes
+
+    def buffer_of(self, node: Node) -> Buffer:
+        """Give the buffer that holds the node, and compute it first if there is none."""
+        if node not in self.stored:
+            match node:
+                case Dense():
+                    self.stored[node] = self.dense(node)
+                case SumTrees():
+                    self.stored[node] = self.trees(node)
+                case Switch():
+                    self.stored[node] = self.switch(node)
+                case Reduce():
+                    self.stored[node] = self.reduce(node)
+                case Rearrange() if not is_view(node):
+                    self.stored[node] = self.join(node)
+                case _:
+                    self.stored[node] = self.fill(self.new_buffer(node), node)
+        return self.stored[node]
+
+    def rows_of(self, node: Node) -> Buffer:
+        """Give a buffer with the node's elements in their order."""
+        if isinstance(node, Rearrange) and is_view(node) and node.keeps_order:
+            [node] = node.operands
+        return self.buffer_of(node)
+
+    def dense(self, node: Dense) -> Buffer:
+        n_rows = node.size // node.shape[-1]
+        rows = self.rows_of(node.operands[0])
+        return self.call(f"dense<{self.structs[node]}>", [rows], node, f"n * {n_rows}")
+
+    def trees(self, node: SumTrees) -> Buffer:
+        [x] = node.operands
+        if x in self.stored or node.trees.double_cut is not None:
+            rows = self.rows_of(x)
+        else:
+            rows = self.fill(self.new_buffer(x, "float"), x)
+        return self.call(f"sum_trees<{self.structs[node]}>", [rows], node)
+
+    def switch(self, node: Switch) -> Buffer:
+        operands = [self.rows_of(each) for each in node.operands]
+        return self.call(f"choose_branch<{self.structs[node]}>", operands, node)
+
+    def call(self, kernel: str, operands: list[Buffer], node: Node, count: str = "n") -> Buffer:
+        target = self.new_buffer(node)
+        names = ", ".join(self.use(each) for each in [*operands, target])
+        self.steps.append([f"{kernel}({names}, {count});"])
+        return target
+
+    def join(self, node: Rearrange) -> Buffer:
+        target, index, start = self.new_buffer(node), node.index.ravel(), 0
+        for operand in node.operands:
+            places = np.flatnonzero((index >= start) & (index < start + operand.size))
+            if len(places):
+                self.copy(target, places, operand, index[places] - start)
+            start += operand.size
+        return target
+
+    def reduce(self, node: Reduce) -> Buffer:
+        [x] = node.operands
+        length = x.shape[node.axis]
+        index = np.moveaxis(np.arange(x.size).reshape(x.shape), node.axis, -1).ravel()
+        reads: list[Access] = []
+        term = self.value(x, index, reads, node)
+        if not all(repeats(each.index[None], length) for each in reads):
+            self.buffer_of(x)
+            term = self.value(x, index, reads := [], node)
+        target = self.new_buffer(node)
+        write = self.written(target, np.arange(node.size), node)
+        outer = find_loops([each.index[::length] for each in reads] + [write.index], "i")
+        inner = find_loops([each.index[:length] for each in reads] or [index[:length]], "j")
+        heads, runs = self.heads(outer, target, node)
+        first = self.spelled(reads, outer, [], runs)
+        *_, result = self.spelled([*reads, write], outer, [], runs)
+        start = term.format(*first)
+        if node.reduction in _NEUTRAL:
+            start = self.number(_NEUTRAL[node.reduction], node)
+        term = term.format(*self.spelled(reads, outer, inner, runs))
+        step = self.applied(_REDUCTIONS[node.reduction], ["total", term], node)
+        body = [
+            f"auto total = {start};",
+            *nested([loop.head() for loop in reversed(inner)], [f"total = {step};"]),
+            result.format("total"),
+        ]
+        self.steps.append(nested(heads, body))
+        return target
+
+    def fill(self, target: Buffer, node: Node) -> Buffer:
+        index = np.arange(node.size)
+        self.assign(target, index, node, index, node)
+        return target
+
+    def copy(self, target: Buffer, places: Index, node: Node, index: Index) -> None:
+        """Fill a part of the target, and touch nothing else in it."""
+        self.assign(target, places, node, index, None)
+
+    def assign(
+        self, target: Buffer, places: Index, node: Node, index: Index, owner: Node | None
+    ) -> None:
+        reads: list[Access] = []
+        value = self.value(node, index, reads, owner)
+        accesses = [*reads, self.written(target, places, owner)]
+        loops = find_loops([each.index for each in accesses], "i")
+        heads, runs = self.heads(loops, target, owner)
+        *operands, result = self.spelled(accesses, loops, [], runs)
+        self.steps.append(nested(heads, [result.format(value.format(*operands))]))
+
+    # Expressions. The `owner` is the node whose loop they stand in, if that is not a plain copy.
+
+    def value(self, node: Node, index: Index, reads: list[Access], owner: Node | None) -> str:
+        """Spell the node's elements at `index`, with a field to format for each of the `reads`."""
+        if node in self.stored:
+            return _field(reads, self.read(self.stored[node], index, owner))
+        match node:
+            case Constant():
+                values = node.values.ravel()
+                if len(np.unique(values[index].view(np.uint64))) == 1:
+                    return self.number(values[index[0]], owner)
+                return _field(reads, self.constants(values, index, owner))
+            case Rearrange():
+                return self.value(node.operands[0], node.index.ravel()[index], reads, owner)
+            case Apply():
+                operands = [
+                    self.value(each, _broadcast(each, node, index), reads, owner)
+                    for each in node.operands[: len(parameters(node.function))]
+                ]
+                return self.applied(node.function, operands, node)
+            case Bin():
+                x = self.value(node.operands[0], index, reads, owner)
+                return f"bin_of({self.tables.add('Key64', keys_of(node.edges))}, {x})"
+        assert isinstance(node, Lookup)
+        row, column = np.divmod(index, node.table[0].size)
+        x = self.value(node.operands[0], row, reads, owner)
+        place = _field(reads, Access(column, lambda offset, _: offset))
+        table = self.tables.doubles(node.table)
+        return f"table_entry<{node.table[0].size}>({table}, {x}, {place})"
+
+    def applied(self, function: str, operands: list[str], node: Node) -> str:
+        self.functions.add(function)
+        if node in self.decisive:
+            operands = [
+                each if each.startswith("opaque(") else f"opaque({each})" for each in operands
+            ]
+        call = f"scalar::{function}({', '.join(operands)})"
+        # A compiler may fuse a product into a sum, and do so for a block but not for one event.
+        is_summed = any(user.kind in ("add", "subtract", "sum") for user in self.readers(node))
+        return f"opaque({call})" if node in self.decisive or is_summed else call
+
+    def readers(self, node: Node) -> list[Node]:
+        """List the nodes that use this one, as it is or rearranged."""
+        return [
+            reader
+            for user in self.users[node]
+            for reader in (self.readers(user) if isinstance(user, Rearrange) else [user])
+        ]
+
+    def number(self, value: float, owner: Node | None) -> str:
+        bits = np.float64(value).view(np.uint64)
+        return repr(float(value)) if np.isfinite(value) else f"as_double(std::uint64_t({bits:#x}))"
+
+    def constants(self, values: Index, index: Index, owner: Node | None) -> Access:
+        name = self.tables.doubles(values)
+        return Access(index, lambda offset, _: f"as_double({name}[{offset}])")
+
+    def read(self, buffer: Buffer, index: Index, owner: Node | None) -> Access:
+        self.use(buffer)
+        convert = "{}" if buffer.type == "double" else "as_double({})"
+        return Access(index, lambda offset, _: convert.format(self.element(buffer, offset)))
+
+    def written(self, buffer: Buffer, index: Index, owner: Node | None) -> Access:
+        self.use(buffer)
+        value = "{}" if buffer.type == "double" else "as_float({})"
+        return Access(index, lambda offset, _: f"{self.element(buffer, offset)} = {value};")
+
+    # Loops and buffers
+
+    def element(self, buffer: Buffer, offset: str) -> str:
+        return f"{buffer.name}[{buffer.size} * e + {offset}]"
+
+    def heads(
+        self, loops: list[Loop], target: Buffer, owner: Node | None
+    ) -> tuple[list[str], Loop | None]:
+        """Give the heads of the loops, outermost first, and the loop that takes whole vectors."""
+        return [for_each("e", "n"), *(loop.head() for loop in reversed(loops))], None
+
+    def spelled(
+        self, accesses: list[Access], outer: list[Loop], inner: list[Loop], runs: Loop | None
+    ) -> list[str]:
+        return [
+            access.spell(
+                offset(access.index[0], [*inner, *outer], array, self.tables),
+                runs is not None and runs.stride(array) == 1,
+            )
+            for array, access in enumerate(accesses)
+        ]
+
+    def new_buffer(self, node: Node, type: str = "double") -> Buffer:
+        buffer = Buffer(f"v{len(self.buffers)}", type, node.size, node.size, len(self.steps))
+        self.buffers.append(buffer)
+        return buffer
+
+    def use(self, buffer: Buffer) -> str:
+        buffer.last_use = len(self.steps)
+        return buffer.name
+
+
+def is_view(node: Node) -> bool:
+    return isinstance(node, Rearrange) and len(node.operands) == 1
+
+
+def _field(reads: list[Access], access: Access) -> str:
+    reads.append(access)
+    return f"{{{len(reads) - 1}}}"
+
+
+def _broadcast(operand: Node, node: Node, index: Index) -> Index:
+    """Find the operand's elements that these elements of the node take."""
+    if operand.size == node.size:
+        return index
+    numbers = np.arange(operand.size).reshape(operand.shape)
+    return np.broadcast_to(numbers, node.shape).ravel()[index]
