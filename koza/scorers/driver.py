@@ -1,4 +1,4 @@
-"""Scoring through a small program of koza's, which is linked against the user's own library."""
+"""A driver is a small program of koza's that scores events with the user's build of a library."""
 
 import hashlib
 import os
@@ -6,6 +6,8 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from koza.common.files import AnyPath, reason, staged
 from koza.errors import KozaError, ScorerUnavailable
@@ -20,7 +22,7 @@ _EIGEN = ("/usr/include/eigen3", "/usr/local/include/eigen3", "/opt/homebrew/inc
 
 @dataclass(frozen=True)
 class Library:
-    """A C++ library that its users build themselves. Paths are relative to a build's folder."""
+    """Users build this C++ library themselves. Paths are relative to a build's folder."""
 
     name: str
     home: str  # where to get it
@@ -29,19 +31,22 @@ class Library:
     header: str  # in `include`
     binaries: tuple[str, ...]  # any one will do
     driver: Path  # the source file, which includes driver.hpp
+    link_first: tuple[str, ...] = ()  # flags that must precede the binary
 
-    def scorer(self, path: Path) -> Scorer:
-        return driver_scorer([self._compiled_driver(), path], self.name)
+    def scorer(self, path: Path, arguments: Sequence[str] = ()) -> Scorer:
+        command: list[AnyPath] = [self._compiled_driver(), *arguments, path]
+        return driver_scorer(command, self.name, takes_doubles=True)
 
     def flags(self) -> list[str]:
-        """What follows the source files in a command that compiles against the user's build."""
-        folder, binary = self._build()
+        """List what follows the source files in a command that compiles against the build."""
+        folder, binary = self.require_build()
         includes = [f"-I{each}" for each in (folder / self.include, *_EIGEN)]
         own = shlex.split(os.environ.get("CXXFLAGS", ""))
         rpath = ["-Xlinker", "-rpath", "-Xlinker", str(binary.parent)]
-        return ["-std=c++14", "-O1", "-w", *own, *includes, str(binary), *rpath]
+        return ["-std=c++14", "-O1", "-w", *own, *includes, *self.link_first, str(binary), *rpath]
 
-    def _build(self) -> tuple[Path, Path]:
+    def require_build(self) -> tuple[Path, Path]:
+        """Find the folder of the user's build, and the binary in it."""
         wanted = f"{Path(self.include, self.header)} and {self.binaries[0]}"
         if not (setting := os.environ.get(self.variable)):
             raise ScorerUnavailable(
@@ -56,8 +61,8 @@ class Library:
         return folder, binaries[0]
 
     def _compiled_driver(self) -> Path:
-        """From the cache, unless the driver, the command or the library has changed."""
-        source, binary = self.driver, self._build()[1].stat()
+        """Take it from the cache, unless the driver, the command or the library has changed."""
+        source, binary = self.driver, self.require_build()[1].stat()
         command = [*compiler(), f"-I{_HERE}", str(source), *self.flags()]
         sources = source.read_bytes(), (_HERE / "driver.hpp").read_bytes()
         key = repr((command, sources, binary.st_size, binary.st_mtime_ns))
@@ -76,8 +81,11 @@ class Library:
         return program
 
 
-def driver_scorer(command: Sequence[AnyPath], name: str) -> Scorer:
-    """For a command that ends in a model's path, and goes on as `driver.hpp` describes."""
+def driver_scorer(command: Sequence[AnyPath], name: str, *, takes_doubles: bool = False) -> Scorer:
+    """The command ends in a model's path, and goes on as `driver.hpp` describes.
+
+    It is given rows of float32 unless it `takes_doubles`.
+    """
     lines = run(command, name).splitlines()
     names = [line.removeprefix("input ") for line in lines if line.startswith("input ")]
     variables = tuple(bytes.fromhex(each).decode(errors="replace") for each in names)
@@ -85,6 +93,8 @@ def driver_scorer(command: Sequence[AnyPath], name: str) -> Scorer:
     def score(events: Events) -> Scores:
         if events.shape[1] != len(variables):
             raise KozaError(f"{name} wants {len(variables)} inputs, but gets {events.shape[1]}")
-        return score_with(command, events, name)
+        return score_with(command, events, name, dtype=np.float64 if takes_doubles else np.float32)
 
-    return Scorer(name, score, variables=variables, takes_infinity=True)
+    return Scorer(
+        name, score, variables=variables, takes_infinity=True, takes_doubles=takes_doubles
+    )

@@ -1,4 +1,4 @@
-"""A parsed YAML or JSON file read with errors that say where. Numbers are taken from text."""
+"""A field is a part of a YAML or JSON file, whose errors say where. It takes numbers from text."""
 
 import math
 import re
@@ -50,11 +50,11 @@ class Field:
         return {key: self[key] for key in self._as(dict, "a mapping")}
 
     def block(self, key: str) -> dict[str, "Field"]:
-        """The entries of a mapping that may be absent or empty."""
+        """Give the entries of a mapping that may be absent or empty."""
         return self[key].entries() if key in self and self[key].value else {}
 
     def texts(self, key: str) -> dict[str, str]:
-        """Those entries of such a mapping that are plain text."""
+        """Give those entries of such a mapping that are plain text."""
         values = {name: field.value for name, field in self.block(key).items()}
         return {name: value for name, value in values.items() if isinstance(value, str)}
 

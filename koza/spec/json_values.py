@@ -1,4 +1,4 @@
-"""JSON whose numbers and booleans keep their types, as the frameworks write it."""
+"""These functions read JSON as the frameworks write it: numbers and booleans keep their types."""
 
 import json
 from collections.abc import Collection
@@ -21,7 +21,7 @@ def parse(content: bytes | str, **options: Any) -> Field:
 
 
 def numbers(field: Field, *, whole: bool = False) -> NDArray[Any]:
-    """A number, or lists of numbers, as an array of 64-bit values."""
+    """Turn a number, or lists of numbers, into an array of 64-bit values."""
     try:
         values = np.asarray(field.value)
     except ValueError:

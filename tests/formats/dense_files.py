@@ -1,4 +1,4 @@
-"""AGILEPack's and lwtnn's arithmetic, written out again without koza, and files typed by hand."""
+"""This module writes out AGILEPack's and lwtnn's arithmetic without koza, and types their files."""
 
 import json
 import subprocess
@@ -57,6 +57,28 @@ def as_graph(sequential):
     }
 
 
+def lwtnn_two_by_two():
+    """Both input nodes have a `pt`, and share a layer. The outputs are not in sorted order."""
+    variables = lwtnn_sequential()["inputs"]
+    track = [{"name": "d0", "offset": 1, "scale": 2}, {"name": "pt", "offset": 0, "scale": 1}]
+    return {
+        "inputs": [{"name": "jet", "variables": variables}, {"name": "track", "variables": track}],
+        "input_sequences": [],
+        "nodes": [
+            {"type": "input", "sources": [0], "size": 2},
+            {"type": "input", "sources": [1], "size": 2},
+            {"type": "feed_forward", "sources": [0], "layer_index": 0},
+            {"type": "feed_forward", "sources": [1], "layer_index": 0},
+            {"type": "add", "sources": [2, 3, 0]},
+        ],
+        "layers": [lwtnn_dense([1, 2, -1, 1], [0, 0.5], "rectified")],
+        "outputs": {
+            "sum": {"labels": ["p", "q"], "node_index": 4},
+            "alone": {"labels": ["p", "r"], "node_index": 2},
+        },
+    }
+
+
 def _sigmoid(z):
     return (1 + np.tanh(z / 2)) / 2
 
@@ -106,27 +128,108 @@ _LWTNN_FUNCTIONS = {
 
 def lwtnn_scores(path, events):
     file = json.loads(path.read_bytes())
-    offset, scale = np.array([(each["offset"], each["scale"]) for each in file["inputs"]], float).T
-    values = (events + offset) * scale
+    values = _scaled(file["inputs"], events)
     for layer in file["layers"]:
-        weights, bias = np.array(layer["weights"], float), np.array(layer["bias"], float)
-        if layer["architecture"] == "normalization":
-            values = (values + bias) * weights
-            continue
-        if weights.size:
-            values = values @ weights.reshape(-1, values.shape[1]).T
-        if bias.size:
-            values = values + bias
-        activation = layer["activation"]
-        if isinstance(activation, str):
-            activation = {"function": activation, "alpha": 1 if activation == "elu" else np.nan}
-        function = _LWTNN_FUNCTIONS[activation["function"].removesuffix("_legacy")]
-        values = function(values, activation["alpha"])
+        values = _through(layer, values)
     return values
 
 
+def lwtnn_graph_scores(file, events):
+    """The columns are the input nodes' variables, and the result the output nodes' labels."""
+    parts = np.split(events, np.cumsum([len(node["variables"]) for node in file["inputs"]]), axis=1)
+
+    def value(index):
+        node = file["nodes"][index]
+        if node["type"] == "input":
+            [source] = node["sources"]
+            return _scaled(file["inputs"][source]["variables"], parts[source])
+        sources = [value(each) for each in node["sources"]]
+        if node["type"] == "feed_forward":
+            return _through(file["layers"][node["layer_index"]], *sources)
+        return {"add": sum, "concatenate": np.hstack}[node["type"]](sources)
+
+    return np.hstack([value(output["node_index"]) for output in file["outputs"].values()])
+
+
+def _scaled(variables, events):
+    offset, scale = np.array([(each["offset"], each["scale"]) for each in variables], float).T
+    return (events + offset) * scale
+
+
+def _through(layer, x):
+    match layer["architecture"]:
+        case "normalization":
+            return (x + layer["bias"]) * layer["weights"]
+        case "maxout":
+            return np.max([_affine(piece, x) for piece in layer["sublayers"]], axis=0)
+        case "highway":
+            t, carry = (_affine(layer["components"][key], x) for key in ("t", "carry"))
+            return x + _clipped_sigmoid(carry) * (_activated(layer["activation"], t) - x)
+    return _activated(layer["activation"], _affine(layer, x))
+
+
+def _affine(layer, x):
+    weights, bias = np.array(layer["weights"], float), np.array(layer["bias"], float)
+    x = x @ weights.reshape(-1, x.shape[1]).T if weights.size else x
+    return x + bias if bias.size else x
+
+
+def _activated(activation, z):
+    if isinstance(activation, str):
+        activation = {"function": activation, "alpha": 1 if activation == "elu" else np.nan}
+    return _LWTNN_FUNCTIONS[activation["function"].removesuffix("_legacy")](z, activation["alpha"])
+
+
+def random_lwtnn_graph(seed):
+    """Every kind of node and layer is likely, and so are names that several nodes share."""
+    random = np.random.default_rng(seed)
+    inputs, nodes, layers, sizes = [], [], [], []
+
+    def affine(n_in, n_out):
+        weights, bias = random.normal(0, 0.5, n_in * n_out), random.normal(0, 0.5, n_out)
+        return {"weights": weights.tolist(), "bias": bias.tolist()}
+
+    for i, name in enumerate(["track", "jet", "event"][: random.integers(1, 4)]):
+        variables = [
+            {"name": each, "offset": random.normal(), "scale": random.uniform(0.5, 2)}
+            for each in ["pt", f"a{i}", f"b{i}"][: random.integers(2, 4)]
+        ]
+        inputs.append({"name": name, "variables": variables})
+        nodes.append({"type": "input", "sources": [i], "size": len(variables)})
+        sizes.append(len(variables))
+    for _ in range(9):
+        source = int(random.integers(max(len(nodes) - 3, 0), len(nodes)))
+        size = n_in = sizes[source]
+        activation = str(random.choice(["rectified", "tanh", "elu", "softmax", "linear", "abs"]))
+        kind = str(random.choice(["dense", "normalization", "maxout", "highway", "add", "join"]))
+        node = {"type": "feed_forward", "sources": [source], "layer_index": len(layers)}
+        if kind == "add":
+            node = {"type": "add", "sources": [i for i, n in enumerate(sizes) if n == size]}
+        elif kind == "join":
+            other = int(random.integers(len(nodes)))
+            node, size = {"type": "concatenate", "sources": [source, other]}, size + sizes[other]
+        else:
+            size = int(random.integers(2, 4)) if kind in ("dense", "maxout") else size
+            parts = {
+                "dense": affine(n_in, size),
+                "normalization": affine(1, size),
+                "maxout": {"sublayers": [affine(n_in, size) for _ in range(3)]},
+                "highway": {"components": {"t": affine(size, size), "carry": affine(size, size)}},
+            }
+            layers.append({"architecture": kind, "activation": activation, **parts[kind]})
+        nodes.append(node)
+        sizes.append(size)
+    ends = {"z": len(nodes) - 1, "a": len(nodes) - 2, "m": len(nodes) - 4}
+    outputs = {
+        name: {"labels": [f"out_{i}" for i in range(sizes[index])], "node_index": index}
+        for name, index in list(ends.items())[: random.integers(1, 4)]
+    }
+    parts = {"inputs": inputs, "nodes": nodes, "layers": layers, "outputs": outputs}
+    return {"input_sequences": [], **parts}
+
+
 def run_usage(usage, event, flags, folder):
-    """What a format's lines of C++ return for one event, at their second call."""
+    """Give what a format's lines of C++ return for one event, at their second call."""
     inputs = "{" + ", ".join(f"{float(value)!r}f" for value in event) + "}"
     main = f'score({inputs}); for (double y : score({inputs})) std::printf("%.17g ", y);'
     source, program = folder / "usage.cpp", folder / "usage"

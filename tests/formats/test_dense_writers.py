@@ -1,4 +1,4 @@
-"""The written files, held to an evaluation of each format that shares no code with koza."""
+"""These tests hold the written files to an evaluation that shares no code with koza."""
 
 import json
 from collections.abc import Callable
@@ -144,6 +144,26 @@ def test_a_double_that_rounds_to_the_sentinel_is_filled_too(target, path):
     koza.convert(network, path)
     events = np.array([[-99.9, 1, 2, -99.9]])
     assert_same_scores(target.scores(path, events), network.predict(events), 1e-12)
+
+
+@pytest.mark.parametrize("sentinel", [-999, -99.9, 0, 1, 2.0**20])
+def test_doubles_beside_a_sentinel_are_filled_wholly_or_not_at_all(target, path, sentinel):
+    missing = Missing.routed(4, learned=True, sentinel=sentinel)
+    network = random_network(missing=missing, fill=np.ones(4), takes_doubles=True)
+    koza.convert(network, path)
+    centre = np.float32(sentinel)
+    steps = np.float64([step_down(centre), step_up(centre)]) - centre
+    values = (centre + np.outer(steps, [0.25, 0.5, 0.6, 0.9, 1])).ravel()
+    values = np.concatenate([values, np.nextafter(values, np.inf), np.nextafter(values, -np.inf)])
+    events = np.column_stack([values, np.zeros((len(values), 3))])
+    assert_same_scores(target.scores(path, events), network.predict(events), 1e-12)
+    assert_same_scores(koza.load(path).predict(events), network.predict(events), 1e-12)
+
+
+def test_a_written_file_is_known_as_kozas_own_however_large(path):
+    names = [f"variable_{i}" for i in range(3000)]
+    koza.convert(random_network(widths=(3000, 2, 1), inputs=()), path, names)
+    assert b"koza_version" in path.read_bytes()[:100]
 
 
 def test_a_network_that_learned_from_nan_needs_a_sentinel(target, path):

@@ -1,9 +1,10 @@
-"""The drivers and the lines of C++ for AGILEPack and lwtnn, against mocks of the two libraries."""
+"""The drivers and the lines of C++ for AGILEPack and lwtnn run against mocks of the libraries."""
 
 import json
 import os
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +16,13 @@ from koza.errors import ScorerUnavailable
 from koza.formats.agile.native import AGILEPACK
 from koza.formats.lwtnn.native import LWTNN
 from koza.scorers.process import compiler
-from tests.formats.dense_files import as_graph, run_usage
+from koza.spec.options import Options
+from tests.formats.dense_files import as_graph, lwtnn_two_by_two, run_usage
 from tests.support import AWKWARD_NAMES, random_network, toy_events
 
 MOCKS = Path(__file__).parent / "mocks"
 EVENTS = toy_events(50, 6)[0]
+DOUBLES = EVENTS + np.float64(1e-9)
 EXPECTED = np.outer(EVENTS @ np.arange(1.0, 7), [1, 2])
 LIBRARIES = {"agile": AGILEPACK, "lwtnn": LWTNN}
 
@@ -32,8 +35,8 @@ def builds(tmp_path_factory):
     for name in LIBRARIES:
         (top / name / "lib").mkdir()
     for command in (
-        [*compiler(), "-c", "-fPIC", "library.cpp"],
-        ["ar", "rcs", "agile/lib/libAGILEPack.a", "library.o"],
+        [*compiler(), "-c", "-fPIC", "library.cpp", "needs_root.cpp"],
+        ["ar", "rcs", "agile/lib/libAGILEPack.a", "library.o", "needs_root.o"],
         [*compiler(), "-shared", "-Wl,-soname,liblwtnn.so", "library.o", "-olwtnn/lib/liblwtnn.so"],
     ):
         subprocess.run(command, cwd=top, check=True)
@@ -68,6 +71,8 @@ def test_values_go_in_and_come_out_in_the_order_of_the_file(layout, tmp_path):
     scorer = format.native(path)
     assert (scorer.variables, scorer.native) == (tuple(AWKWARD_NAMES), True)
     np.testing.assert_allclose(scorer.score(EVENTS), EXPECTED, atol=1e-12)
+    assert scorer.takes_doubles
+    np.testing.assert_allclose(scorer.score(DOUBLES), EXPECTED + np.array([21e-9, 42e-9]), 0, 1e-12)
     with pytest.raises(KozaError, match="wants 6 inputs, but gets 3"):
         scorer.score(EVENTS[:, :3])
 
@@ -76,8 +81,24 @@ def test_values_go_in_and_come_out_in_the_order_of_the_file(layout, tmp_path):
 def test_the_lines_of_cpp_apply_the_file(layout, tmp_path):
     format, network, path = written(layout, tmp_path)
     flags = [*LIBRARIES[format.name].flags(), "-std=c++11"]
-    scores = run_usage(format.usage(network, path), EVENTS[0], flags, tmp_path)
+    unnamed = replace(network, output_names=())  # the lines must use the file's names
+    scores = run_usage(format.usage(unnamed, path), EVENTS[0], flags, tmp_path)
     np.testing.assert_allclose(scores, EXPECTED[0], atol=1e-12)
+
+
+def test_several_input_and_output_nodes_keep_the_order_of_the_file(tmp_path):
+    format, path = formats.by_name("lwtnn"), tmp_path / "graph.json"
+    path.write_text(json.dumps(lwtnn_two_by_two()))
+    events = EVENTS[:, :4]
+    expected = np.outer(events @ np.arange(1.0, 5), [3, 4, 1, 2])
+    scorer = format.native(path)
+    assert scorer.variables == ("jet_pt", "eta", "d0", "track_pt")
+    np.testing.assert_allclose(scorer.score(events), expected, atol=1e-12)
+    one_head = format.read_source(path, Options(heads=["alone"])).original()
+    np.testing.assert_allclose(one_head.score(events), expected[:, 2:], atol=1e-12)
+    usage = format.usage(koza.load(path), path)
+    scores = run_usage(usage, events[0], [*LWTNN.flags(), "-std=c++11"], tmp_path)
+    np.testing.assert_allclose(scores, expected[0], atol=1e-12)
 
 
 def test_a_driver_is_compiled_again_only_for_another_build(builds, tmp_path):

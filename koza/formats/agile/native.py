@@ -1,4 +1,4 @@
-"""AGILEPack's own `predict_map`."""
+"""The native scorer calls AGILEPack's own `predict_map`."""
 
 from pathlib import Path
 
@@ -12,4 +12,6 @@ AGILEPACK = Library(
     header="include/neural_net.hh",
     binaries=("lib/libAGILEPack.a",),
     driver=Path(__file__).with_name("driver.cpp"),
+    # Else the linker takes parts of the standard library from objects that need ROOT.
+    link_first=("-lstdc++",),
 )

@@ -1,8 +1,9 @@
-"""AGILEPack's YAML to a network that scores as `predict_map` does."""
+"""The reader turns AGILEPack's YAML into a network that scores as `predict_map` does."""
 
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from koza.errors import listing, naming
-from koza.formats.agile import yaml_nodes as agile_yaml
 from koza.formats.agile.spec import ACTIVATIONS, BRANCH_TYPES, PROVENANCE_KEY, softmax_notes
+from koza.formats.agile.yaml_nodes import parse
 from koza.model import Layer, Missing, Network, Origin, Variable
 from koza.model.arrays import Floats
 from koza.model.network import infer_score
@@ -23,9 +24,8 @@ _LETTERS: dict[str, Any] = {name: letter for letter, name in BRANCH_TYPES.items(
 _MATRIX_HEAD = re.compile(r"#EM\|([1-9][0-9]{0,8})\|([1-9][0-9]{0,8}),")
 
 
-def read(path: Path) -> Network:
-    with naming(path):
-        file = Field(agile_yaml.parse(read_within_limits(path)))
+def read_network(path: Path) -> Network:
+    with _parsed(path) as file:
         block = file["network"]
         names, outputs = _distinct(block["input_order"]), _distinct(block["target_order"])
         layers = _layers(block, len(names))
@@ -40,9 +40,23 @@ def read(path: Path) -> Network:
             score=infer_score(layers[-1]),
             origin=Origin("AGILEPack", "", "neural_net"),
             missing=Missing.refused(len(names)),
+            takes_doubles=True,
         )
         network = replace(network, notes=(*_notes(file, network), *softmax_notes(network)))
         return provenance.restore(network, file.texts(PROVENANCE_KEY))
+
+
+def output_names(path: Path) -> tuple[str, ...]:
+    with _parsed(path) as file:
+        return file["network"]["target_order"].names()
+
+
+@contextmanager
+def _parsed(path: Path) -> Iterator[Field]:
+    with naming(path):
+        content = read_within_limits(path)
+        with naming("read as AGILEPack"):
+            yield Field(parse(content))
 
 
 def _distinct(field: Field) -> tuple[str, ...]:
@@ -106,7 +120,7 @@ def _one_of(field: Field, known: Sequence[str]) -> str:
 
 
 def _notes(file: Field, network: Network) -> Iterator[str]:
-    """What AGILEPack's tree reader did in training, and `predict_map` leaves to the caller."""
+    """Say what AGILEPack's tree reader did in training, and `predict_map` leaves to the caller."""
     inputs = set(network.variables)
     for quantity, edges in file.block("binning").items():
         absolute = re.fullmatch(r"abs\((.*)\)", quantity.replace(" ", ""))

@@ -1,6 +1,10 @@
-"""What the reader and the writer of AGILEPack's YAML both need."""
+"""The reader and the writer of AGILEPack's YAML share these names and limits."""
 
 from koza.model import Activation, Network
+
+MAX_DEPTH = 32
+MAX_NODES = 500_000
+MAX_KEY_BYTES = 1000  # YAML allows 1024 in front of a colon
 
 ACTIVATIONS = {
     Activation.LINEAR: "linear",
@@ -15,7 +19,7 @@ _LARGEST_EXPONENT = 700  # exp overflows a little above this
 
 
 def softmax_notes(network: Network) -> tuple[str, ...]:
-    """A warning about AGILEPack's softmax, unless no event can make it overflow."""
+    """Warn of AGILEPack's softmax, unless no event can make it overflow."""
     is_bounded = False
     for layer in network.layers:
         can_overflow = not is_bounded or layer.largest_sum > _LARGEST_EXPONENT

@@ -1,4 +1,4 @@
-"""Networks to AGILEPack's YAML."""
+"""The writer puts a network into AGILEPack's YAML."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -7,7 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from koza.errors import KozaError
-from koza.formats.agile.spec import ACTIVATIONS, BRANCH_TYPES, PROVENANCE_KEY, softmax_notes
+from koza.formats.agile.spec import (
+    ACTIVATIONS,
+    BRANCH_TYPES,
+    MAX_KEY_BYTES,
+    PROVENANCE_KEY,
+    softmax_notes,
+)
 from koza.model import Layer, Model, Network
 from koza.model.arrays import Floats
 from koza.spec import provenance
@@ -15,7 +21,6 @@ from koza.spec.cpp_text import literal, score_function
 from koza.spec.dense import cpp_inputs_by_name, cpp_outputs_in_order, nan_notes, plain_network
 
 _CONSUMER = "AGILEPack"
-_MAX_KEY_BYTES = 1000  # YAML allows 1024 in front of a colon
 # Scoring ignores these, but loading needs them. They are the defaults of AGILEPack's trainer.
 _TRAINING = ("learning: 1.0e-04", "momentum: 0.8", "regularizer: 1.0e-05", "batchsize: 15")
 
@@ -26,12 +31,12 @@ def write(model: Model, path: Path) -> tuple[str, ...]:
     return nan_notes(model, _CONSUMER) + softmax_notes(network)
 
 
-def usage(model: Model, path: Path) -> str:
+def cpp_lines(model: Model, path: Path) -> str:
     body = f"""
         // One for each thread, since predict_map changes the object.
         thread_local agile::neural_net network;
         if (network.get_inputs().empty()) network.from_yaml({literal(path)});
-        const auto outputs = network.predict_map({cpp_inputs_by_name(model)});
+        const auto outputs = network.predict_map({cpp_inputs_by_name(model.variables)});
         return {cpp_outputs_in_order(model)};
     """
     return score_function(model, ['"include/neural_net.hh"'], body)
@@ -86,7 +91,7 @@ def _matrix(values: Floats) -> str:
 
 
 def _number(value: float) -> str:
-    """With a point, without which YAML 1.1 takes 1e-05 for text."""
+    """Write a point, without which YAML 1.1 takes 1e-05 for text."""
     text = repr(value)
     return text if "." in text else text.replace("e", ".0e")
 
@@ -97,8 +102,8 @@ def _list(items: Iterable[str]) -> str:
 
 def _key(name: str) -> str:
     key = _quoted(name)
-    if len(key.encode()) > _MAX_KEY_BYTES:
-        raise KozaError(f"the name {name[:40]!r}... is over YAML's limit of {_MAX_KEY_BYTES} bytes")
+    if len(key.encode()) > MAX_KEY_BYTES:
+        raise KozaError(f"the name {name[:40]!r}... is over YAML's limit of {MAX_KEY_BYTES} bytes")
     return key
 
 

@@ -1,4 +1,4 @@
-"""YAML as AGILEPack sees it: mappings, lists and text. `no` and `1e-05` are not guessed at."""
+"""AGILEPack sees YAML as mappings, lists and text, so `no` and `1e-05` are not guessed at."""
 
 from collections.abc import Iterator
 from itertools import takewhile
@@ -7,13 +7,11 @@ from typing import Any, NoReturn
 import yaml
 
 from koza.errors import KozaError
-
-MAX_DEPTH = 32
-MAX_NODES = 500_000
+from koza.formats.agile.spec import MAX_DEPTH, MAX_NODES
 
 
 def parse(content: bytes) -> Any:
-    """The first document. It is built from the parser's events, so that no alias is expanded."""
+    """Build the first document from the parser's events, so that no alias is expanded."""
     events = _limited(yaml.parse(content, Loader=yaml.CBaseLoader))
     try:
         for event in events:

@@ -1,27 +1,31 @@
-"""lwtnn's JSON."""
+"""koza reads and writes lwtnn's JSON."""
 
+from functools import partial
 from pathlib import Path
 
 from koza.formats import Format
-from koza.formats.lwtnn.native import LWTNN
-from koza.formats.lwtnn.reader import is_graph, read
-from koza.formats.lwtnn.writer import graph_usage, sequential_usage, write
-from koza.model import Model
+from koza.formats.lwtnn.document import recognises
+from koza.formats.lwtnn.native import scorer
+from koza.formats.lwtnn.reader import read
+from koza.formats.lwtnn.usage import usage
+from koza.formats.lwtnn.writer import write
+from koza.model import Source
+from koza.spec.options import Options
 
 
-def usage(model: Model, path: Path) -> str:
-    return (graph_usage if is_graph(path) else sequential_usage)(model, path)
+def read_source(path: Path, options: Options) -> Source:
+    original = partial(scorer, path, options.heads)
+    return Source(read(path, options.heads), original, has_chosen_signal=True)
 
 
 FORMAT = Format(
     suffixes=(".json",),
     write=write,
     read=read,
-    recognises=lambda file: (
-        file.shows(rb'^\W*\{[^\0]*"(inputs|input_sequences|layers|defaults)"')
-        and not file.shows(rb'"class_name"\s*:')
-    ),
-    native=LWTNN.scorer,
+    read_source=read_source,
+    options=("heads",),
+    recognises=recognises,
+    native=scorer,
     usage=usage,
     description="networks for lwtnn",
 )

@@ -1,4 +1,4 @@
-// Scores events with lwtnn.
+// Scores events with lwtnn. Each leading `--head NAME` chooses an output node of a graph.
 #include <memory>
 
 #include "driver.hpp"
@@ -6,8 +6,8 @@
 #include "lwtnn/LightweightNeuralNetwork.hh"
 #include "lwtnn/parse_json.hh"
 
-static std::vector<std::string> names(const std::vector<lwt::Input>& inputs) {
-  std::vector<std::string> result;
+static koza::Names names(const std::vector<lwt::Input>& inputs) {
+  koza::Names result;
   for (const lwt::Input& input : inputs) result.push_back(input.name);
   return result;
 }
@@ -16,32 +16,36 @@ static koza::Model load_sequential(std::ifstream file) {
   const lwt::JSONConfig config = lwt::parse_json(file);
   const auto network =
       std::make_shared<lwt::LightweightNeuralNetwork>(config.inputs, config.layers, config.outputs);
-  return {names(config.inputs), config.outputs,
-          [network](const koza::Values& inputs) { return network->compute(inputs); }};
+  return koza::by_name(names(config.inputs), config.outputs,
+                       [network](const koza::Values& inputs) { return network->compute(inputs); });
 }
 
-static koza::Model load_graph(std::ifstream file) {
+static koza::Model load_graph(std::ifstream file, const koza::Names& heads) {
   const lwt::GraphConfig config = lwt::parse_json_graph(file);
-  if (config.inputs.size() != 1 || config.outputs.size() != 1)
-    throw std::runtime_error("koza scores only one input node and one output node");
-  const auto graph = std::make_shared<lwt::LightweightGraph>(config);
-  const std::string node = config.inputs[0].name;
-  return {names(config.inputs[0].variables), config.outputs.begin()->second.labels,
-          [graph, node](const koza::Values& inputs) {
-            return graph->compute(lwt::LightweightGraph::NodeMap{{node, inputs}});
+  const auto graph = std::make_shared<lwt::LightweightGraph>(config, heads.front());
+  koza::Names inputs;
+  for (const auto& node : config.inputs)
+    for (const lwt::Input& variable : node.variables) inputs.push_back(variable.name);
+  return {inputs, [config, graph, heads](const koza::Row& row) {
+            lwt::LightweightGraph::NodeMap nodes;
+            auto value = row.begin();
+            for (const auto& node : config.inputs)
+              for (const lwt::Input& each : node.variables) nodes[node.name][each.name] = *value++;
+            koza::Row scores;
+            for (const std::string& head : heads) {
+              const koza::Values outputs = graph->compute(nodes, {}, head);
+              for (const std::string& label : config.outputs.at(head).labels)
+                scores.push_back(outputs.at(label));
+            }
+            return scores;
           }};
 }
 
-// lwtnn has a parser for each layout, and none that tells them apart.
-static koza::Model load(const std::string& path) try {
-  return load_sequential(std::ifstream(path));
-} catch (const std::exception& sequential) {
-  try {
-    return load_graph(std::ifstream(path));
-  } catch (const std::exception& graph) {
-    throw std::runtime_error(std::string("as a sequential network: ") + sequential.what() +
-                             "\nas a graph: " + graph.what());
-  }
+int main(int argc, char** argv) {
+  koza::Names heads;
+  for (; argc > 2 && argv[1] == std::string("--head"); argc -= 2, argv += 2) heads.push_back(argv[2]);
+  return koza::run(argc, argv, [&heads](const std::string& path) {
+    return heads.empty() ? load_sequential(std::ifstream(path))
+                         : load_graph(std::ifstream(path), heads);
+  });
 }
-
-int main(int argc, char** argv) { return koza::run(argc, argv, load); }

@@ -1,187 +1,196 @@
-"""lwtnn's JSON, sequential or a graph that is one chain, to a network that scores as lwtnn does."""
+"""The reader turns lwtnn's JSON, sequential or a graph, into a model that scores as lwtnn does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from koza.errors import KozaError, listing, naming
-from koza.formats.lwtnn.spec import ACTIVATIONS, PROVENANCE_KEY, WITH_ALPHA
-from koza.model import Activation, Layer, Missing, Network, Origin, Variable
-from koza.model.network import infer_score
-from koza.model.rewrites.layers import fold_linear_layers
-from koza.spec import json_values, provenance
-from koza.spec.fields import Field, read_within_limits
+from koza.errors import listing, refuse_unknown
+from koza.formats.lwtnn.document import (
+    distinct_names,
+    input_names,
+    input_nodes,
+    is_graph,
+    output_names,
+    parsed,
+)
+from koza.formats.lwtnn.layers import build_layer
+from koza.formats.lwtnn.spec import MAX_EXPANDED_WEIGHTS, MAX_NODES, PROVENANCE_KEY
+from koza.model import Missing, Model, Network, Origin, Variable
+from koza.model.arrays import Floats
+from koza.model.building import concatenate, join_heads, split_row
+from koza.model.graph import Graph
+from koza.model.limits import MAX_GRAPH_NODES, MAX_LAYERS, MAX_WIDTH
+from koza.model.operators import Node
+from koza.model.rewrites.composition import simplify
+from koza.spec import provenance
+from koza.spec.fields import Field
 
-# A few bytes can ask for a large matrix: a lone activation, or one layer used by many nodes.
-MAX_LAYERS = 1000
-MAX_WIDTH = 4096
-MAX_WEIGHTS = 20_000_000
-
-_ACTIVATIONS = {name: activation for activation, name in ACTIVATIONS.items()}
-_ACTIVATIONS |= {
-    f"{name}_legacy": _ACTIVATIONS[name]
-    for name in ("sigmoid", "hard_sigmoid", "tanh", "rectified")
-}
-
-
-class _Chain(NamedTuple):
-    """What both layouts come down to."""
-
-    kind: str
-    variables: list[Field]
-    layers: list[Field]
-    outputs: Field
+_NODE_TYPES = ("input", "feed_forward", "concatenate", "add")
+_SEQUENCE_TYPES = ("input_sequence", "sequence", "time_distributed", "sum")
 
 
-def read(path: Path) -> Network:
-    with naming(path), np.errstate(all="ignore"):
-        file = _parse(path)
-        chain = _graph(file) if "nodes" in file else _sequential(file)
-        if not chain.variables or not chain.layers:
-            file.refuse("has no inputs or no layers")
-        layers = tuple(_layers(chain.layers, len(chain.variables)))
-        network = Network(
-            layers=layers,
-            shift=np.array([0 - variable["offset"].number() for variable in chain.variables]),
-            scale=np.array([variable["scale"].number() for variable in chain.variables]),
-            inputs=tuple(Variable(variable["name"].text()) for variable in chain.variables),
-            output_names=chain.outputs.names() or chain.outputs.refuse("is empty"),
-            score=infer_score(layers[-1]),
-            origin=Origin("lwtnn", "", chain.kind),
-            missing=Missing.refused(len(chain.variables)),
-            notes=tuple(_notes(file, chain)),
+def read(path: Path, heads: Sequence[str] | None = None) -> Model:
+    with parsed(path) as file, np.errstate(all="ignore"):
+        if heads and not is_graph(file):
+            file.refuse("is a sequential network, which has no output nodes; leave heads= out")
+        labels, names = output_names(file), input_names(file)
+        refuse_unknown("head", heads or (), labels)
+        builder = _Builder(file)
+        output = builder.graph(heads or list(labels)) if is_graph(file) else builder.sequential()
+        is_unused = [node not in builder.used for node in names for _ in names[node]]
+        graph = Graph.of(
+            output,
+            inputs=tuple(map(Variable, distinct_names(names))),
+            input_shapes=tuple(builder.shapes.items()) if len(names) > 1 else (),
+            output_names=distinct_names(labels, heads),
+            origin=Origin("lwtnn", "", "graph" if is_graph(file) else "sequential network"),
+            missing=replace(Missing.refused(len(is_unused)), takes_nan=np.array(is_unused)),
+            takes_doubles=True,
+            notes=tuple(_notes(file, builder)),
         )
-        if not all(map(_has_matrix, chain.layers)):
-            network = fold_linear_layers(network)
-        return provenance.restore(network, file.texts(PROVENANCE_KEY))
+        model = _with_own_shift(simplify(graph), builder.offsets())
+        return provenance.restore(model, file.texts(PROVENANCE_KEY))
 
 
-def is_graph(path: Path) -> bool:
-    with naming(path):
-        return "nodes" in _parse(path)
+class _Builder:
+    """A builder makes the nodes that the outputs need, and keeps count against the limits."""
 
+    def __init__(self, file: Field) -> None:
+        self.file = file
+        self.layers = file["layers"].items(MAX_LAYERS)
+        self.variables = input_nodes(file) or file["inputs"].refuse("is empty")
+        self.shapes = {name: (len(each),) for name, each in self.variables.items()}
+        self.used: set[str] = set()  # lwtnn never looks at the other input nodes
+        self._n_weights = 0
+        self._scaled = {
+            name: (x + self._numbers(name, "offset")) * self._numbers(name, "scale")
+            for name, x in split_row(self.shapes).items()
+        }
 
-def _parse(path: Path) -> Field:
-    """Numbers stay text, since lwtnn takes 1.5 and "1.5" alike."""
-    as_text = {"parse_float": str, "parse_int": str, "parse_constant": str}
-    return json_values.parse(read_within_limits(path), object_pairs_hook=_mapping, **as_text)
+    def offsets(self) -> Floats:
+        return np.concatenate([self._numbers(name, "offset") for name in self.variables])
 
+    def sequential(self) -> Node:
+        self.used.add("")
+        x = self._scaled[""]
+        for layer in self.layers:
+            x = self._through(layer, x)
+        return x
 
-def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    mapping = {}
-    for key, value in pairs:
-        if key in mapping:
-            raise KozaError(f"duplicate key {key!r}")
-        mapping[key] = value
-    return mapping
+    def graph(self, heads: Sequence[str]) -> Node:
+        self.file["input_sequences"].items()  # lwtnn needs the key
+        nodes, outputs = self.file["nodes"].items(MAX_NODES), self.file["outputs"]
+        ends = {head: _index(outputs[head]["node_index"], nodes, "nodes") for head in heads}
+        built: dict[int, Node] = {}
+        for index, sources in _in_order(self.file, nodes, list(ends.values())):
+            built[index] = self._node(nodes[index], [built[each] for each in sources])
+        for head, index in ends.items():
+            if (n_labels := len(outputs[head]["labels"].value)) != built[index].size:
+                outputs[head].refuse(f"has {n_labels} labels for {built[index].size} values")
+        return join_heads({head: built[index] for head, index in ends.items()}, heads)
 
+    def _node(self, node: Field, sources: list[Node]) -> Node:
+        sizes = [each.size for each in sources]
+        match node["type"].text():
+            case "input":
+                names = list(self.variables)
+                name = names[_index(node["sources"].items()[0], names, "inputs")]
+                x = self._scaled[name]
+                if (size := node["size"].count()) != x.size:
+                    node.refuse(f"has the size {size}, but its input has {x.size} variables")
+                self.used.add(name)
+                return x
+            case "feed_forward":
+                index = _index(node["layer_index"], self.layers, "layers")
+                return self._through(self.layers[index], sources[0])
+            case "concatenate":
+                self._count(node, sum(sizes), 0)
+                return concatenate(sources)
+            case _:
+                if len(set(sizes)) > 1:
+                    node.refuse(f"adds values of different sizes: {listing(sizes)}")
+                return sum(sources[1:], sources[0])
 
-def _sequential(file: Field) -> _Chain:
-    variables, layers = file["inputs"].items(MAX_WIDTH), file["layers"].items(MAX_LAYERS)
-    return _Chain("sequential network", variables, layers, file["outputs"])
+    def _through(self, layer: Field, x: Node) -> Node:
+        y = build_layer(layer, x)
+        n_matrices = len(layer["sublayers"].items()) if "sublayers" in layer else 1
+        self._count(layer, y.size, n_matrices * x.size * y.size)
+        return y
 
-
-def _graph(file: Field) -> _Chain:
-    outputs, inputs = file["outputs"].entries(), file["inputs"].items()
-    if len(outputs) != 1:
-        file.refuse(
-            f"has {len(outputs)} output nodes ({listing(outputs)}), but koza reads just one"
-        )
-    if file["input_sequences"].items():
-        file.refuse("has input_sequences, but koza reads only one chain of dense layers")
-    [output] = outputs.values()
-    nodes, layers = file["nodes"].items(MAX_LAYERS + 1), file["layers"].items(MAX_LAYERS)
-
-    chain: list[Field] = []
-    node = _pick(nodes, output["node_index"], "nodes")
-    while (kind := node["type"].text()) != "input":
-        if kind != "feed_forward":
-            node.refuse(f"is of type {kind!r}, but koza reads only one chain of dense layers")
-        if len(chain) == len(nodes):
-            node.refuse("is part of a cycle")
-        chain.append(_pick(layers, node["layer_index"], "layers"))
-        node = _pick(nodes, _source(node), "nodes")
-
-    if len(inputs) != 1:
-        file.refuse(f"has {len(inputs)} input nodes, but koza reads just one")
-    variables = _pick(inputs, _source(node), "inputs")["variables"].items(MAX_WIDTH)
-    if (size := node["size"].count()) != len(variables):
-        node.refuse(f"has the size {size}, but its input has {len(variables)} variables")
-    return _Chain("graph", variables, chain[::-1], output["labels"])
-
-
-def _source(node: Field) -> Field:
-    sources = node["sources"].items()
-    if len(sources) != 1:
-        node.refuse(f"has {len(sources)} sources, but needs one")
-    return sources[0]
-
-
-def _pick(choices: list[Field], index: Field, what: str) -> Field:
-    if (position := index.count()) >= len(choices):
-        index.refuse(f"is {position}, but there are {len(choices)} {what}")
-    return choices[position]
-
-
-def _layers(fields: list[Field], width: int) -> Iterator[Layer]:
-    n_weights = 0
-    for field in fields:
-        architecture = field["architecture"].text()
-        if architecture not in ("dense", "normalization"):
-            field.refuse(
-                f"is a {architecture!r} layer, but koza reads only dense and normalization"
+    def _count(self, place: Field, width: int, n_weights: int) -> None:
+        self._n_weights += n_weights
+        if width > MAX_WIDTH or self._n_weights > MAX_EXPANDED_WEIGHTS:
+            place.refuse(
+                f"passes koza's limit of {MAX_WIDTH} units or {MAX_EXPANDED_WEIGHTS:,} weights"
             )
-        layer = _dense(field, width) if architecture == "dense" else _normalization(field, width)
-        width, n_weights = layer.n_outputs, n_weights + layer.weights.size
-        if width > MAX_WIDTH or n_weights > MAX_WEIGHTS:
-            field.refuse(f"passes koza's limit of {MAX_WIDTH} units or {MAX_WEIGHTS:,} weights")
-        yield layer
+
+    def _numbers(self, node: str, key: str) -> Floats:
+        return np.array([variable[key].number() for variable in self.variables[node]])
 
 
-def _dense(field: Field, n_inputs: int) -> Layer:
-    """An empty list of weights or biases stands for a step that is left out."""
-    flat, bias = field["weights"].numbers(), field["bias"].numbers()
-    if len(flat) % n_inputs:
-        field.refuse(f"has {len(flat)} weights, which is no multiple of its {n_inputs} inputs")
-    weights = flat.reshape(-1, n_inputs) if len(flat) else np.eye(n_inputs)
-    if len(bias) not in (0, len(weights)):
-        field.refuse(f"has {len(bias)} biases for {len(weights)} units")
-    bias = bias if len(bias) else np.zeros(len(weights))
-    return Layer(weights, bias, *_activation(field["activation"]))
+def _in_order(file: Field, nodes: list[Field], ends: list[int]) -> list[tuple[int, list[int]]]:
+    """List the nodes that lead to the ends with their sources, each after those."""
+    sources: dict[int, list[int]] = {}
+    pending = list(ends)
+    for index in pending:
+        if index not in sources:
+            sources[index] = _sources(file, nodes[index], nodes)
+            pending += sources[index]
+        if len(pending) > MAX_GRAPH_NODES:
+            file.refuse(f"has more than koza's limit of {MAX_GRAPH_NODES:,} links between nodes")
+    try:
+        return [(index, sources[index]) for index in TopologicalSorter(sources).static_order()]
+    except CycleError as cycle:
+        nodes[cycle.args[1][0]].refuse("is part of a cycle")
 
 
-def _normalization(field: Field, width: int) -> Layer:
-    weights, bias = field["weights"].numbers(), field["bias"].numbers()
-    if not len(weights) == len(bias) == width:
-        field.refuse(f"has {len(weights)} weights and {len(bias)} biases for {width} values")
-    with naming(field.place):
-        return Layer.elementwise(width, weights, bias * weights)
+def _sources(file: Field, node: Field, nodes: list[Field]) -> list[int]:
+    if (kind := node["type"].text()) in _SEQUENCE_TYPES:
+        names = listing(each["name"].text() for each in file["input_sequences"].items())
+        node.refuse(
+            f"is of type {kind!r}, but koza reads no input sequences ({names}); "
+            "heads= can choose outputs that do without them"
+        )
+    if kind not in _NODE_TYPES:
+        node.refuse(f"is of type {kind!r}, which lwtnn does not know")
+    sources = node["sources"].items()
+    if not sources or (len(sources) > 1 and kind in ("input", "feed_forward")):
+        node.refuse(f"has {len(sources)} sources, but needs one")
+    return [] if kind == "input" else [_index(each, nodes, "nodes") for each in sources]
 
 
-def _activation(field: Field) -> tuple[Activation, float]:
-    is_bare = isinstance(field.value, str)
-    name = field.text() if is_bare else field["function"].text()
-    alpha = 1.0 if is_bare else field["alpha"].number()
-    if name == "abs":
-        return Activation.LEAKY_RELU, -1.0
-    if name not in _ACTIVATIONS:
-        field.refuse(f"is {name!r}, which lwtnn does not know")
-    activation = _ACTIVATIONS[name]
-    if is_bare and activation in WITH_ALPHA and activation is not Activation.ELU:
-        field.refuse(f"is {name!r} without an alpha, for which lwtnn returns NaN")
-    return activation, alpha
+def _index(field: Field, choices: Sequence[object], what: str) -> int:
+    if (index := field.count()) >= len(choices):
+        field.refuse(f"is {index}, but there are {len(choices)} {what}")
+    return index
 
 
-def _has_matrix(layer: Field) -> bool:
-    return layer["architecture"].text() == "dense" and bool(layer["weights"].value)
+def _with_own_shift(model: Model, offsets: Floats) -> Model:
+    """Give back the last digit that `simplify` loses, so that converted files keep the offsets."""
+    if not isinstance(model, Network):
+        return model
+    is_own = np.isclose(model.shift, -offsets, rtol=1e-15, atol=0)
+    return replace(model, shift=np.where(is_own, 0 - offsets, model.shift))
 
 
-def _notes(file: Field, chain: _Chain) -> Iterator[str]:
-    if file.block("defaults") or any("default" in variable for variable in chain.variables):
+def _notes(file: Field, builder: _Builder) -> Iterator[str]:
+    variables = [each for node in builder.variables.values() for each in node]
+    if file.block("defaults") or any("default" in variable for variable in variables):
         yield "the file's defaults are not applied; in lwtnn only a NanReplacer applies them"
-    for layer in chain.layers:
-        is_normalization = layer["architecture"].text() == "normalization"
-        if is_normalization and layer.value.get("activation", "linear") != "linear":
-            yield f"the activation of {layer.place}, a normalization, is ignored, as lwtnn does"
+    yield from _renaming("input", input_names(file))
+    yield from _renaming("output", output_names(file))
+    for layer in builder.layers:
+        kind = layer["architecture"].text()
+        has_activation = layer.value.get("activation", "linear") != "linear"
+        if has_activation and kind in ("normalization", "maxout"):
+            yield f"the activation of {layer.place}, a {kind}, is ignored, as lwtnn does"
+
+
+def _renaming(kind: str, by_node: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    own = (name for names in by_node.values() for name in names)
+    pairs = zip(distinct_names(by_node), own, strict=True)
+    if renamed := [new for new, old in pairs if new != old]:
+        yield f"names that several {kind} nodes share have the node's in front: {listing(renamed)}"

@@ -1,6 +1,11 @@
-"""What the reader and the writer of lwtnn's JSON both need."""
+"""The reader and the writer of lwtnn's JSON share these names and limits."""
 
 from koza.model import Activation
+
+MAX_NODES = 5000
+MAX_MAXOUT_PIECES = 100
+# A few bytes can ask for a large matrix: a lone activation, or one layer used by many nodes.
+MAX_EXPANDED_WEIGHTS = 20_000_000
 
 # lwtnn's sigmoid is exactly 0 or 1 beyond ±30, which is off by under 1e-13. That stays harmless
 # because no rewrite for these activations turns anything into a sigmoid.
@@ -15,5 +20,4 @@ ACTIVATIONS = {
     Activation.ELU: "elu",
     Activation.SWISH: "swish",
 }
-WITH_ALPHA = (Activation.LEAKY_RELU, Activation.ELU, Activation.SWISH)
 PROVENANCE_KEY = "miscellaneous"

@@ -1,17 +1,15 @@
-"""Networks to lwtnn's JSON, in the sequential layout."""
+"""The writer puts a network into lwtnn's sequential layout."""
 
 import json
 from functools import partial
 from pathlib import Path
 
-from koza.formats.lwtnn.spec import ACTIVATIONS, PROVENANCE_KEY, WITH_ALPHA
+from koza.formats.lwtnn.spec import ACTIVATIONS, PROVENANCE_KEY
 from koza.model import Layer, Model
 from koza.spec import provenance
-from koza.spec.cpp_text import literal, score_function
-from koza.spec.dense import cpp_inputs_by_name, cpp_outputs_in_order, nan_notes, plain_network
+from koza.spec.dense import nan_notes, plain_network
 
 _CONSUMER = "lwtnn"
-_INCLUDES = ('"lwtnn/parse_json.hh"', "<fstream>")
 _json = partial(json.dumps, ensure_ascii=False)
 
 
@@ -31,41 +29,12 @@ def write(model: Model, path: Path) -> tuple[str, ...]:
     return nan_notes(model, _CONSUMER)
 
 
-def sequential_usage(model: Model, path: Path) -> str:
-    body = f"""
-        static const lwt::JSONConfig config = [] {{
-          std::ifstream file({literal(path)});
-          return lwt::parse_json(file);
-        }}();
-        static const lwt::LightweightNeuralNetwork network(
-            config.inputs, config.layers, config.outputs);
-        const auto outputs = network.compute({cpp_inputs_by_name(model)});
-        return {cpp_outputs_in_order(model)};
-    """
-    return score_function(model, ['"lwtnn/LightweightNeuralNetwork.hh"', *_INCLUDES], body)
-
-
-def graph_usage(model: Model, path: Path) -> str:
-    body = f"""
-        static const lwt::GraphConfig config = [] {{
-          std::ifstream file({literal(path)});
-          return lwt::parse_json_graph(file);
-        }}();
-        static const lwt::LightweightGraph graph(config);
-        lwt::LightweightGraph::NodeMap nodes;
-        nodes[config.inputs[0].name] = {cpp_inputs_by_name(model)};
-        const auto outputs = graph.compute(nodes);
-        return {cpp_outputs_in_order(model)};
-    """
-    return score_function(model, ['"lwtnn/LightweightGraph.hh"', *_INCLUDES], body)
-
-
 def _layer(layer: Layer) -> dict[str, object]:
     name = ACTIVATIONS[layer.activation]
     with_alpha = {"function": name, "alpha": float(layer.alpha)}
     return {
         "architecture": "dense",
-        "activation": with_alpha if layer.activation in WITH_ALPHA else name,
+        "activation": with_alpha if layer.activation.takes_alpha else name,
         "bias": layer.bias.tolist(),
         "weights": layer.weights.ravel().tolist(),
     }

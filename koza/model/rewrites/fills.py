@@ -1,18 +1,18 @@
-"""Filling in missing values with layers, for consumers that have no step for it."""
+"""Layers can fill in missing values, for consumers that have no step for it."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from koza.model.activations import Activation
-from koza.model.arrays import Floats, Floats32, step_down, step_up
+from koza.model.arrays import Floats, Floats32, step_down, step_up, to_float32
 from koza.model.missing import Missing
 from koza.model.network import Layer, Network
 from koza.model.rewrites.layers import compose
 
 
 def fill_with_layers(network: Network, consumer: str) -> Network:
-    """The same scores for all numbers, from a network that knows nothing of missing values.
+    """Get the same scores for all numbers from a network that knows nothing of missing values.
 
     Three relu layers in front swap each sentinel for its fill, exactly if the consumer computes in
     double. No layer can do that for NaN.
@@ -44,23 +44,23 @@ def fill_with_layers(network: Network, consumer: str) -> Network:
 
 
 def _finders(pick: Floats, lowest: Floats32, highest: Floats32) -> list[Layer]:
-    """Layers from x to relu(x), relu(-x) and a flag for each picked input.
+    """Make layers from x to relu(x), relu(-x) and a flag for each picked input.
 
     At a sentinel the flag is 1 and both parts of x are 0; elsewhere the flag is 0.
     """
     n_picked, n_inputs = pick.shape
-    # A double that rounds to the sentinel counts as one too.
-    below, above = _half_gap(lowest, step_down(lowest)), _half_gap(highest, step_up(highest))
+    low, high = _last_double(lowest, step_down(lowest)), _last_double(highest, step_up(highest))
+    below, above = low - np.nextafter(low, -np.inf), np.nextafter(high, np.inf) - high
     identity = np.eye(n_inputs)
     distances = Layer(
         np.vstack([identity, -identity, -pick, pick]),
-        np.concatenate([np.zeros(2 * n_inputs), lowest - below, -(highest + above)]),
+        np.concatenate([np.zeros(2 * n_inputs), low, -high]),
         Activation.RELU,
     )
 
     parts, flags = slice(2 * n_inputs), slice(2 * n_inputs, None)
     width = 2 * n_inputs + n_picked
-    # The flag is relu(1 - distance / half gap), and every other float32 is a half gap away or more.
+    # The flag is relu(1 - distance / gap), and every other double is a gap away or more.
     weights, bias = np.eye(width, width + n_picked), np.zeros(width)
     weights[flags, flags] = -np.hstack([np.diag(1 / below), np.diag(1 / above)])
     bias[flags] = 1
@@ -72,6 +72,8 @@ def _finders(pick: Floats, lowest: Floats32, highest: Floats32) -> list[Layer]:
     return [distances, flagged, Layer(weights, np.zeros(width), Activation.RELU)]
 
 
-def _half_gap(values: Floats32, neighbours: Floats32) -> Floats:
-    gap = np.abs(neighbours.astype(np.float64) - values)
-    return np.minimum(gap, 2.0**104) / 2  # the largest float32 has infinity for a neighbour
+def _last_double(values: Floats32, neighbours: Floats32) -> Floats:
+    """Find the farthest double towards each neighbour that still rounds to the value."""
+    # The largest float32 has infinity for a neighbour.
+    middle = values + np.clip(neighbours.astype(np.float64) - values, -(2.0**104), 2.0**104) / 2
+    return np.where(to_float32(middle) == values, middle, np.nextafter(middle, values))

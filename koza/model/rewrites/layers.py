@@ -1,4 +1,4 @@
-"""Rewrites of a network's layers."""
+"""These functions rewrite a network's layers."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -13,7 +13,7 @@ from koza.model.network import Layer, Network
 
 
 def compose(linear: Layer, following: Layer) -> Layer:
-    """One layer that does what a linear layer and the one after it do."""
+    """Make one layer that does what a linear layer and the one after it do."""
     weights = following.weights
     return replace(
         following, weights=weights @ linear.weights, bias=weights @ linear.bias + following.bias
@@ -54,7 +54,7 @@ def _is_scaling(layer: Layer) -> bool:
 
 
 def with_split_weights(network: Network) -> Network:
-    """A network of relu layers with each weight as two, which add up to it even in float32.
+    """Split each weight of a relu network into two, which add up to it even in float32.
 
     Every unit comes twice: one copy takes the rounded weight, and the other what that lost. A layer
     in front copies the inputs, each as `relu(x) - relu(-x)`.
@@ -72,7 +72,7 @@ def with_split_weights(network: Network) -> Network:
 
 
 def with_activations(network: Network, allowed: Collection[Activation], consumer: str) -> Network:
-    """The same function with none but the allowed activations, or a refusal by name."""
+    """Give the same function with none but the allowed activations, or refuse one by name."""
     layers: list[Layer] = []
     readout: Layer | None = None
     for index, layer in enumerate(network.layers):

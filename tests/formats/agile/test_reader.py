@@ -109,16 +109,31 @@ def test_inspect_says_what_is_left_to_the_caller(tmp_path, koza_command):
         ("network:", "? [a]\n: 1\nnetwork:", "a key must be text"),
         ("network:", "net:", "the file has no 'network'"),
         ("0.5}", "0.5", "is not valid YAML, or is cut short"),
-        (AGILE, "[" * 40 + "]" * 40, "nested deeper than koza's limit of 32"),
-        (AGILE, "<xml/>", "the file must be a mapping"),
-        (AGILE, "# nothing", "nothing but comments"),
+        ("[layer_0]", "[" * 40 + "]" * 40, "nested deeper than koza's limit of 32"),
+        (AGILE, "- layer_access: []", "the file must be a mapping"),
+        (AGILE, "# layer_access: []", "nothing but comments"),
     ],
     ids=lambda text: text[:24],
 )
 def test_bad_input_is_refused_with_its_place(load, old, new, message):
     assert old in AGILE
-    with pytest.raises(KozaError, match=rf"model\.yaml: .*{re.escape(message)}"):
+    with pytest.raises(KozaError, match=rf"model\.yaml: read as AGILEPack: .*{re.escape(message)}"):
         load(AGILE.replace(old, new))
+
+
+@pytest.mark.parametrize("text", ["<xml/>", "# nothing", "network:\n  layers: [64, 32]", "a: ["])
+def test_other_yaml_is_not_claimed(load, text):
+    with pytest.raises(KozaError, match="holds no model that koza recognises"):
+        load(text)
+
+
+def test_a_network_far_into_the_file_is_found(load):
+    assert scores(load("# a comment\n" * 100_000 + AGILE)) == SCORES
+
+
+def test_doubles_are_not_rounded(load):
+    network = load(AGILE.replace("pt: 30", "pt: 1e9"))
+    assert network.predict_map({"pt": 1e9 + 30, "eta": 1}) == pytest.approx(SCORES)
 
 
 def test_the_number_of_nodes_is_limited(load, monkeypatch):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import koza
 from koza import KozaError
 from koza.formats.lwtnn import reader as lwtnn
-from koza.model import ScoreKind
+from koza.model import Network, ScoreKind
 from tests.formats.dense_files import as_graph, lwtnn_dense, lwtnn_scores, lwtnn_sequential
 from tests.support import assert_same_scores, toy_events
 
@@ -17,16 +17,6 @@ EVENTS = toy_events(100, 2)[0] * np.float32([30, 1]) + 30 * np.float32([1, 0])
 NORMALIZATION = {"architecture": "normalization", "weights": [2, -0.5], "bias": [1, 3]}
 SEQUENTIAL = json.dumps(lwtnn_sequential())
 GRAPH = json.dumps(as_graph(lwtnn_sequential(lwtnn_dense([], [], "tanh"))))
-
-
-@pytest.fixture
-def load(tmp_path):
-    def load(file, encoding="utf-8"):
-        text = file if isinstance(file, str) else json.dumps(file)
-        (tmp_path / "model.json").write_bytes(text.encode(encoding))
-        return koza.load(tmp_path / "model.json")
-
-    return load
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -59,12 +49,62 @@ def test_each_kind_of_layer_in_both_layouts(load, tmp_path, layer):
     assert_same_scores(network.predict(EVENTS), expected, 1e-12)
     graph = load(as_graph(file))
     assert_same_scores(graph.predict(EVENTS), expected, 1e-12)
+    assert type(network) is type(graph) is Network
     assert (graph.variables, graph.outputs) == (["pt", "eta"], ["u", "v"])
 
 
 def test_a_lone_softmax_is_folded_into_the_last_layer(load):
     network = load(lwtnn_sequential(lwtnn_dense([], [], "softmax")))
     assert (len(network.layers), network.score) == (1, ScoreKind.MULTICLASS)
+
+
+def test_a_chain_keeps_the_numbers_of_its_file(load):
+    file = lwtnn_sequential()
+    file["layers"] = [lwtnn_dense([0.1, 0.2, 0.3, 0.7], [0.3, 0.9], "tanh")] * 2
+    for offset, scale in np.random.default_rng(0).normal(size=(30, 2)).tolist():
+        file["inputs"][0] |= {"offset": offset, "scale": scale}
+        network = load(file)
+        assert (network.shift.tolist(), network.scale.tolist()) == ([-offset, 0], [scale, 2])
+        for layer in network.layers:
+            assert layer.weights.tolist() == [[0.1, 0.2], [0.3, 0.7]]
+            assert layer.bias.tolist() == [0.3, 0.9]
+
+
+def test_doubles_are_not_rounded(load):
+    file = lwtnn_sequential()
+    file["inputs"][0] |= {"offset": -1e9, "scale": 1}
+    assert load(file).predict(np.array([[1e9 + 3, 1]])).tolist() == [[-1, 8.5]]
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"nodes": []},
+        {"nodes": as_graph(lwtnn_sequential())["nodes"], "input_sequences": []},
+        {"miscellaneous": {"class_name": "Sequential", "about": '{"class_name": "Model"}'}},
+        {"comment": "long " * 300_000},
+    ],
+    ids=["no nodes", "nodes", "class_name", "a long opening"],
+)
+def test_keys_that_lwtnn_ignores_are_ignored(load, extra):
+    scores = load({**extra, **lwtnn_sequential()}).predict_map({"eta": 1, "pt": 60})
+    assert scores == pytest.approx({"u": -1, "v": 8.5})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{}",
+        "[1]",
+        "[" * 100_000,
+        '{"inputs": ["pt"], "layers": [64, 32], "outputs": ["p"], "defaults": {}}',
+        '{"architecture": "transformer", "offset": 1}',
+    ],
+    ids=lambda text: text[:16],
+)
+def test_other_json_is_not_claimed(load, text):
+    with pytest.raises(KozaError, match="holds no model that koza recognises"):
+        load(text)
 
 
 def test_defaults_are_noted_but_not_applied(load):
@@ -81,7 +121,7 @@ def test_defaults_are_noted_but_not_applied(load):
         (SEQUENTIAL, '"linear"', '"leakyrelu"', "is 'leakyrelu' without an alpha"),
         (SEQUENTIAL, '"linear"', '{"function": "elu"}', "activation has no 'alpha'"),
         (SEQUENTIAL, ', "activation": "linear"', "", "layers[0] has no 'activation'"),
-        (SEQUENTIAL, '"dense"', '"maxout"', "layers[0] is a 'maxout' layer"),
+        (SEQUENTIAL, '"dense"', '"lstm"', "layers[0] is a 'lstm' layer"),
         (SEQUENTIAL, '"dense"', '"normalization"', "has 4 weights and 2 biases for 2 values"),
         *(
             (SEQUENTIAL, "2, 3]", f"{entry}, 3]", "layers[0].weights[2] must be a finite number")
@@ -95,43 +135,43 @@ def test_defaults_are_noted_but_not_applied(load):
         (SEQUENTIAL, '"eta"', '"pt"', "duplicate variable name 'pt'"),
         (SEQUENTIAL, '"scale": 2', '"scale": 2, "scale": 3', "duplicate key 'scale'"),
         (SEQUENTIAL, '"v"]}', '"v', "is not valid JSON, or is cut short"),
-        (SEQUENTIAL, SEQUENTIAL, "[" * 100_000, "nested too deeply"),
-        (SEQUENTIAL, SEQUENTIAL, "[1]", "the file must be a mapping"),
-        (SEQUENTIAL, SEQUENTIAL, "{}", "the file has no 'inputs'"),
-        (GRAPH, '"tag":', '"pt": {}, "tag":', "has 2 output nodes ('pt', 'tag')"),
+        (SEQUENTIAL, '"u"', "[" * 100_000, "nested too deeply"),
+        (SEQUENTIAL, '"inputs"', '"in"', "the file lacks 'inputs', so it holds no network"),
+        (GRAPH, '"layers"', '"other"', "the file lacks 'layers', so it holds no network"),
+        (GRAPH, '"nodes"', '"other"', "the file has no 'nodes'"),
+        (GRAPH, '"u", "v"', '"u"', "outputs.tag has 1 labels for 2 values"),
+        (GRAPH, '"u", "v"', '"u", "u"', "duplicate output name 'u'"),
         (GRAPH, '"input_sequences": [], ', "", "has no 'input_sequences'"),
-        (GRAPH, '"input_sequences": []', '"input_sequences": [{}]', "has input_sequences"),
-        (GRAPH, '"inputs": [', '"inputs": [{}, ', "has 2 input nodes"),
-        (GRAPH, '"feed_forward"', '"concatenate"', "nodes[0] is of type 'concatenate'"),
+        (GRAPH, '"feed_forward"', '"multiply"', "nodes[0] is of type 'multiply', which lwtnn"),
+        (GRAPH, '"sources": [2]', '"sources": []', "nodes[1] has 0 sources"),
         (GRAPH, '"sources": [2]', '"sources": [0]', "is part of a cycle"),
         (GRAPH, '"sources": [2]', '"sources": [2, 2]', "nodes[1] has 2 sources"),
         (GRAPH, '"sources": [2]', '"sources": [3]', "sources[0] is 3, but there are 3 nodes"),
         (GRAPH, '"layer_index": 1', '"layer_index": -1', "layer_index must be a whole number"),
         (GRAPH, '"size": 2', '"size": 3', "has the size 3, but its input has 2 variables"),
-        (GRAPH, '"node_index": 0', '"node_index": 2', "has no inputs or no layers"),
     ],
     ids=lambda text: text[-16:],
 )
 def test_bad_input_is_refused_with_its_place(load, text, old, new, message):
     assert old in text
-    with pytest.raises(KozaError, match=rf"model\.json: .*{re.escape(message)}"):
+    with pytest.raises(KozaError, match=rf"model\.json: read as lwtnn: .*{re.escape(message)}"):
         load(text.replace(old, new))
 
 
 def test_a_small_file_cannot_ask_for_huge_matrices(load, monkeypatch):
     lone = lwtnn_dense([], [], "tanh")
-    with pytest.raises(KozaError, match=r"layers\[1\] passes koza's limit of 4096 units"):
+    with pytest.raises(KozaError, match=r"layers\[1\] passes koza's limit of 8192 units"):
         load(lwtnn_sequential(lwtnn_dense([1] * 20_000, []), lone))
     with pytest.raises(KozaError, match="layers has more than koza's limit of 1,000"):
         load(lwtnn_sequential(*[lone] * 1000))
-    monkeypatch.setattr(lwtnn, "MAX_WEIGHTS", 100)
+    monkeypatch.setattr(lwtnn, "MAX_EXPANDED_WEIGHTS", 100)
     with pytest.raises(KozaError, match="100 weights"):
         load(lwtnn_sequential(*[lone] * 30))
 
 
 def test_values_are_counted_before_parsing(load):
     with pytest.raises(KozaError, match="limit of 5,000,000 values"):
-        load("[" + "[]," * 2_500_000)
+        load('{"input_sequences": [' + "[]," * 2_500_000)
 
 
 def test_a_bad_number_far_into_a_list_is_named(load):

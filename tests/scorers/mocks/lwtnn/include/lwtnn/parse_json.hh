@@ -30,10 +30,25 @@ inline JSONConfig parse_json(std::istream& file) {
   return {inputs_after(text, "\"inputs\":"), 0, mock::list_after(text, "\"outputs\": [")};
 }
 
+// Gives the text from each occurrence of the key on, with the quoted name that stands before it.
+inline std::vector<std::pair<std::string, std::string>> named(const std::string& text,
+                                                              const std::string& key) {
+  std::vector<std::pair<std::string, std::string>> found;
+  for (auto at = text.find(key); at != std::string::npos; at = text.find(key, at + 1)) {
+    const auto end = text.rfind('"', at - 1), start = text.rfind('"', end - 1) + 1;
+    found.emplace_back(text.substr(start, end - start), text.substr(at));
+  }
+  return found;
+}
+
 inline GraphConfig parse_json_graph(std::istream& file) {
-  const std::string text = mock::content(file);
-  return {{{"node", inputs_after(text, "\"variables\":")}},
-          {{"out", {mock::list_after(text, "\"labels\":")}}}};
+  const std::string text = mock::content(file), variables = "\"variables\":", labels = "\"labels\":";
+  GraphConfig config;
+  for (const auto& node : named(text, variables))
+    config.inputs.push_back({node.first, inputs_after(node.second, variables)});
+  for (const auto& node : named(text, labels))
+    config.outputs[node.first] = {mock::list_after(node.second, labels)};
+  return config;
 }
 
 }  // namespace lwt
