@@ -1,15 +1,64 @@
 """These functions combine trees in other ways than by one plain sum."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from koza.model.arrays import Floats
+from koza.model.activations import Activation
+from koza.model.arrays import Floats, to_float32
+from koza.model.base import Model
 from koza.model.building import lookup, reduce, reshape, sum_trees, take
+from koza.model.forest import Forest
 from koza.model.operators import Node, Operand, apply, as_node
+from koza.model.rewrites.cuts import find_boundaries
 from koza.model.trees import Trees
+
+
+def pooled(models: Sequence[Model], weights: Floats) -> Forest | None:
+    """Make one forest of a weighted sum of models, if all are plain sums of trees that agree."""
+    forests = [
+        each for each in models if isinstance(each, Forest) and each.link is Activation.LINEAR
+    ]
+    kinds = {
+        (
+            each.trees.leaf_width,
+            each.missing.sentinel.tobytes(),
+            each.missing.sentinel_end.tobytes(),
+        )
+        for each in forests
+    }
+    if len(forests) < len(models) or len(kinds) > 1:
+        return None
+    parts = [forest.trees for forest in forests]
+    starts = np.cumsum([0, *(len(trees.child) for trees in parts)])
+    left = np.hstack(
+        [np.where(t.is_leaf, -1, t.child + n) for t, n in zip(parts, starts, strict=False)]
+    )
+    in_double = any(forest.takes_doubles for forest in forests)
+    trees = Trees.link(
+        np.hstack([trees.roots + start for trees, start in zip(parts, starts, strict=False)]),
+        np.hstack([trees.output for trees in parts]),
+        np.hstack([trees.feature for trees in parts]),
+        np.hstack([trees.cut for trees in parts]),
+        left,
+        left + 1,
+        np.hstack([trees.nan_left for trees in parts]),
+        np.vstack([trees.value * weight for trees, weight in zip(parts, weights, strict=True)]),
+        np.hstack([_double_cuts(trees) for trees in parts]) if in_double else None,
+    )
+    offset = weights @ np.array([forest.offset for forest in forests])
+    return replace(forests[0], trees=trees, offset=offset, reference=None)
+
+
+def _double_cuts(trees: Trees) -> Floats:
+    """Find the first double that passes each cut."""
+    if trees.double_cut is not None:
+        return trees.double_cut
+    cut = trees.cut
+    first, _ = find_boundaries(lambda x: to_float32(x) >= cut, len(cut), np.float64)
+    return np.where(cut == -np.inf, -np.inf, first.astype(np.float64))
 
 
 def weighted_median(x: Node, trees: Trees, weights: ArrayLike) -> Node:

@@ -13,8 +13,15 @@ def _read(model: Any, options: Options, read_inner: ReadInner) -> Source:
     return read(model, options, read_inner)
 
 
+def _prepend(scaler: Any, source: Source, options: Options) -> Source:
+    from koza.frameworks.sklearn.pipelines import prepend_scaler
+
+    return prepend_scaler(scaler, source, options)
+
+
 FRAMEWORK = Framework(
     packages=("sklearn",),
     read=_read,
+    prepend=_prepend,
     description="scikit-learn",
 )

@@ -1,4 +1,4 @@
-"""Random forests, extra trees, bagged trees and single trees: averages of their leaves."""
+"""Random forests, extra trees, bagged trees and single trees average their leaves."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,16 +1,18 @@
-"""AdaBoost, gradient boosting and histogram gradient boosting."""
+"""These functions read AdaBoost, gradient boosting and histogram gradient boosting."""
 
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 from koza.errors import KozaError, listing
 from koza.frameworks.sklearn import members
 from koza.frameworks.sklearn.estimators import RELEASE, description, n_classes, require_fitted
-from koza.model import Activation, Forest, Missing, ScoreKind, Tree, Trees
+from koza.model import Activation, Forest, Graph, Missing, ScoreKind, Tree, Trees
 from koza.model.arrays import Floats
+from koza.model.building import input_row
 from koza.model.description import DOUBLE_TOLERANCE
+from koza.model.ensembles import weighted_median
 
 _LINKS = {
     "log_loss": Activation.SIGMOID,
@@ -62,8 +64,20 @@ def _real_votes(trees: Trees) -> Floats:
     return (trees.leaf_width - 1) * (logs - logs.mean(axis=1, keepdims=True))
 
 
-def refuse_median(_: Any) -> NoReturn:
-    raise KozaError("median regression is not supported: a weighted median is not a sum of trees")
+def adaboost_median(estimator: Any) -> Graph:
+    fitted, n_inputs = estimator.estimators_, estimator.n_features_in_
+    members.require_trees(fitted, classifiers=False)
+    for member in fitted:
+        require_fitted(member, "tree_")
+    trees = members.join([members.tree_of(member) for member in fitted])
+    # A first tree that is no better than chance stays alone, with a weight of 0.
+    weights = estimator.estimator_weights_[: len(fitted)] if len(fitted) > 1 else [1.0]
+    return Graph.of(
+        weighted_median(input_row(n_inputs), trees, weights),
+        missing=Missing.refused(n_inputs),
+        tolerance=DOUBLE_TOLERANCE,
+        **description(estimator, ScoreKind.ADABOOST),
+    )
 
 
 def gradient(estimator: Any) -> Forest:

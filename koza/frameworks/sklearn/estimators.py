@@ -1,8 +1,8 @@
-"""What all of scikit-learn's estimators have in common: how to know, describe and call them."""
+"""These functions recognise, describe and call any of scikit-learn's estimators."""
 
 import inspect
 import warnings
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec
@@ -11,14 +11,13 @@ from typing import Any
 import numpy as np
 import sklearn
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 from sklearn.base import is_classifier
 from sklearn.utils.fixes import parse_version
 
 from koza.errors import KozaError, naming
-from koza.model import Model, Origin, ScoreKind, Scorer, Variable
-from koza.model.arrays import Events, Scores
+from koza.model import Origin, ScoreKind, Variable
 from koza.model.labels import label_text
-from koza.spec.options import Options
 
 RELEASE: tuple[int, ...] = parse_version(sklearn.__version__).release
 
@@ -27,6 +26,8 @@ _PREDICTING_METHODS = (
     "predict_proba",
     "decision_function",
     "transform",
+    "inverse_transform",
+    "_decision_function",
     "_raw_predict",
     "_raw_predict_init",
     "_compute_proba_from_decision",
@@ -38,7 +39,7 @@ _PREDICTING_METHODS = (
 
 
 def kind_of(estimator: object, known: Container[str]) -> str | None:
-    """The name of the known scikit-learn class that an estimator is and predicts as, if any."""
+    """Name the known scikit-learn class that an estimator is and predicts as, if any."""
     for base in type(estimator).__mro__:
         if base.__module__.startswith("sklearn.") and base.__name__ in known:
             for method in _PREDICTING_METHODS:
@@ -52,7 +53,7 @@ def kind_of(estimator: object, known: Container[str]) -> str | None:
 
 
 def unwrapped(estimator: Any) -> Any:
-    """The estimator to which a search or a `FrozenEstimator` hands its events, or else itself."""
+    """Find the estimator to which a search or a `FrozenEstimator` hands its events, if any."""
     with naming(type(estimator).__name__):
         kind = kind_of(estimator, ("BaseSearchCV", "FrozenEstimator"))
         if kind is None:
@@ -77,7 +78,7 @@ def inputs_of(estimator: object) -> tuple[Variable, ...]:
 
 
 def n_classes(estimator: Any) -> int:
-    """0 for a regressor."""
+    """Count the classes, of which a regressor has 0."""
     if not is_classifier(estimator):
         return 0
     if isinstance(estimator.classes_, list):
@@ -88,7 +89,7 @@ def n_classes(estimator: Any) -> int:
 
 
 def description(estimator: Any, if_binary: ScoreKind) -> dict[str, Any]:
-    """The fields of a `Model` that do not depend on its trees or layers."""
+    """Give the fields of a `Model` that do not depend on its trees or layers."""
     count = n_classes(estimator)
     return {
         "score": {0: ScoreKind.REGRESSION, 2: if_binary}.get(count, ScoreKind.MULTICLASS),
@@ -100,49 +101,27 @@ def description(estimator: Any, if_binary: ScoreKind) -> dict[str, Any]:
 
 @contextmanager
 def calling_sklearn() -> Iterator[None]:
-    """Around a call with a bare array, whose columns koza has already put in order."""
+    """Hush the advice on a call with a bare array, whose columns koza has already put in order."""
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.filterwarnings("ignore", "X (does not have valid|has) feature names")
-        warnings.filterwarnings("ignore", "Skipping features without any observed values")
-        try:
-            yield
-        except ValueError as error:
-            raise KozaError(f"scikit-learn refuses the events: {error}") from error
+        warnings.filterwarnings("ignore", "Skipping features without|Found unknown categories")
+        warnings.filterwarnings("ignore", "Some values in column|All-NaN")
+        yield
 
 
-def transformed(step: Any, values: NDArray[Any]) -> NDArray[Any]:
-    """A step's own `transform`, from array to array."""
-    table: Any = values.copy()  # a step with copy=False works in place
-    if hasattr(step, "transformers_") and (inputs := inputs_of(step)):
-        table = _named_table(table, [variable.name for variable in inputs])
+def transformed(step: Any, values: Any) -> Any:
+    """Call a step's own `transform`, from array to array."""
+    table = values.copy()  # a step with copy=False works in place
     with calling_sklearn():
-        return np.asarray(step.transform(table))
+        result = step.transform(as_table(step, table) if hasattr(step, "transformers_") else table)
+    return result.toarray() if issparse(result) else np.asarray(result)
 
 
-def _named_table(values: NDArray[Any], names: list[str]) -> Any:
+def as_table(estimator: Any, values: NDArray[Any]) -> Any:
+    """Name the columns as in training, since a `ColumnTransformer` may pick them by name."""
+    if not (names := [variable.name for variable in inputs_of(estimator)]):
+        return values
     for library in ("pandas", "polars"):
         if find_spec(library):
             return import_module(library).DataFrame(dict(zip(names, values.T, strict=True)))
-    raise KozaError(
-        "a ColumnTransformer that was fitted on named columns needs: pip install pandas"
-    )
-
-
-def original(estimator: Any, model: Model, options: Options) -> Scorer:
-    """The estimator's own predictions."""
-
-    def through(method: str) -> Callable[[Events], Scores]:
-        def score(events: Events) -> Scores:
-            with calling_sklearn():
-                scores = getattr(estimator, method)(events.astype(options.dtype or "float64"))
-            # The last column of a binary classifier is that of classes_[1].
-            return np.asarray(scores, np.float64).reshape(len(events), -1)[:, -model.n_outputs :]
-
-        return score
-
-    method = "predict_proba" if is_classifier(estimator) else "predict"
-    return Scorer(
-        f"scikit-learn {sklearn.__version__} {method}",
-        through(method),
-        margin=through("decision_function") if model.score is ScoreKind.ADABOOST else None,
-    )
+    raise KozaError("an estimator that was fitted on named columns needs: pip install pandas")

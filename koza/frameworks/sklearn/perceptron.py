@@ -1,4 +1,4 @@
-"""Multi-layer perceptrons."""
+"""A multi-layer perceptron is a network."""
 
 from typing import Any
 
@@ -35,5 +35,6 @@ def read(estimator: Any) -> Network:
         shift=np.zeros(n_inputs),
         scale=np.ones(n_inputs),
         missing=Missing.refused(n_inputs),
+        takes_doubles=True,
         **fields,
     )

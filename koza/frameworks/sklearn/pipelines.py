@@ -1,4 +1,4 @@
-"""Pipelines: the last step's model, with the steps before it folded in."""
+"""These functions put a pipeline's steps, or a lone transformer, in front of a source."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -6,117 +6,147 @@ from typing import Any
 
 import numpy as np
 
-from koza.errors import KozaError, naming
-from koza.frameworks.sklearn.columns import Columns, require_width
-from koza.frameworks.sklearn.estimators import inputs_of, kind_of, require_fitted, transformed
-from koza.frameworks.sklearn.steps import Step, flattened
-from koza.model import Forest, Model, Network, Scorer, Source
-from koza.model.arrays import Events, Scores
-from koza.model.rewrites.inputs import prepared_forest, prepared_network, projected_network
+from koza.errors import KozaError, listing, naming
+from koza.frameworks import ReadInner
+from koza.frameworks.sklearn.estimators import inputs_of, kind_of, transformed
+from koza.frameworks.sklearn.features import Features
+from koza.frameworks.sklearn.inexact import Inexact, resolve_inexact
+from koza.frameworks.sklearn.scoring import nan_where_refused
+from koza.frameworks.sklearn.steps import NamedEstimator, flattened
+from koza.frameworks.sklearn.transformers import after_steps, require_dense, require_width
+from koza.model import Model, Scorer, Source
+from koza.model.arrays import Events, Flags, Scores, to_float32
+from koza.model.building import concatenate, input_row, reshape
+from koza.model.operators import Apply, Constant, Node, SumTrees
+from koza.model.rewrites.composition import prepend, simplify
+from koza.model.switch import Switch
+from koza.model.traversal import evaluate, ordered
 from koza.spec.options import Options
 
+_ARITHMETIC = ("add", "subtract", "multiply", "divide", "square", "minimum", "maximum", "inexact")
+_MOVING_COLUMNS = ("ColumnTransformer", "PCA", "OneHotEncoder")
 
-def read(pipeline: Any, options: Options, read_inner: Callable[[Any, Options], Source]) -> Source:
+
+def read(pipeline: Any, options: Options, read_inner: ReadInner) -> Source:
     if not (all_steps := flattened(pipeline.steps)):
         raise KozaError("it has no steps")
     *steps, last = all_steps
+    features = _features(all_steps, steps, options, 1)
     with naming(f"step {last.name!r}"):
         if isinstance(last.estimator, Model):
             raise KozaError("a pipeline must end in the fitted original, not in a koza model")
-        inner = read_inner(last.estimator, options)
+        arriving: Any = options.dtype and features.dtype.name
+        inner = read_inner(last.estimator, replace(options, dtype=arriving))
     if not steps:
         return inner
-    if isinstance(inner.model, Forest):
-        model: Model = _into_forest(steps, inner.model, options.dtype)
-    else:
-        assert isinstance(inner.model, Network)
-        model = _into_network(steps, inner.model, options.dtype or "float64")
-    origin = replace(model.origin, kind=f"{model.origin.kind} in a Pipeline")
-    model = replace(model, origin=origin, inputs=inputs_of(steps[0].estimator))
-    original = inner.original
-    assert original is not None
-    return Source(model, lambda: _after_steps(steps, original(), options.dtype or "float64"))
+    source = _behind(steps, features, inner, options)
+    origin = replace(source.model.origin, kind=f"{source.model.origin.kind} in a Pipeline")
+    return replace(source, model=replace(source.model, origin=origin))
 
 
-def _into_forest(steps: Sequence[Step], forest: Forest, dtype: str | None) -> Forest:
-    columns = _columns(steps, forest, dtype or "float64")
-    if dtype is not None:
-        note = f"the cuts are exact for events that enter the Pipeline as {dtype}"
-        return replace(prepared_forest(forest, columns.preparation), notes=(*forest.notes, note))
-    if columns.scalers:
-        raise _needs_dtype(type(columns.scalers[0]).__name__)
-    # Without scalers, the type matters only if a cut lies between the two roundings of a fill.
-    double = prepared_forest(forest, columns.preparation)
-    single = prepared_forest(forest, _columns(steps, forest, "float32").preparation)
-    if not np.array_equal(single.trees.nan_left, double.trees.nan_left):
-        raise _needs_dtype("SimpleImputer")
-    return double
+def prepend_scaler(scaler: Any, source: Source, options: Options) -> Source:
+    if not (steps := flattened([("scaler", scaler)])):
+        return source
+    model = source.model
+    behind = _behind(steps, _features(steps, steps, options, model.n_inputs), source, options)
+    new = behind.model
+    if new.n_inputs != model.n_inputs or any(kind_of(s.estimator, _MOVING_COLUMNS) for s in steps):
+        return behind
+    if new.variables != model.variables and set(new.variables) == set(model.variables):
+        raise KozaError(
+            f"the scaler has its columns in the order {listing(new.variables)}, but the model in "
+            f"{listing(model.variables)}; give the scaler with which the model was trained"
+        )
+    named = replace(new, inputs=new.inputs or model.inputs, input_shapes=model.input_shapes)
+    return replace(behind, model=named)
 
 
-def _needs_dtype(step: str) -> KozaError:
-    return KozaError(
-        f"its {step} rounds differently in float32 and in float64, which moves events across "
-        'cuts; say in which type your events enter the pipeline, with dtype="float32" or '
-        'dtype="float64" (--dtype)'
+def _features(
+    fitted: Sequence[NamedEstimator], steps: Sequence[NamedEstimator], options: Options, width: int
+) -> Features:
+    """A `FunctionTransformer` needs no fit, so the first step that had one tells the width."""
+    width = next(filter(None, (getattr(s.estimator, "n_features_in_", 0) for s in fitted)), width)
+    dtype = np.dtype(options.dtype or "float64")
+    return after_steps(steps, Features(input_row(width), (dtype,) * width))
+
+
+def _behind(
+    steps: Sequence[NamedEstimator], features: Features, inner: Source, options: Options
+) -> Source:
+    model, original, dtype = inner.model, inner.original, options.dtype or "float64"
+    with naming(model.origin.kind):
+        require_width(model.n_inputs, features.node.size)
+        require_dense(features)
+    notes = model.notes
+    if _depends_on_type(features.node, model):
+        if options.dtype is None:
+            raise KozaError(
+                "its steps round differently in float32 and in float64, which moves events across "
+                'cuts; say in which type your events enter the pipeline, with dtype="float32" or '
+                'dtype="float64" (--dtype)'
+            )
+        notes = (*notes, f"the cuts are exact for events that enter the Pipeline as {dtype}")
+    graph = prepend(
+        features.node, model, takes_doubles=dtype == "float64", takes_nan=_takes_nan(features)
+    )
+    graph = replace(resolve_inexact(graph), inputs=inputs_of(steps[0].estimator), notes=notes)
+    return replace(
+        inner,
+        model=simplify(graph),
+        original=original and (lambda: _after_steps(steps, dtype, model, original())),
     )
 
 
-def _into_network(steps: Sequence[Step], network: Network, dtype: str) -> Network:
-    """From the end backwards: the steps after the last PCA, that PCA, and then those before it."""
-    pcas = [index for index, step in enumerate(steps) if kind_of(step.estimator, ["PCA"])]
-    start = pcas[-1] + 1 if pcas else 0
-    if steps[start:]:
-        columns = _columns(steps[start:], network, dtype)
-        for scaler in columns.scalers:
-            if getattr(scaler, "clip", False):
-                raise KozaError(
-                    f"{type(scaler).__name__}(clip=True) is not supported in front of a network"
-                )
-        network = prepared_network(network, columns.preparation)
-    if not pcas:
-        return network
-    with naming(steps[start - 1]):
-        network = _projected(steps[start - 1].estimator, network)
-    return _into_network(steps[: start - 1], network, dtype)
+def _depends_on_type(columns: Node, model: Model) -> bool:
+    steps = ordered(columns)
+    if any(isinstance(node, Inexact) and node.has_jumps for node in steps):
+        return True
+    if any(node.kind in _ARITHMETIC for node in steps):
+        return any(isinstance(node, SumTrees | Switch) for node in model.nodes)
+    # Without arithmetic, it matters only if a cut lies between the two roundings of a fill.
+    forests = [node.trees for node in model.nodes if isinstance(node, SumTrees)]
+    cuts = np.sort(np.hstack([[], *(t.double_cut for t in forests if t.double_cut is not None)]))
+    for node in steps:
+        match node:
+            case Apply(function="fill", operands=(_, Constant(values=fill))):
+                if np.ptp(np.searchsorted(cuts, [fill, to_float32(fill)], "right"), axis=0).any():
+                    return True
+    return False
 
 
-def _projected(pca: Any, network: Network) -> Network:
-    require_fitted(pca, "components_")
-    projection = pca.components_.astype(np.float64)
-    if pca.whiten:
-        spread = np.sqrt(pca.explained_variance_)
-        projection /= spread.clip(np.finfo(spread.dtype).eps)[:, None]
-    _require_fit(len(projection), network)
-    return projected_network(network, pca.mean_, projection)
+def _takes_nan(features: Features) -> Flags | None:
+    if not features.refusing_nan:
+        return None
+    nodes = ordered(concatenate([reshape(node, -1) for node in features.refusing_nan]))
+    width = next(node.size for node in nodes if node.kind == "input")
+    is_nan = np.isnan(evaluate(nodes, np.where(np.eye(width + 1, width), np.nan, 1.0)))
+    return np.asarray(~(is_nan[:-1] & ~is_nan[-1]).any(axis=1))
 
 
-def _columns(steps: Sequence[Step], model: Model, dtype: str) -> Columns:
-    columns = Columns(steps, getattr(steps[0].estimator, "n_features_in_", 0), dtype)
-    _require_fit(len(columns), model)
-    return columns
-
-
-def _require_fit(n_columns: int, model: Model) -> None:
-    with naming(model.origin.kind):
-        require_width(model.n_inputs, n_columns)
-
-
-def _after_steps(steps: Sequence[Step], last: Scorer, dtype: str) -> Scorer:
-    """What `Pipeline.predict` does, but for a last step of any framework."""
+def _after_steps(
+    steps: Sequence[NamedEstimator], dtype: str, last: Model, scorer: Scorer
+) -> Scorer:
+    """Do what `Pipeline.predict` does, but for a last step of any framework."""
 
     def through(score: Callable[[Events], Scores]) -> Callable[[Events], Scores]:
         def score_raw(events: Events) -> Scores:
-            values = events.astype(dtype)
+            values: Any = events.astype(dtype)
             for step in steps:
                 values = transformed(step.estimator, values)
-            return score(values)
+            values = values if values.dtype == np.float32 else values.astype(np.float64)
+            is_scored = ~last.missing.unscored(values) & ~np.isinf(values).any(axis=1)
+            scores = np.full((len(values), last.n_outputs), np.nan)
+            if is_scored.any():
+                scores[is_scored] = np.reshape(score(values[is_scored]), (-1, last.n_outputs))
+            return scores
 
-        return score_raw
+        return nan_where_refused(score_raw, last.n_outputs)
 
     return replace(
-        last,
-        name=f"{last.name} after the Pipeline's own steps in {dtype}",
-        score=through(last.score),
-        margin=last.margin and through(last.margin),
+        scorer,
+        name=f"{scorer.name} after the Pipeline's own steps in {dtype}",
+        score=through(scorer.score),
+        margin=scorer.margin and through(scorer.margin),
         takes_infinity=False,
+        takes_doubles=dtype == "float64",
     )

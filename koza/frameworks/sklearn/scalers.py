@@ -1,50 +1,51 @@
-"""The scalers that work on each column alone."""
+"""The scalers shift, stretch and clip each column, and round after every operation."""
 
 from collections.abc import Callable
-from copy import copy
+from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from sklearn.preprocessing import StandardScaler
 
 from koza.frameworks.sklearn.estimators import transformed
-from koza.model.arrays import Floats, Indices
+from koza.frameworks.sklearn.features import Features
+from koza.model.building import clip
+from koza.model.operators import Node, apply
 
-# The shift and the divisor of each, as in (x - shift) / divisor.
-SCALERS: dict[str, Callable[[Any], tuple[Any, Any]]] = {
-    "StandardScaler": lambda s: (s.mean_ if s.with_mean else 0, s.scale_ if s.with_std else 1),
-    "RobustScaler": lambda s: (
-        s.center_ if s.with_centering else 0,
-        s.scale_ if s.with_scaling else 1,
-    ),
-    "MinMaxScaler": lambda s: (-s.min_ / np.float64(s.scale_), 1 / np.float64(s.scale_)),
-    "MaxAbsScaler": lambda s: (0, s.scale_),
+# Each scaler applies these functions in turn, with these second operands.
+SCALERS: dict[str, Callable[[Any], dict[str, Any]]] = {
+    "StandardScaler": lambda s: {
+        "subtract": s.mean_ if s.with_mean else 0,
+        "divide": s.scale_ if s.with_std else 1,
+    },
+    "RobustScaler": lambda s: {
+        "subtract": s.center_ if s.with_centering else 0,
+        "divide": s.scale_ if s.with_scaling else 1,
+    },
+    "MinMaxScaler": lambda s: {"multiply": s.scale_, "add": s.min_},
+    "MaxAbsScaler": lambda s: {"divide": s.scale_},
 }
+_INVERSES = {"subtract": "add", "divide": "multiply", "multiply": "divide", "add": "subtract"}
 
 
-def shift_and_scale(scaler: Any, kind: str, dtype: str) -> tuple[Floats, Floats]:
-    """The scaler as `(x - shift) * scale`."""
-    shift, divisor = (part * np.ones(scaler.n_features_in_) for part in SCALERS[kind](scaler))
-    if kind == "StandardScaler":
-        # Newer releases round the mean to the events' type first. Only the scaler itself can tell.
-        rounded = shift.astype(dtype)
-        shift = rounded - transformed(scaler, rounded[None])[0] * divisor
-    return shift, 1 / divisor
+def scaled(kind: str, scaler: Any, features: Features) -> Features:
+    x = features.node
+    for function, operand in SCALERS[kind](scaler).items():
+        is_rounded = kind == "StandardScaler" and _rounds_its_statistics()
+        statistic = np.asarray(operand, features.dtype if is_rounded else None)
+        x = features.rounded(apply(function, x, statistic))
+    if getattr(scaler, "clip", False):
+        x = clip(x, *np.array(getattr(scaler, "feature_range", (-1, 1)), features.dtype))
+    return features.becoming(x)
 
 
-def elementwise(scaler: Any, positions: Indices) -> Callable[[NDArray[Any]], NDArray[Any]]:
-    """The scaler's own arithmetic, for a vector with a value for each of these of its columns."""
-    spread = copy(scaler)
-    vars(spread).pop("feature_names_in_", None)
-    for name, statistic in vars(spread).items():
-        if isinstance(statistic, np.ndarray) and statistic.shape == (scaler.n_features_in_,):
-            setattr(spread, name, statistic[positions])
-    spread.n_features_in_ = len(positions)
-    spread._sklearn_output_config = {"transform": "default"}  # never a table this wide
+def unscaled(kind: str, scaler: Any, y: Node) -> Node:
+    for function, operand in reversed(SCALERS[kind](scaler).items()):
+        y = apply(_INVERSES[function], y, operand)
+    return y
 
-    def scale(values: NDArray[Any]) -> NDArray[Any]:
-        scaled = transformed(spread, values[None])[0]
-        largest = np.finfo(scaled.dtype).max
-        return scaled.clip(-largest, largest)  # the next scaler would refuse infinity
 
-    return scale
+@cache
+def _rounds_its_statistics() -> bool:
+    """Tell whether this release's `StandardScaler` casts its mean and scale to the events' type."""
+    return not transformed(StandardScaler().fit([[0.1]]), np.array([[0.1]], np.float32)).any()

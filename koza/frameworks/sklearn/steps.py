@@ -1,4 +1,4 @@
-"""The steps of a pipeline, without its nesting."""
+"""These functions list the steps of a pipeline, without its nesting."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from koza.frameworks.sklearn.estimators import kind_of, unwrapped
 
 
-class Step(NamedTuple):
+class NamedEstimator(NamedTuple):
     name: str
     estimator: Any
 
@@ -14,15 +14,15 @@ class Step(NamedTuple):
         return f"step {self.name!r} ({type(self.estimator).__name__})"
 
 
-def flattened(steps: Iterable[tuple[str, Any]]) -> list[Step]:
-    """The steps that do something, in order, with inner pipelines and searches opened."""
+def flattened(steps: Iterable[tuple[str, Any]]) -> list[NamedEstimator]:
+    """List the steps that do something, in order, with inner pipelines and searches opened."""
     found = []
     for name, wrapped in steps:
         estimator = unwrapped(wrapped)
         if kind_of(estimator, ["Pipeline"]):
             found += flattened(estimator.steps)
         elif not _passes_through(estimator):
-            found.append(Step(name, estimator))
+            found.append(NamedEstimator(name, estimator))
     return found
 
 
