@@ -1,27 +1,52 @@
-"""Where float32 arithmetic is accurate enough for a network."""
+"""These functions find the nodes that may be computed in float32, and for which events."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from koza.model.activations import Activation
 from koza.model.arrays import Floats
-from koza.model.network import Network
-from koza.model.operators import Node
+from koza.model.base import Model
+from koza.model.operators import Constant, Dense, Input, Node, Rearrange
+from koza.model.sampling import Random, typical_events
 
-_N_TRIALS = 2000
+_MOST_TRIALS, _FEWEST_TRIALS = 2000, 30
+_PRODUCTS_IN_TRIALS, _VALUES_IN_TRIALS = 600_000_000, 8_000_000  # at each spread
 _SPREADS = (1, 1.5, 2, 3, 4, 8, 16, 64, 256, 1024)  # in widths of the working range
+_SHARE_OUTSIDE = 0.07  # of the trials that vouch for a range
 _ROUNDING = 2.0**-25  # the typical relative error of one operation
+_SMALLEST = 2.0**-90  # an exponential may stop here
 _LARGEST = 1e15  # below this, neither overflow nor underflow matters
-_ONLY_AT_THE_END = (Activation.EXP, Activation.SOFTMAX)
-
 
 # These nodes jump where an operand passes some value.
 _DECISIONS = {"trees", "switch", "lookup", "bin", "less", "less_equal", "equal", "mask", "sign"}
 _DECISIONS |= {"floor", "ceil", "trunc", "round", "fmod", "remainder", "integer_remainder"}
 _DECISIONS |= {"logical_not", "logical_and", "logical_or", "bitwise_and", "bitwise_or"}
 _DECISIONS |= {"isnan", "isinf", "copysign"}
+
+# These keep finite numbers finite. Each is given with its error, in roundings of the result.
+FLOAT32_NODES = {
+    **dict.fromkeys(["rearrange", "float32", "negative", "abs", "relu", "where"], 0),
+    **dict.fromkeys(["minimum", "maximum", "min", "max"], 0),
+    **dict.fromkeys(["add", "subtract", "multiply", "divide", "square", "sum", "leaky_relu"], 1),
+    **dict.fromkeys(["elu", "selu", "gelu", "swish", "softplus", "softsign", "sigmoid"], 2),
+    **dict.fromkeys(["hard_sigmoid", "tanh", "gauss"], 2),
+}
+
+
+class Ellipsoid(NamedTuple):
+    """Inside, the squares of `(value - centre) / radius` add up to at most 1."""
+
+    centre: Floats  # along the last axis
+    radius: Floats
+
+
+class Range(NamedTuple):
+    """Float32 is accurate enough for an event that lies inside all of the ellipsoids."""
+
+    nodes: set[Node]  # to compute in float32
+    ellipsoids: dict[Node, Ellipsoid]  # for the values in double that those nodes take
+    spread: float  # of the trials that vouch for it, in widths of the working range
 
 
 def decisive_nodes(nodes: Sequence[Node]) -> set[Node]:
@@ -35,55 +60,145 @@ def decisive_nodes(nodes: Sequence[Node]) -> set[Node]:
     return decisive
 
 
-class Range(NamedTuple):
-    """An ellipsoid of scaled inputs."""
+def float32_range(
+    model: Model, enough: float = np.inf, nodes: Sequence[Node] | None = None
+) -> Range | None:
+    """Find the widest range in which rounding stays well within the model's tolerance.
 
-    centre: Floats
-    radius: Floats
-    spread: float  # of the trials that vouch for it, in widths of the working range
-
-
-def float32_range(network: Network, enough: float = np.inf) -> Range | None:
-    """The widest range in which rounding is found to stay well within the model's tolerance.
-
-    The trials end early once they have reached a spread that is `enough`.
+    The trials end early once they have reached a spread that is `enough`. `nodes` may give the
+    model's own nodes in another form.
     """
-    if any(layer.activation in _ONLY_AT_THE_END for layer in network.layers[:-1]):
+    nodes = nodes or model.nodes
+    if not (chosen := _float32_nodes(nodes)):
         return None
-    random = np.random.default_rng(0)
-    centre, width = network.working_range()
+    taken = {operand for node in chosen for operand in node.operands} - chosen
+    entries = [node for node in nodes if node in taken and not isinstance(node, Constant)]
+    # Only what leads from the inputs to a layer has a known range. The rest must be finite.
+    ranged = set(entries) & (_before_layers(nodes) - _after(nodes, chosen))
+    ellipsoids = {node: Ellipsoid(np.zeros(1), np.full(1, _LARGEST)) for node in entries}
+
+    random, count = np.random.default_rng(0), _count_trials(nodes)
     found, largest_score = None, None
+    typical: dict[Node, Ellipsoid] = {}
     for spread in _SPREADS:
-        values = centre + spread * width * random.standard_normal((_N_TRIALS, network.n_inputs))
         with np.errstate(all="ignore"):
-            scores, errors = _scores_and_errors(network, values, random)
+            events = typical_events(model, count, random, spread)
+            exact, noisy = _trial(nodes, chosen, events, random)
+            is_usable = np.all([_is_small(exact[each]) for each in [*entries, nodes[-1]]], axis=0)
+            if is_usable.mean() < 0.1:
+                break
+            scores = exact[nodes[-1]][is_usable]
+            errors = np.abs(noisy[nodes[-1]][is_usable] - scores)
             largest_score = largest_score or np.abs(scores).max(initial=1.0)
-            allowed = network.tolerance * np.maximum(np.abs(scores), largest_score)
+            allowed = model.tolerance * np.maximum(np.abs(scores), largest_score)
             # Far out, units saturate, and few trials meet the places where errors are largest.
             safety = max(2.0, spread**0.5)
-            if not (errors * safety <= allowed).all():
+            is_bounded = all(_is_small(noisy[each])[is_usable].all() for each in chosen)
+            if not (is_bounded and (errors * safety <= allowed).all()):
                 break
-        # About a tenth of the trials lay beyond this.
-        found = Range(centre, (network.n_inputs**0.5 + 1) * spread * width, spread)
+        for node in ranged:
+            values = exact[node][is_usable].reshape(is_usable.sum(), -1, (node.shape or (1,))[-1])
+            centre, width = typical.setdefault(node, _centre_and_width(values))
+            squares = (((values - centre) / width) ** 2).sum(axis=(1, 2))
+            reach = np.quantile(squares, 1 - _SHARE_OUTSIDE / len(ranged))
+            ellipsoids[node] = Ellipsoid(centre, width * max(reach, 1.01 * node.size) ** 0.5)
+        found = Range(chosen, dict(ellipsoids), spread)
         if spread >= enough:
             break
     return found
 
 
-def _scores_and_errors(
-    network: Network, values: Floats, random: np.random.Generator
-) -> tuple[Floats, Floats]:
+def _float32_nodes(nodes: Sequence[Node]) -> set[Node]:
+    """Choose the dense nodes, and what follows them as far as float32 is safe."""
+    layers = {node for node in nodes if isinstance(node, Dense)}
+    is_mixed = any(node.kind in ("trees", "switch") for node in nodes)
+    if is_mixed or layers & decisive_nodes(nodes):
+        return set()
+    chosen, before_layers = set[Node](layers), _before_layers(nodes)
+    for node in nodes:
+        is_mere_join = isinstance(node, Rearrange) and node not in before_layers
+        follows = all if is_mere_join else any
+        varying = [each for each in node.operands if not isinstance(each, Constant)]
+        if _is_safe(node) and follows(each in chosen for each in varying):
+            chosen.add(node)
+    # The windows of a convolution repeat values, which are rounded once and not for each window.
+    windows = {each for each in nodes if isinstance(each, Rearrange) and len(each.operands) == 1}
+    windows -= {operand for node in nodes if node not in chosen for operand in node.operands}
+    return chosen | {each for each in windows - {nodes[-1]} if each.size > each.operands[0].size}
+
+
+def _is_safe(node: Node) -> bool:
+    constants = [each.values for each in node.operands if isinstance(each, Constant)]
+    if node.kind == "divide":
+        divisor = node.operands[1]
+        if not isinstance(divisor, Constant) or (np.abs(divisor.values) < 1 / _LARGEST).any():
+            return False
+    return node.kind in FLOAT32_NODES and all((np.abs(c) < _LARGEST).all() for c in constants)
+
+
+def _before_layers(nodes: Sequence[Node]) -> set[Node]:
+    found: set[Node] = set()
+    for node in reversed(nodes):
+        if node in found or isinstance(node, Dense):
+            found.update(node.operands)
+    return found
+
+
+def _after(nodes: Sequence[Node], origins: set[Node]) -> set[Node]:
+    found = set(origins)
+    for node in nodes:
+        if not found.isdisjoint(node.operands):
+            found.add(node)
+    return found
+
+
+def _count_trials(nodes: Sequence[Node]) -> int:
+    products = sum(node.size * node.weights.shape[1] for node in nodes if isinstance(node, Dense))
+    values = sum(node.size for node in nodes if not isinstance(node, Constant))
+    affordable = min(_PRODUCTS_IN_TRIALS // products, _VALUES_IN_TRIALS // values)
+    return min(max(affordable, _FEWEST_TRIALS), _MOST_TRIALS)
+
+
+def _is_small(values: Floats) -> np.ndarray:
+    return (np.abs(values) < _LARGEST).reshape(len(values), -1).all(axis=1)
+
+
+def _centre_and_width(values: Floats) -> Ellipsoid:
+    """A flag is as typical when it is 0 as when it is 1, however rare one was in the trials."""
+    centre, width = values.mean(axis=(0, 1)), values.std(axis=(0, 1))
+    is_flag = ((values == 0) | (values == 1)).all(axis=(0, 1))
+    is_fixed = width <= _ROUNDING * np.abs(centre)
+    return Ellipsoid(centre, np.where(is_flag | is_fixed, 1.0, width))
+
+
+def _trial(
+    nodes: Sequence[Node], chosen: set[Node], events: Floats, random: Random
+) -> tuple[dict[Node, Floats], dict[Node, Floats]]:
     """Seeded noise stands in for rounding, so that every machine comes to the same range."""
-    noisy = values
-    for layer in network.layers:
-        weights, bias = layer.weights, layer.bias
-        z = noisy @ weights.T + bias
-        if not all(np.abs(part).max() < _LARGEST for part in (noisy, weights, z)):
-            return z, np.full_like(z, np.inf)
+    exact: dict[Node, Floats] = {}
+    noisy: dict[Node, Floats] = {}
+    for node in nodes:
+        given = [events] if isinstance(node, Input) else [exact[each] for each in node.operands]
+        exact[node] = noisy[node] = node.evaluate(*given)
+        operands = [noisy[each] for each in node.operands]
+        if any(noisy[each] is not exact[each] for each in node.operands):
+            noisy[node] = node.evaluate(*operands)
+        if node in chosen and (isinstance(node, Dense) or FLOAT32_NODES[node.kind]):
+            noise = random.standard_normal(noisy[node].shape, np.float32)
+            noisy[node] = noisy[node] + noise * _error(node, operands, noisy[node])
+    return exact, noisy
+
+
+def _error(node: Node, operands: list[Floats], z: Floats) -> Floats:
+    if isinstance(node, Dense):
         # Each partial sum is rounded: they run from the bias to z, and stray as the terms do.
-        # So is each weight, and each value that the last activation gave.
-        terms = noisy**2 @ weights.T**2
-        partial_sums = layer.n_inputs * (terms / 6 + (z * z + z * bias + bias * bias) / 3)
-        z += _ROUNDING * np.sqrt(partial_sums + z * z + 8 * terms) * random.standard_normal(z.shape)
-        values, noisy = layer.apply(values), layer.activation.apply(z, layer.alpha)
-    return values, np.abs(noisy - values)
+        # So is each weight, and each value that the layer takes.
+        weights, bias = node.weights, node.bias
+        terms = (operands[0].reshape(-1, weights.shape[1]) ** 2 @ weights.T**2).reshape(z.shape)
+        partial_sums = weights.shape[1] * (terms / 6 + (z * z + z * bias + bias * bias) / 3)
+        size = np.sqrt(partial_sums + z * z + 4 * terms)
+        return np.where(np.abs(weights).max() < _LARGEST, _ROUNDING * size, np.inf)
+    size = FLOAT32_NODES[node.kind] * np.abs(z)
+    if node.kind in ("add", "subtract"):  # an operand's own rounding outlasts a cancellation
+        size = size + np.abs(node.evaluate(operands[0], 0 * operands[1]))
+    return _ROUNDING * size + _SMALLEST

@@ -60,7 +60,7 @@ def _members(trees: Trees) -> tuple[list[str], bool]:
 def _stand_ins(trees: Trees, cuts: Floats, n_inputs: int) -> tuple[list[str], Trees | None]:
     """Give each stretch between double cuts a float32 that passes the same cuts.
 
-    If some stretch holds no float32, its rank stands in, and trees that cut on ranks come with it.
+    If some stretch holds no float32, ranks stand in, and trees that cut on ranks come with them.
     """
     is_split = ~trees.is_leaf
     # Every input starts with a cut that all numbers pass.

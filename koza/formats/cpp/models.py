@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from koza.errors import KozaError
+from koza.formats.cpp.float_program import FloatProgram
 from koza.formats.cpp.forest import forest_members
 from koza.formats.cpp.layers import layer_members
 from koza.formats.cpp.limits import MAX_EVENT_BYTES, MAX_LOOPS, MAX_WEIGHTS, require_at_most
@@ -13,10 +14,22 @@ from koza.formats.cpp.program import Program
 from koza.formats.cpp.source import Tables, braced, constant, keys_of, struct, table
 from koza.model import Model
 from koza.model.operators import Dense, Node, SumTrees
+from koza.model.precision import float32_range
 from koza.model.switch import Switch
 
 _TREE_BLOCK = 256
 _TREE_BLOCK_BYTES = 120_000
+_CACHED_EVENT_BYTES, _LARGEST_EVENT_BYTES = 12_000, 160_000  # in a block of floats
+
+_IN_DOUBLE = """\
+template <class Number>
+static void compute([[maybe_unused]] const Number* x, double* y, Index count)"""
+_IN_FLOAT = """\
+template <Index block, class Number>
+KOZA_INLINE static void compute(const Number* __restrict x, double* __restrict y, Index count,
+                                std::int32_t* is_outside)"""
+_COUNT = "const Index n = std::clamp<Index>(count, 1, block);"
+_DOUBLE_NOTE = "float32 may not be accurate enough here, so the network runs in double, more slowly"
 
 
 class Models:
@@ -36,33 +49,34 @@ class Models:
         self._n_weights += sum(node.weights.size for node in nodes if isinstance(node, Dense))
         require_at_most(MAX_WEIGHTS, self._n_weights, "weights")
         known = _known_scores(model) if with_known_scores else []
-        names, structs = self._kernel_tables(nodes, False)
-        tables = Tables()
+        accurate = float32_range(model, nodes=nodes)
+        names, structs = self._kernel_tables(nodes, accurate is not None)
+        name, tables = f"Model{len(self.structs)}", Tables()
         program = Program(nodes, names, tables)
         require_at_most(MAX_LOOPS, len(program.steps), "steps to compute")
         require_at_most(MAX_EVENT_BYTES, program.bytes_per_event, "bytes of values for an event")
         self.functions |= program.functions
-        name = f"Model{len(self.structs)}"
         members = [
             constant("std::size_t", "n_inputs", model.n_inputs),
             constant("std::size_t", "n_outputs", model.n_outputs),
             constant("bool", "takes_doubles", model.takes_doubles),
-            constant("bool", "runs_in_float", False),
+            constant("bool", "runs_in_float", accurate is not None),
             constant("std::size_t", "block_size", _block_size(program)),
-            *_missing(model),
-            *known,
-            *structs,
-            *tables.members,
-            braced(
-                "template <class Number>\n"
-                "static void compute([[maybe_unused]] const Number* x, double* y, Index count)",
-                [
-                    "constexpr Index block = block_size;",
-                    "const Index n = std::clamp<Index>(count, 1, block);",
-                    *program.lines,
-                ],
-            ),
         ]
+        if accurate:
+            in_float = FloatProgram(nodes, names, tables, accurate)
+            members.append(constant("bool", "has_float_blocks", _do_blocks_pay(in_float)))
+            function = braced(_IN_FLOAT, [_COUNT, *in_float.lines])
+            self.float_structs.append(
+                "template <>\n" + struct(f"InFloat<{name}> : {name}", [function])
+            )
+            self.kernels.add("dense32")
+        elif any(isinstance(node, Dense) for node in nodes) and _block_size(program) == 1:
+            self.notes.append(_DOUBLE_NOTE)
+        function = braced(
+            _IN_DOUBLE, ["constexpr Index block = block_size;", _COUNT, *program.lines]
+        )
+        members += [*_missing(model), *known, *structs, *tables.members, function]
         self.structs.append(struct(name, members))
         return name
 
@@ -94,6 +108,15 @@ def _block_size(program: Program) -> int:
         return 1
     fitting = max(_TREE_BLOCK_BYTES // max(program.bytes_per_event, 1), 1)
     return min(_TREE_BLOCK, 1 << fitting.bit_length() - 1)
+
+
+def _do_blocks_pay(program: FloatProgram) -> bool:
+    """A block that overflows the cache pays only where one event uses most weights just once."""
+    layers = [node for node in program.nodes if isinstance(node, Dense)]
+    products = sum(node.size * node.weights.shape[1] for node in layers)
+    uses_few_times = products < 4 * sum(node.weights.size for node in layers)
+    size = program.bytes_per_event
+    return size <= (_LARGEST_EVENT_BYTES if uses_few_times else _CACHED_EVENT_BYTES)
 
 
 def _missing(model: Model) -> list[str]:

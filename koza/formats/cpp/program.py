@@ -36,7 +36,7 @@ _ELEMENTWISE = Apply, Bin, Lookup
 
 
 class Access(NamedTuple):
-    """A loop reads or writes these elements. `spell` gets their offset, and if they are in a run."""
+    """A loop reads or writes these elements. `spell` gets their offset, and if they are a run."""
 
     index: Index
     spell: Callable[[str, bool], str]
@@ -56,16 +56,12 @@ class Program:
         self.steps: list[list[str]] = []
         self.buffers: list[Buffer] = []
         self.stored: dict[Node, Buffer] = {}
+        self.depth: dict[Node, int] = {}  # of the expression that computes each node
+        self.output = Buffer("y", "double", nodes[-1].size)
 
-        depth: dict[Node, int] = {}
         for node in nodes:
-            depth[node] = 1 + max((depth[each] for each in node.operands), default=0)
-            if isinstance(node, Input):
-                self.stored[node] = Buffer("x", "Number", node.size)
-            elif self.needs_buffer(node) or (depth[node] > _DEEPEST_EXPRESSION and node.operands):
-                self.buffer_of(node)
-                depth[node] = 0
-        self.fill(Buffer("y", "double", nodes[-1].size), nodes[-1])
+            self.visit(node)
+        self.copy(self.output, np.arange(nodes[-1].size), nodes[-1], np.arange(nodes[-1].size))
         self.room = {
             type: place(each for each in self.buffers if each.type == type)
             for type in ("double", "float")
@@ -86,6 +82,14 @@ class Program:
             ),
             *(line for step in self.steps for line in step),
         ]
+
+    def visit(self, node: Node) -> None:
+        depth = 1 + max((self.depth[each] for each in node.operands), default=0)
+        if isinstance(node, Input):
+            self.stored[node] = Buffer("x", "Number", node.size)
+        elif self.needs_buffer(node) or depth > _DEEPEST_EXPRESSION:
+            self.buffer_of(node)
+        self.depth[node] = 0 if node in self.stored else depth
 
     def needs_buffer(self, node: Node) -> bool:
         if isinstance(node, Constant) or is_view(node):
@@ -173,18 +177,22 @@ class Program:
         heads, runs = self.heads(outer, target, node)
         first = self.spelled(reads, outer, [], runs)
         *_, result = self.spelled([*reads, write], outer, [], runs)
-        start = term.format(*first)
-        if node.reduction in _NEUTRAL:
-            start = self.number(_NEUTRAL[node.reduction], node)
-        term = term.format(*self.spelled(reads, outer, inner, runs))
-        step = self.applied(_REDUCTIONS[node.reduction], ["total", term], node)
+        start, step, total = self.accumulation(
+            node, term.format(*first), term.format(*self.spelled(reads, outer, inner, runs))
+        )
         body = [
-            f"auto total = {start};",
-            *nested([loop.head() for loop in reversed(inner)], [f"total = {step};"]),
-            result.format("total"),
+            start,
+            *nested([loop.head() for loop in reversed(inner)], [step]),
+            result.format(total),
         ]
         self.steps.append(nested(heads, body))
         return target
+
+    def accumulation(self, node: Reduce, first: str, term: str) -> tuple[str, str, str]:
+        """Spell how a reduction starts, how it takes each term, and its result."""
+        start = self.number(_NEUTRAL[node.reduction], node) if node.reduction in _NEUTRAL else first
+        step = self.applied(_REDUCTIONS[node.reduction], ["total", term], node)
+        return f"auto total = {start};", f"total = {step};", "total"
 
     def fill(self, target: Buffer, node: Node) -> Buffer:
         index = np.arange(node.size)
@@ -211,13 +219,13 @@ class Program:
     def value(self, node: Node, index: Index, reads: list[Access], owner: Node | None) -> str:
         """Spell the node's elements at `index`, with a field to format for each of the `reads`."""
         if node in self.stored:
-            return _field(reads, self.read(self.stored[node], index, owner))
+            return self.field(reads, self.read(self.stored[node], index, owner))
         match node:
             case Constant():
                 values = node.values.ravel()
                 if len(np.unique(values[index].view(np.uint64))) == 1:
                     return self.number(values[index[0]], owner)
-                return _field(reads, self.constants(values, index, owner))
+                return self.field(reads, self.constants(values, index, owner))
             case Rearrange():
                 return self.value(node.operands[0], node.index.ravel()[index], reads, owner)
             case Apply():
@@ -232,9 +240,13 @@ class Program:
         assert isinstance(node, Lookup)
         row, column = np.divmod(index, node.table[0].size)
         x = self.value(node.operands[0], row, reads, owner)
-        place = _field(reads, Access(column, lambda offset, _: offset))
+        place = self.field(reads, Access(column, lambda offset, _: offset))
         table = self.tables.doubles(node.table)
         return f"table_entry<{node.table[0].size}>({table}, {x}, {place})"
+
+    def field(self, reads: list[Access], access: Access) -> str:
+        reads.append(access)
+        return f"{{{len(reads) - 1}}}"
 
     def applied(self, function: str, operands: list[str], node: Node) -> str:
         self.functions.add(function)
@@ -243,9 +255,12 @@ class Program:
                 each if each.startswith("opaque(") else f"opaque({each})" for each in operands
             ]
         call = f"scalar::{function}({', '.join(operands)})"
-        # A compiler may fuse a product into a sum, and do so for a block but not for one event.
-        is_summed = any(user.kind in ("add", "subtract", "sum") for user in self.readers(node))
-        return f"opaque({call})" if node in self.decisive or is_summed else call
+        return f"opaque({call})" if node in self.decisive or self.is_summed(node) else call
+
+    def is_summed(self, node: Node) -> bool:
+        """A compiler may fuse a product into a sum, and do so for a block but not for one event."""
+        is_added = any(user.kind in ("add", "subtract", "sum") for user in self.readers(node))
+        return is_added and node.kind not in ("add", "subtract", "sum", "divide", "relu")
 
     def readers(self, node: Node) -> list[Node]:
         """List the nodes that use this one, as it is or rearranged."""
@@ -307,11 +322,6 @@ class Program:
 
 def is_view(node: Node) -> bool:
     return isinstance(node, Rearrange) and len(node.operands) == 1
-
-
-def _field(reads: list[Access], access: Access) -> str:
-    reads.append(access)
-    return f"{{{len(reads) - 1}}}"
 
 
 def _broadcast(operand: Node, node: Node, index: Index) -> Index:

@@ -10,11 +10,12 @@ from koza.model.arrays import Events, Floats, to_float32
 
 INFINITY_KEY = 0x7F800000
 PANEL = 16
+_FLOAT = "{:#.9g}f"
 
 # For each type: how a number is spelt, and how many go on a line.
 _SPELLINGS: dict[str, tuple[Callable[[Any], str], int]] = {
     "double": (repr, 4),
-    "float": ("{:#.9g}f".format, 8),
+    "float": (_FLOAT.format, 8),
     "Node": (hex, 4),
     "std::uint64_t": (hex, 4),
     "Key64": (hex, 4),
@@ -46,6 +47,10 @@ def keys_of(values: Events) -> NDArray[Any]:
     """Make integers in the order of these numbers, as the header's `key_of` does."""
     bits = values.view(f"i{values.itemsize}")
     return np.where(bits < 0, -(bits & np.iinfo(bits.dtype).max), bits)
+
+
+def float_literal(value: float) -> str:
+    return _FLOAT.format(float(to_float32(value)))
 
 
 def constant(type: str, name: str, value: object) -> str:

@@ -5,8 +5,3 @@ KOZA_INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return _mm256_fm
 KOZA_INLINE Floats larger(Floats a, Floats b) { return _mm256_max_ps(a, b); }
 KOZA_INLINE Floats smaller(Floats a, Floats b) { return _mm256_min_ps(a, b); }
 KOZA_INLINE Floats rounded(Floats x) { return _mm256_round_ps(x, _MM_FROUND_NO_EXC); }
-
-// Zeros follow the first n values, and nothing is read for them.
-KOZA_INLINE Floats load_first(const float* x, std::size_t n) {
-  return _mm256_maskload_ps(x, as<__m256i>(Ints{0, 1, 2, 3, 4, 5, 6, 7} < static_cast<int>(n)));
-}

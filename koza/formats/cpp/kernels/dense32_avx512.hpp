@@ -8,8 +8,3 @@ KOZA_INLINE Floats smaller(Floats a, Floats b) { return _mm512_maskz_min_ps(0xff
 KOZA_INLINE Floats rounded(Floats x) {
   return _mm512_maskz_roundscale_ps(static_cast<__mmask16>(0xffff), x, _MM_FROUND_NO_EXC);
 }
-
-// Zeros follow the first n values, and nothing is read for them.
-KOZA_INLINE Floats load_first(const float* x, std::size_t n) {
-  return _mm512_maskz_loadu_ps(static_cast<__mmask16>((1u << n) - 1), x);
-}
