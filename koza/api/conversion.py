@@ -12,6 +12,8 @@ from koza.common.text import labelled_lines
 from koza.errors import KozaError, naming
 from koza.formats import Format
 from koza.model import Graph, Model, Source
+from koza.model.limits import MAX_GROWN_NODES
+from koza.model.rewrites.categories import cut_out_categories
 from koza.model.rewrites.forests import obstacle
 from koza.sources.folds import as_folds, fold_paths, marked_as_folds, require_alike
 from koza.sources.reading import read_source
@@ -114,14 +116,22 @@ def convert_bdt_sklearn_tmva(
     return convert(sklearn_bdt_clf, tmva_outfile_xml, input_var_list, format="tmva", **options)
 
 
+def held_by(format: Format, model: Model) -> Model:
+    """Give the model in a form that the format takes, or name the node that stops it."""
+    if isinstance(model, Graph) and not format.takes_graphs:
+        model = cut_out_categories(model, MAX_GROWN_NODES)
+        if isinstance(model, Graph):
+            node = obstacle(model)
+            others = " or ".join(each.name for each in formats.writable() if each.takes_graphs)
+            raise KozaError(
+                f"{format.name} holds only a plain forest or a chain of dense layers, and this "
+                f"model's {node.kind} node of shape {node.shape} fits neither; write it as {others}"
+            )
+    return model
+
+
 def _source_to_write(model: Any, options: Options, target: Format) -> Source:
     source = read_source(model, options)
-    if isinstance(source.model, Graph) and not target.takes_graphs:
-        node = obstacle(source.model)
-        others = " or ".join(each.name for each in formats.writable() if each.takes_graphs)
-        raise KozaError(
-            f"{target.name} holds only a plain forest or a chain of dense layers, and this "
-            f"model's {node.kind} node of shape {node.shape} fits neither; write it as {others}"
-        )
+    source = replace(source, model=held_by(target, source.model))
     source.model.require_ready_to_apply()
     return replace(source, model=with_reference(source)) if target.embeds_reference else source

@@ -8,7 +8,7 @@ from textwrap import shorten
 import numpy as np
 
 from koza import formats
-from koza.api.conversion import convert
+from koza.api.conversion import convert, held_by
 from koza.common.text import labelled_lines
 from koza.errors import KozaError
 from koza.model import Model, Variable
@@ -46,7 +46,10 @@ def refusals_by_format(model: Model) -> dict[str, str]:
         for format in formats.writable():
             path = Path(folder, f"model{format.suffixes[0]}")
             try:
-                convert(model, path, format=format.name, check=False)
+                if format.prepare:
+                    format.prepare(held_by(format, model))
+                else:
+                    convert(model, path, format=format.name, check=False)
                 refusals[format.name] = ""
             except KozaError as error:
                 refusals[format.name] = str(error).removeprefix(f"{path}: ")

@@ -58,7 +58,7 @@ def validate(
         raise KozaError(f"efficiencies lie above 0 and up to 1, unlike {listing(efficiencies)}")
     if X is None and not (labels is None and weights is None):
         raise KozaError("labels and weights need events, X (--events)")
-    target = formats.for_path(path, format)
+    target = formats.for_path(path, format, by_content=path.is_file())
     models, fold_by = as_folds(model, fold_by)
     paths, folds = _folds(models, path, target, scorer, fold_by, settings)
     first = folds[0]

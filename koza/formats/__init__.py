@@ -36,6 +36,8 @@ class Format:
     write_folds: Callable[[Sequence[Model], Path, str], Notes] | None = None
     # `native` for one fold of such a file, given its index and the number of folds.
     native_fold: Callable[[Path, int, int], Scorer] | None = None
+    # Raises what a slow `write` would, so that `koza inspect` need not call that.
+    prepare: Callable[[Model], object] | None = None
     takes_graphs: bool = False  # else `write` gets only a `Forest` or a `Network`
     keeps_nan: bool = False  # the consumer treats NaN as `predict` does
     embeds_reference: bool = False  # `write` needs `model.reference`
@@ -66,13 +68,15 @@ def writable() -> list[Format]:
     return [format for format in table() if format.write]
 
 
-def for_path(path: Path, name: str | None = None) -> Format:
+def for_path(path: Path, name: str | None = None, *, by_content: bool = False) -> Format:
     """Find the format to write: the named one, or else the one that the suffix stands for."""
     if name is not None:
         if (named := by_name(name)).write is None:
             raise KozaError(f"koza reads {named.name} files, but does not write them")
         return named
     matches = [format for format in writable() if path.name.lower().endswith(format.suffixes)]
+    if len(matches) > 1 and by_content:
+        matches = [format for format in matches if format.claims(Candidate(path))] or matches
     if len(matches) > 1:
         rivals = listing(format.name for format in matches)
         raise KozaError(f"{path}: the suffix fits the formats {rivals}; choose with format=")

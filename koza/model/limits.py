@@ -3,6 +3,7 @@
 MAX_INPUTS = 100_000
 MAX_OUTPUTS = 10_000
 MAX_TREE_DEPTH = 1000
+MAX_GROWN_NODES = 4_000_000  # of trees whose categories became plain cuts
 MAX_LAYERS = 1000
 MAX_WIDTH = 8192  # units of a layer in a chain
 MAX_WEIGHTS = 1 << 26

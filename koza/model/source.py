@@ -41,3 +41,4 @@ class Convention:
     text: str
     from_score: Callable[[Scores], Scores] = lambda scores: scores  # rises with the score
     from_margin: Callable[[Scores], Scores] | None = None  # exact where the score has saturated
+    tolerance: float = 0.0  # if the consumer computes in float32, where the source does not

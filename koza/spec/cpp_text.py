@@ -17,7 +17,7 @@ def literals(texts: Iterable[str]) -> str:
     return ", ".join(map(literal, texts))
 
 
-def score_function(model: Model, includes: Sequence[str], body: str) -> str:
+def score_function(model: Model, includes: Sequence[str], body: str, number: str = "float") -> str:
     """The frame that every format's example has."""
     return "\n".join(
         [
@@ -26,7 +26,7 @@ def score_function(model: Model, includes: Sequence[str], body: str) -> str:
             "",
             f"// inputs: {literals(model.variables)}",
             f"// returns: {literals(model.outputs)}",
-            "std::vector<double> score(const std::vector<float>& inputs) {",
+            f"std::vector<double> score(const std::vector<{number}>& inputs) {{",
             indent(dedent(body).strip(), "  "),
             "}\n",
         ]

@@ -47,7 +47,9 @@ class Options:
         "The shape of one event in each input that leaves it open, as in tracks=40x7."
     )
     object: str | None = _option("Which model of a ROOT file that holds several.")
-    call: str | None = _option("The member that the experiment calls on an MVAUtils file.")
+    call: str | None = _option(
+        "The member that the experiment calls on an MVAUtils or GBRForest file."
+    )
     allow_pickle: bool = _option("Load a pickle, which runs the code in it.", default=False)
 
     def __post_init__(self) -> None:

@@ -61,9 +61,8 @@ class ScorerPair:
         return self.file.score(events if order == sorted(order) else events.take(order, axis=1))
 
     def comparison(self, events: Events, expected: Scores, actual: Scores) -> Comparison:
-        return Comparison(
-            events, expected, actual, self.source.name, self.file.name, self.model.tolerance
-        )
+        tolerance = max(self.model.tolerance, self.convention.tolerance)
+        return Comparison(events, expected, actual, self.source.name, self.file.name, tolerance)
 
 
 def pair_scorers(

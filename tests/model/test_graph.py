@@ -175,6 +175,23 @@ def test_an_activation_in_pieces_still_gives_a_network(pieces, activation):
     assert_same_scores(network.predict(events), graph.predict(events), 1e-6)
 
 
+@pytest.mark.parametrize(
+    "nearly",
+    [
+        lambda z: apply("maximum", z, 1e-9),
+        lambda z: apply("relu", apply("fill", z, 0.0)),
+        lambda z: apply("sigmoid", z) + 1e-9,
+        lambda z: apply("where", apply("equal", z, 0.123), 7.0, apply("relu", z)),
+        lambda z: apply("minimum", apply("relu", z), 1e9),
+    ],
+)
+def test_what_is_only_nearly_an_activation_stays_as_it_is(nearly):
+    graph = graph_of(apply("log", nearly(b.input_row(1)) + 0), takes_doubles=True)
+    graph = replace(graph, missing=Missing.routed(1, learned=False))
+    events = np.array([[-100], [0], [0.123], [1e12], [np.nan]])
+    np.testing.assert_array_equal(simplify(graph).predict(events), graph.predict(events))
+
+
 def test_a_float32_source_rounds_before_it_decides():
     x = np.float32(RANDOM.normal(size=(200, 1)))
     third, cut = np.float32(1 / 3), x[0] * np.float32(1 / 3) + np.float32(0.7)

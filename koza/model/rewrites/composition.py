@@ -10,6 +10,7 @@ from koza.model.forest import Forest
 from koza.model.graph import Graph
 from koza.model.missing import Missing
 from koza.model.operators import Input, Node
+from koza.model.rewrites.categories import as_small_forest
 from koza.model.rewrites.chains import to_network
 from koza.model.rewrites.forests import to_forest, within_domain
 from koza.model.rewrites.patterns import fold_into_dense, join_activations
@@ -21,7 +22,7 @@ def simplify(model: Model) -> Model:
     if type(model) is not Graph:
         return model
     graph = replace(model, nodes=ordered(join_activations(model.nodes)))
-    plain = to_forest(graph) or to_network(graph)
+    plain = to_forest(graph) or as_small_forest(graph) or to_network(graph)
     return plain or replace(graph, nodes=ordered(fold_into_dense(graph.nodes)))
 
 

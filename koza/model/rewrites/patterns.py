@@ -12,8 +12,30 @@ from koza.model.functions import FUNCTIONS
 from koza.model.operators import Apply, Constant, Dense, Node, apply
 from koza.model.traversal import count_users, rewrite
 
-_MAGNITUDES = np.concatenate([[1.0], np.geomspace(1e-3, 1e6, 90), np.linspace(0.05, 9, 90)])
-_GRID = np.concatenate([-_MAGNITUDES, [0.0], _MAGNITUDES])
+_MAGNITUDES = np.concatenate([[1.0], np.geomspace(1e-12, 1e38, 150), np.linspace(0.05, 9, 90)])
+_GRID = np.concatenate([-_MAGNITUDES, [0.0, np.nan], _MAGNITUDES])
+# The pieces' constants were rounded to float32. An epsilon that keeps a tail from 0 must still show.
+_SLACK = 1e-7 * np.minimum(np.abs(_GRID), np.exp(-np.abs(_GRID)))
+_PIECES = (
+    "add",
+    "subtract",
+    "multiply",
+    "divide",
+    "negative",
+    "abs",
+    "square",
+    "maximum",
+    "minimum",
+    "exp",
+    "expm1",
+    "log",
+    "log1p",
+    "erf",
+    "tanh",
+    "sigmoid",
+    "relu",
+    "where",
+)
 _CANDIDATES = [each for each in Activation if each.name.lower() in FUNCTIONS]
 
 
@@ -23,7 +45,7 @@ def join_activations(nodes: Sequence[Node]) -> Node:
     known: dict[Node, tuple[Node, Floats]] = {}
 
     def rule(_: Node, node: Node) -> Node:
-        if not isinstance(node, Apply):
+        if not (isinstance(node, Apply) and _is_piece(node)):
             return node
         origins, samples = set(), []
         for each in node.operands:
@@ -45,6 +67,13 @@ def join_activations(nodes: Sequence[Node]) -> Node:
     return rewrite(nodes, rule)
 
 
+def _is_piece(node: Apply) -> bool:
+    """Any other function could change the value at a point between those of the grid."""
+    constants = [each.values for each in node.operands if isinstance(each, Constant)]
+    tests_sign = node.function in ("less", "less_equal") and constants and not constants[0].any()
+    return node.function in _PIECES or bool(tests_sign)
+
+
 def _activation_like(curve: Floats, x: Node) -> Node | None:
     for activation in _CANDIDATES:
         # The grid starts at -1.
@@ -52,8 +81,8 @@ def _activation_like(curve: Floats, x: Node) -> Node | None:
         alpha = [float(alphas.get(activation, 1.0))] * activation.takes_alpha
         expected = FUNCTIONS[activation.name.lower()].numpy(_GRID, *alpha)
         is_idle = activation is Activation.LEAKY_RELU and abs(alpha[0] - 1) < 1e-6
-        # The pieces' constants were rounded to float32.
-        if not is_idle and np.allclose(curve, expected, rtol=1e-7, atol=1e-7):
+        is_close = np.abs(curve - expected) <= 1e-7 * np.abs(expected) + _SLACK
+        if not is_idle and (is_close | (np.isnan(curve) & np.isnan(expected))).all():
             return activation.build(x, *alpha)
     return None
 
