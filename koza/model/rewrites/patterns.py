@@ -14,7 +14,7 @@ from koza.model.traversal import count_users, rewrite
 
 _MAGNITUDES = np.concatenate([[1.0], np.geomspace(1e-12, 1e38, 150), np.linspace(0.05, 9, 90)])
 _GRID = np.concatenate([-_MAGNITUDES, [0.0, np.nan], _MAGNITUDES])
-# The pieces' constants were rounded to float32. An epsilon that keeps a tail from 0 must still show.
+# The pieces' constants were rounded to float32. An epsilon that lifts a tail must still show.
 _SLACK = 1e-7 * np.minimum(np.abs(_GRID), np.exp(-np.abs(_GRID)))
 _PIECES = (
     "add",
