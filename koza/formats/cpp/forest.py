@@ -83,9 +83,9 @@ def _stand_ins(trees: Trees, cuts: Floats, n_inputs: int) -> tuple[list[str], Tr
 
 
 def _summable(trees: Trees) -> Floats:
-    """Round the leaves to multiples of the last bit of their largest sum, so that every sum is exact.
+    """Round the leaves to multiples of the last bit of their largest sum: then no sum rounds.
 
-    Then the kernels agree to the bit, in whatever order they add. Where leaves are huge, the small
+    So the kernels agree to the bit, in whatever order they add. Where leaves are huge, the small
     ones keep 12 decimal places, and the sums round as any do.
     """
     exponent = np.clip(np.frexp(trees.largest_sum)[1] - 52, -1000, _COARSEST_EXPONENT)

@@ -29,7 +29,7 @@ void score_branches(const Number* x, double* y, std::size_t n_events, Choice bra
   std::size_t next = 0;
   if (n_events == 1) {
     const std::size_t branch = branch_of(0);
-    ((next++ == branch ? score<Models>(x, y, 1) : void()), ...);
+    ((next++ == branch ? score<Models>(x, y, One{}) : void()), ...);
   } else {
     ((score_some<Models>(x, y, n_events, [&](std::size_t e) { return branch_of(e) == next; }),
       ++next),

@@ -1,5 +1,8 @@
 using Index = std::ptrdiff_t;
 
+// As a count of events, this lets the compiler drop the loops over them.
+using One = std::integral_constant<std::size_t, 1>;
+
 template <class To, class From>
 To bits_as(const From& from) {
   static_assert(sizeof(To) == sizeof(From));
@@ -90,7 +93,7 @@ inline double as_double(double x) { return x; }
 inline double as_double(std::uint64_t bits) { return bits_as<double>(hidden(bits)); }
 inline double not_a_number() { return as_double(nan_bits); }
 
-// Without the barrier, g++ 12 drops the rounding when it makes vectors of neighbouring values.
+// The barriers keep an optimiser from dropping the rounding, or doing the arithmetic in float.
 inline double round_to_float(double x) { return opaque(as_double(as_float(opaque(x)))); }
 
 // How many of the n keys, which rise and are at least one, are at most this key.

@@ -5,6 +5,9 @@ KOZA_INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return _mm512_fm
 // Masked with all lanes, since the plain forms set off a false warning in g++ 12.
 KOZA_INLINE Floats larger(Floats a, Floats b) { return _mm512_maskz_max_ps(0xffff, a, b); }
 KOZA_INLINE Floats smaller(Floats a, Floats b) { return _mm512_maskz_min_ps(0xffff, a, b); }
+KOZA_INLINE Bits smaller(Bits a, Bits b) {
+  return as<Bits>(_mm512_maskz_min_epu32(0xffff, as<__m512i>(a), as<__m512i>(b)));
+}
 KOZA_INLINE Floats rounded(Floats x) {
   return _mm512_maskz_roundscale_ps(static_cast<__mmask16>(0xffff), x, _MM_FROUND_NO_EXC);
 }

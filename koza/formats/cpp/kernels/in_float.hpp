@@ -27,32 +27,37 @@ KOZA_INLINE void clear_padding([[maybe_unused]] float* end) {
   if constexpr (block == 1) store(end, Floats{});
 }
 
+KOZA_INLINE std::int32_t sum_of_lanes(Ints vector) {
+  __m128i parts[lanes / 4], sum = {};
+  std::memcpy(parts, &vector, sizeof vector);
+  KOZA_UNROLL
+  for (std::size_t i = 0; i < lanes / 4; ++i) sum = _mm_add_epi32(sum, parts[i]);
+  sum = _mm_add_epi32(sum, _mm_shuffle_epi32(sum, 0x4e));
+  return _mm_cvtsi128_si32(_mm_add_epi32(sum, _mm_shuffle_epi32(sum, 0xb1)));
+}
+
 // The range is an ellipsoid: the squares of the offsets add up to less than 1. They are added as
 // integers, which come to the same in any order, and put NaN outside whatever the build flags.
 template <Index block, Index size, std::size_t period>
 KOZA_INLINE void check_range(const float* values, const float (&centre)[period],
                              const float (&inverse_radius)[period], std::int32_t* is_outside) {
-  constexpr std::int32_t one = 1 << 26, bits_of_one = 0x3f800000;
+  constexpr std::int32_t one = 1 << 26;
   for (Index e = 0; e < block; e += lanes) {
     Ints sums = {};
     for (Index i = 0; i < size; i += step<block>) {
       const Floats offset =
           (load<Floats>(values + i * block + e) - entries<block, true>(centre + i % period)) *
           entries<block, true>(inverse_radius + i % period);
-      Ints bits = as<Ints>(magnitude(offset * offset));
-      bits = bits < bits_of_one ? bits : bits_of_one;
+      Bits bits = smaller(as<Bits>(offset * offset), as<Bits>(splat(1)));
       if (block == 1 && i + step<block> > size) {
         KOZA_UNROLL
         for (Index lane = size % lanes; lane < Index{lanes}; ++lane) bits[lane] = 0;
       }
       sums += __builtin_convertvector(as<Floats>(bits) * float{one}, Ints);
-      sums = sums < one ? sums : one;
+      if constexpr (size > 16) sums = as<Ints>(smaller(as<Bits>(sums), Bits{} + one));
     }
     if constexpr (block == 1) {
-      std::int32_t sum = 0;
-      KOZA_UNROLL
-      for (std::size_t lane = 0; lane < lanes; ++lane) sum += sums[lane];
-      *is_outside |= sum >= one;
+      *is_outside |= sum_of_lanes(sums) >= one;
     } else {
       store(is_outside + e, load<Ints>(is_outside + e) | (sums >= one));
     }
@@ -87,7 +92,12 @@ KOZA_TARGET KOZA_NOINLINE bool compute_event(const Number* x, double* y) {
 }
 
 template <class Model, class Number>
-KOZA_TARGET void compute_in_float(const Number* x, double* y, std::size_t n_events) {
+void compute_in_float(const Number* x, double* y, One) {
+  if (!compute_event<Model>(x, y)) compute_outside<Model>(x, y);
+}
+
+template <class Model, class Number>
+void compute_in_float(const Number* x, double* y, std::size_t n_events) {
   constexpr std::size_t n_in = Model::n_inputs, n_out = Model::n_outputs;
   std::size_t e = 0;
   if constexpr (Model::has_float_blocks) {
@@ -100,9 +110,5 @@ KOZA_TARGET void compute_in_float(const Number* x, double* y, std::size_t n_even
       }
     }
   }
-  for (; e < n_events; ++e) {
-    if (!compute_event<Model>(x + e * n_in, y + e * n_out)) {
-      compute_outside<Model>(x + e * n_in, y + e * n_out);
-    }
-  }
+  for (; e < n_events; ++e) compute_in_float<Model>(x + e * n_in, y + e * n_out, One{});
 }

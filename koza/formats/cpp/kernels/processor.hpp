@@ -5,8 +5,9 @@ struct Processor {
 
 inline Processor this_processor() {
   unsigned a, b, c, d;
+  // Without `volatile`, g++ moves the question, which is slow, to where every call asks it.
   const auto ask = [&](unsigned leaf) {
-    __asm__("cpuid" : "=a"(a), "=b"(b), "=c"(c), "=d"(d) : "a"(leaf), "c"(0));
+    __asm__ volatile("cpuid" : "=a"(a), "=b"(b), "=c"(c), "=d"(d) : "a"(leaf), "c"(0));
   };
   const auto bit = [](unsigned word, int place) { return (word >> place & 1) != 0; };
   ask(0);

@@ -20,8 +20,8 @@ void compute_in_double(const Number* x, double* y, std::size_t n_events) {
 }
 
 // The events are in the type that the source computes on, and all missing values are NaN.
-template <class Model, class Number>
-void compute(const Number* x, double* y, std::size_t n_events) {
+template <class Model, class Number, class Count>
+inline void compute(const Number* x, double* y, Count n_events) {
 {% if "dense32" in kernels %}
   if constexpr (Model::runs_in_float) {
     KOZA_RETURN_VECTOR_KERNEL(compute_in_float<Model>(x, y, n_events))
@@ -32,7 +32,7 @@ void compute(const Number* x, double* y, std::size_t n_events) {
 
 // Whether any of many values is NaN. The first loop's length lets the compiler use vectors.
 template <class Number>
-bool has_any_nan(const Number* x, std::size_t n) {
+inline bool has_any_nan(const Number* x, std::size_t n) {
   int found = 0;
   for (; n >= 8; n -= 8, x += 8) {
     for (std::size_t i = 0; i < 8; ++i) found |= has_nan_bits(x[i]);
@@ -63,18 +63,20 @@ void prepare(const Given* x, Number* rows, std::size_t n_events) {
   }
 }
 
-template <class Model, class Given>
-void score(const Given* x, double* y, std::size_t n_events) {
+template <class Model, class Given, class Count>
+void score(const Given* x, double* y, Count n_events) {
   using Number = std::conditional_t<Model::takes_doubles, Given, float>;
   constexpr std::size_t width = Model::n_inputs;
   if constexpr (std::is_same_v<Given, Number> && !Model::has_sentinel) {
     compute<Model>(x, y, n_events);
   } else {
-    constexpr std::size_t block = std::max<std::size_t>(events_at_a_time(width * sizeof(Number)),
-                                                        width <= 1024 ? 24 : 1);
+    // Some hundred inputs would leave too few events for the kernels that take blocks.
+    constexpr std::size_t many = std::max<std::size_t>(events_at_a_time(width * sizeof(Number)),
+                                                       width <= 4096 ? 48 : 1);
+    constexpr std::size_t block = std::is_same_v<Count, One> ? 1 : many;
     Scratch<Numbers<Number, block * width>> rows;
     for (std::size_t e = 0; e < n_events; e += block) {
-      const std::size_t count = std::min(block, n_events - e);
+      const std::size_t count = std::min<std::size_t>(block, n_events - e);
       prepare<Model>(x + e * width, rows->values, count);
       compute<Model>(rows->values, y + e * Model::n_outputs, count);
     }

@@ -21,7 +21,7 @@ bool gives_known_scores() {
   }
   if constexpr (Model::refuses_nan) {
     std::memset(x.data(), 0xff, n_inputs * sizeof(float));  // NaN in every input
-    score<Model>(x.data(), y.data(), 1);
+    score<Model>(x.data(), y.data(), One{});
     if (is_number(y[0])) return false;
   }
   return true;
