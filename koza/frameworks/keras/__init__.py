@@ -10,9 +10,10 @@ from koza.spec.plugins import Candidate
 
 
 def _read(model: Any, options: Options, read_inner: ReadInner) -> Source:
-    from koza.frameworks.keras.live import read
+    from koza.frameworks.keras import live, wrappers
 
-    return read(model, options)
+    is_wrapper = hasattr(model, "get_params")
+    return (wrappers if is_wrapper else live).read(model, options)
 
 
 def _read_file(path: Path, options: Options) -> Source:
@@ -27,7 +28,7 @@ def _recognises(file: Candidate) -> bool:
 
 
 FRAMEWORK = Framework(
-    packages=("keras", "tf_keras"),
+    packages=("keras", "tf_keras", "scikeras"),
     read=_read,
     recognises=_recognises,
     read_file=_read_file,

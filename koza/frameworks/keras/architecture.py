@@ -1,20 +1,21 @@
-"""From a model's configuration, as Keras 2 or 3 writes it, to one flat chain of layers."""
+"""These classes hold a model's configuration in one form, whichever Keras wrote it."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any, Self
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
-from koza.errors import KozaError, naming
-from koza.frameworks.keras.config import class_of, require_float, unwrapped
-from koza.frameworks.keras.layers import NOT_A_CHAIN, Step, read_step
+from koza.errors import KozaError, listing
+from koza.frameworks.keras import keras1
+from koza.frameworks.keras.calls import Call, Link, counted_from_zero, read_call, with_links
+from koza.frameworks.keras.config import Config, class_of
+from koza.frameworks.keras.layers import check_layer, weight_roles
+from koza.frameworks.keras.limits import MAX_NESTING
+from koza.frameworks.keras.operator_layers import TENSORFLOW_CLASSES, operation_name
+from koza.frameworks.keras.releases import Release
+from koza.frameworks.keras.structures import decoded, flatten, parts_of  # noqa: F401
+from koza.model.limits import MAX_LAYERS
 from koza.spec.fields import Field
-
-MAX_LAYERS = 1000
-MAX_NESTING = 16
-MAX_WIDTH = 8192
-MAX_WEIGHTS = 1 << 26
 
 MODEL_CLASSES = ("Sequential", "Functional", "Model")
 SUBCLASSED = (
@@ -23,63 +24,102 @@ SUBCLASSED = (
 )
 
 Address = tuple[tuple[str, int], ...]
-"""The class and the position of each nested model around a layer, and then of the layer."""
+"""An address has the class and position of each model around a layer, and then of the layer."""
 
 
 @dataclass(frozen=True)
-class Placed:
-    """A layer in its model."""
+class InputEntry:
+    layer: str
+    shape: list[Any] | None  # of one event, with None for an open axis
+    dtype: str | None
 
+
+@dataclass(frozen=True, eq=False)
+class LayerEntry:
     name: str
+    kind: str
     address: Address
-    is_trainable: bool
-    step: Step
+    config: Config
+    calls: tuple[Call, ...] = ()
+    roles: tuple[str, ...] = ()  # of its weights
+    inner: "Architecture | LayerEntry | None" = None  # of a nested model or a TimeDistributed
+    is_operator: bool = False
+    refusal: str = ""  # why koza cannot convert it
 
     def __str__(self) -> str:
         return f"layer {self.name!r}"
 
-
-@dataclass(frozen=True)
-class Architecture:
-    kind: str
-    input_shape: tuple[int, ...]  # of one event
-    layers: tuple[Placed, ...]
-    is_keras_3: bool
+    def walk(self) -> Iterator["LayerEntry"]:
+        """Yield this layer and all that it holds."""
+        yield self
+        if self.inner:
+            yield from self.inner.walk()
 
     @property
-    def weighted(self) -> list[Placed]:
-        return [layer for layer in self.layers if layer.step.shapes]
-
-    @classmethod
-    def of(cls, model: Field, version: str) -> Self:
-        if (kind := class_of(model)) not in MODEL_CLASSES:
-            raise KozaError(f"{kind} {SUBCLASSED}")
-        entries = list(islice(_flattened(model, ()), MAX_LAYERS + 1))
-        if len(entries) > MAX_LAYERS:
-            raise KozaError(f"the network exceeds koza's limit of {MAX_LAYERS:,} layers")
-        shape = _input_shape(model)
-        is_keras_3 = not version.startswith(("1.", "2."))
-        if not version:  # an architecture alone may not say, but only Keras 3 has this setting
-            is_keras_3 = any(key == "batch_shape" for key, _ in parts_of(model.value))
-        layers, n_weights = [], 0
-        width, is_flat = math.prod(shape), len(shape) == 1
-        for name, address, entry in entries:
-            with naming(f"layer {name!r}"):
-                if width > MAX_WIDTH:
-                    raise KozaError(f"is wider than koza's limit of {MAX_WIDTH:,} units")
-                step = read_step(entry, width, is_keras_3)
-                is_flat |= address[-1][0] == "Flatten"
-                if not is_flat and step.n_weights:
-                    raise KozaError(f"takes events of shape {shape}; put a Flatten in front of it")
-                if (n_weights := n_weights + step.n_weights) > MAX_WEIGHTS:
-                    raise KozaError(f"the network exceeds koza's limit of {MAX_WEIGHTS:,} weights")
-            is_trainable = entry["config"].value.get("trainable") is not False
-            layers.append(Placed(name, address, is_trainable, step))
-            width = step.width
-        return cls(kind, shape, tuple(layers), is_keras_3)
+    def n_calls(self) -> int:
+        return max(len(self.calls), 1) * max(self.inner.n_calls if self.inner else 1, 1)
 
 
-def _entries(model: Field) -> list[Field]:
+@dataclass(frozen=True, eq=False)
+class Architecture:
+    kind: str
+    inputs: Mapping[str, InputEntry]  # in Keras's order
+    layers: Mapping[str, LayerEntry]
+    heads: Mapping[str, Link]  # likewise
+
+    def walk(self) -> Iterator[LayerEntry]:
+        for layer in self.layers.values():
+            yield from layer.walk()
+
+    @property
+    def n_calls(self) -> int:
+        return sum(layer.n_calls for layer in self.layers.values())
+
+    def calls_for(self, links: Iterable[Link]) -> list[tuple[LayerEntry, int]]:
+        """List the calls that these tensors need, each after those that it needs itself."""
+        done: dict[tuple[str, int], bool] = {(x.layer, 0): False for x in self.inputs.values()}
+        pending, path = [(link.layer, link.call) for link in links], set()
+        while pending:
+            name, index = key = pending[-1]
+            if key in done:
+                pending.pop()
+                continue
+            if name not in self.layers:
+                raise KozaError(f"the input {name!r} is used, but is none of the model's inputs")
+            needed = [(link.layer, link.call) for link in self.layers[name].calls[index].links]
+            if not (open_ := [each for each in needed if each not in done]):
+                done[key] = True
+            elif key in path:
+                raise KozaError(f"layer {name!r} takes its own output")
+            path.add(key)
+            pending += open_
+        return [(self.layers[name], index) for (name, index), is_call in done.items() if is_call]
+
+
+def refuse_unsupported(layers: Iterable[LayerEntry]) -> None:
+    """Name all layers that koza cannot convert, and not just the first."""
+    names = defaultdict(list)
+    for layer in dict.fromkeys(layers):
+        if layer.refusal:
+            names[layer.refusal].append(layer.name)
+    if names:
+        lines = (f"layer{'s' * (len(x) > 1)} {listing(x, 3)}: {why}" for why, x in names.items())
+        raise KozaError("\n".join(lines))
+
+
+def read_architecture(model: Field, release: Release, around: Address = ()) -> Architecture:
+    if len(around) > MAX_NESTING:
+        raise KozaError(f"models are nested deeper than koza's limit of {MAX_NESTING} levels")
+    if (kind := class_of(model)) not in MODEL_CLASSES:
+        raise KozaError(f"{kind} {SUBCLASSED}")
+    read = _sequential if kind == "Sequential" else _functional
+    architecture = Architecture(kind, *read(model, release, around))
+    if architecture.n_calls > MAX_LAYERS:
+        raise KozaError(f"the network exceeds koza's limit of {MAX_LAYERS:,} layers")
+    return architecture
+
+
+def entries_of(model: Field) -> list[Field]:
     config = model["config"]
     if isinstance(config.value, list):  # a Sequential before Keras 2.2.3
         return config.items(MAX_LAYERS)
@@ -88,95 +128,123 @@ def _entries(model: Field) -> list[Field]:
     return config["layers"].items(MAX_LAYERS)
 
 
-def _flattened(model: Field, around: Address) -> Iterator[tuple[str, Address, Field]]:
-    if len(around) > MAX_NESTING:
-        raise KozaError(f"models are nested deeper than koza's limit of {MAX_NESTING} levels")
-    entries = _entries(model)
-    names = [entry["config"]["name"].text() if _has_name(entry) else "" for entry in entries]
-    if class_of(model) != "Sequential":
-        _require_chain(model["config"], entries)
-    for position, (name, entry) in enumerate(zip(names, entries, strict=True)):
-        kind = class_of(entry)
-        address = (*around, (kind, position))
-        if name and name in names[:position]:
-            raise KozaError(f"layer {name!r} is shared: the model applies it more than once")
-        if kind in MODEL_CLASSES:
-            yield from _flattened(entry, address)
-        elif kind == "InputLayer" and "dtype" in entry["config"]:
-            with naming("the input"):
-                require_float(entry["config"]["dtype"])
-        elif kind != "InputLayer":
-            yield name, address, entry
+def name_of(entry: Field, default: str = "") -> str:
+    for place in entry, entry["config"]:
+        if isinstance(place.value, dict) and "name" in place:
+            return place["name"].text()
+    return default
 
 
-def _has_name(entry: Field) -> bool:
-    return isinstance(entry["config"].value, dict) and "name" in entry["config"]
+_Parts = tuple[dict[str, InputEntry], dict[str, LayerEntry], dict[str, Link]]
 
 
-def _require_chain(config: Field, entries: list[Field]) -> None:
-    """Each layer of a functional model takes just the one before it, and the last is the output."""
-    for entry in entries:
-        if len(entry["inbound_nodes"].items()) > 1:
-            name = entry["name"].text()
-            raise KozaError(f"layer {name!r} is shared: the model applies it more than once")
-    for ends in "input", "output":
-        if (count := len(_layers_named_in(config[f"{ends}_layers"]))) != 1:
-            raise KozaError(f"the model has {count} {ends} layers; {NOT_A_CHAIN}")
-    before: list[str] = []
-    for entry in entries:
-        with naming(f"layer {entry['name'].text()!r} ({class_of(entry)})"):
-            sources = _layers_named_in(entry["inbound_nodes"])
-            if sources != before:
-                raise KozaError(f"takes its input from {sources}; {NOT_A_CHAIN}")
-            for node in entry["inbound_nodes"].items():
-                _require_plain_call(node)
-        before = [entry["name"].text()]
-    if _layers_named_in(config["output_layers"]) != before:
-        raise KozaError(f"the output is not the last layer; {NOT_A_CHAIN}")
+def _sequential(model: Field, release: Release, around: Address) -> _Parts:
+    first = _first_input(model)
+    last, layers = Link(first.layer), dict[str, LayerEntry]()
+    for position, entry in enumerate(entries_of(model)):
+        if class_of(entry) != "InputLayer":
+            name = name_of(entry, f"layer_{position}")
+            layer = layers.get(name) or _layer(entry, name, release, around, position)
+            layers[name] = replace(layer, calls=(*layer.calls, Call([last], {})))
+            last = Link(name, len(layer.calls))
+    return {first.layer or "input": first}, layers, {last.layer: last}
 
 
-def parts_of(value: Any) -> Iterator[tuple[str, Any]]:
-    """Every value within parsed JSON, with the key that it stands under."""
-    pending = [("", value)]
-    while pending:
-        key, part = pending.pop()
-        yield key, part
-        if isinstance(part, dict):
-            pending += part.items()
-        elif isinstance(part, list):
-            pending += ((key, item) for item in part if isinstance(item, dict | list))
-
-
-def _layers_named_in(field: Field) -> list[str]:
-    """Keras refers to a layer's output as [name, node, tensor], however deep in lists and dicts."""
-    names = []
-    for _, part in parts_of(field.value):
-        match part:
-            case [str() as name, int(), int(), *_]:
-                names.append(name)
-    return sorted(names)
-
-
-def _require_plain_call(node: Field) -> None:
-    """`dropout(x, training=True)` stays random in predict, and a mask changes a softmax."""
-    match node.value:
-        case {"kwargs": dict() as arguments} | [[_, _, _, dict() as arguments]]:
-            for key, value in arguments.items():
-                if key in ("training", "mask") and value:
-                    raise KozaError(f"is called with {key}={value!r}, which changes its scores")
-
-
-def _input_shape(model: Field) -> tuple[int, ...]:
-    places = [model["config"]] if isinstance(model["config"].value, dict) else []
-    places += [model["build_config"]] if model.value.get("build_config") else []
+def _first_input(model: Field) -> InputEntry:
+    """Find a Sequential's input, of which old releases keep no layer."""
+    places = [model.value.get(key) for key in ("config", "build_config")]
     first = model
-    while class_of(first) in MODEL_CLASSES and (entries := _entries(first)):
+    while class_of(first) in MODEL_CLASSES and (entries := entries_of(first)):
         first = entries[0]
-    for place in first["config"], *places:
-        for key in "batch_shape", "batch_input_shape", "build_input_shape", "input_shape":
-            if key in place and place[key].value:
-                sizes = [size.value for size in unwrapped(place[key]).items(most=32)[1:]]
-                if not all(isinstance(size, int) and size > 0 for size in sizes):
-                    raise KozaError(f"events of shape {tuple(sizes)} have no fixed size")
-                return tuple(sizes)
-    raise KozaError("the model is not built: it does not know the shape of its input")
+    is_own = class_of(first) == "InputLayer" and first in entries_of(model)
+    found = [_input(name_of(first) if is_own else "", x) for x in (first["config"].value, *places)]
+    return replace(found[0], shape=next((x.shape for x in found if x.shape is not None), None))
+
+
+def _input(name: str, settings: Any) -> InputEntry:
+    if not isinstance(settings, dict):
+        return InputEntry(name, None, None)
+    keys = "batch_shape", "batch_input_shape", "build_input_shape", "input_shape"
+    shapes = [shape for key in keys if isinstance(shape := decoded(settings.get(key)), list)]
+    dtype = settings.get("input_dtype") or settings.get("dtype")
+    return InputEntry(
+        name, shapes[0][1:] if shapes else None, dtype if type(dtype) is str else None
+    )
+
+
+def _functional(model: Field, release: Release, around: Address) -> _Parts:
+    inputs, layers, calls = {}, {}, {}
+    for position, entry in enumerate(entries_of(model)):
+        name = entry["name"].text()
+        if name in inputs or name in layers:
+            raise KozaError(f"two layers are called {name!r}")
+        if class_of(entry) == "InputLayer":
+            inputs[name] = _input(name, entry["config"].value)
+        else:
+            layers[name] = _layer(entry, name, release, around, position)
+            calls[name] = list(map(read_call, entry["inbound_nodes"].items(MAX_LAYERS)))
+
+    heads = _ends(model["config"]["output_layers"])
+    for head, link in heads.items():
+        # Keras 3 counts a nested functional model's calls from 1 here, and from 0 elsewhere.
+        if release.major >= 3 and link.layer in layers and layers[link.layer].kind == "Functional":
+            heads[head] = replace(link, call=link.call - 1)
+    n_calls = dict.fromkeys(inputs, 1) | {name: len(each) for name, each in calls.items()}
+    calls, heads = counted_from_zero([calls, heads], n_calls)
+
+    ends = _ends(model["config"]["input_layers"])
+    if not all(link.layer in inputs for link in ends.values()):
+        model["config"]["input_layers"].refuse("must name input layers")
+    return (
+        {name: inputs[link.layer] for name, link in ends.items()},
+        {
+            name: replace(x, calls=tuple(Call(*c) for c in calls[name]))
+            for name, x in layers.items()
+        },
+        heads,
+    )
+
+
+def _ends(field: Field) -> dict[str, Link]:
+    """Name a model's inputs or outputs by their keys in a dictionary, or else by their layers."""
+    value = with_links(decoded(field.value))
+    ends: dict[str, Link] = {}
+    for key, part in sorted(value.items()) if isinstance(value, dict) else [("", value)]:
+        for link in flatten(part):
+            if not isinstance(link, Link):
+                field.refuse("must name layers")
+            name, count = key or link.layer, 0
+            while name in ends:
+                name = f"{key or link.layer}_{(count := count + 1)}"
+            ends[name] = link
+    if not ends:
+        field.refuse("is empty")
+    return ends
+
+
+def _layer(entry: Field, name: str, release: Release, around: Address, position: int) -> LayerEntry:
+    kind = class_of(entry)
+    layer = LayerEntry(name, kind, (*around, (kind, position)), Config({}, release))
+    if kind in MODEL_CLASSES:
+        return replace(layer, inner=read_architecture(entry, release, layer.address))
+    if kind == "TimeDistributed":
+        if len(around) > MAX_NESTING:
+            raise KozaError(f"layers are nested deeper than koza's limit of {MAX_NESTING} levels")
+        wrapped = entry["config"]["layer"]
+        return replace(layer, inner=_layer(wrapped, name_of(wrapped), release, layer.address, 0))
+
+    settings = {key: decoded(part.value) for key, part in entry["config"].entries().items()}
+    config = Config(settings, release)
+    # Keras 3's HDF5 files name no modules, but only layers have this setting.
+    is_operation = release.major >= 3 and "trainable" not in settings and "." not in kind
+    try:
+        if kind in TENSORFLOW_CLASSES or (is_operation and kind != "ReLU"):
+            operation_name(kind, settings)
+            return replace(layer, config=config, is_operator=True)
+        release.require_built_in(kind)
+        if release.major == 1:
+            kind, config = keras1.translated(kind, config)
+        check_layer(kind, config)
+    except KozaError as error:
+        return replace(layer, refusal=str(error))
+    return replace(layer, kind=kind, config=config, roles=weight_roles(kind, config))

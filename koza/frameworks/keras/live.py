@@ -1,19 +1,27 @@
-"""Models in memory, from Keras 3 or from Keras 2 (tf-keras)."""
+"""A model in memory, of Keras 3 or of Keras 2 (tf-keras), is read as if it had been saved."""
 
 import json
-from dataclasses import replace
+import warnings
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from koza.errors import KozaError, naming
-from koza.frameworks.keras.architecture import MODEL_CLASSES, SUBCLASSED, Architecture
+from koza.errors import KozaError
+from koza.frameworks.keras.architecture import (
+    MODEL_CLASSES,
+    SUBCLASSED,
+    Architecture,
+    LayerEntry,
+    name_of,
+    read_architecture,
+)
+from koza.frameworks.keras.building import Stored, require_supported, to_graph
 from koza.frameworks.keras.config import class_of
-from koza.frameworks.keras.layers import require_known_class
-from koza.frameworks.keras.network import keras_scorer, to_network
+from koza.frameworks.keras.releases import Release
+from koza.frameworks.keras.scoring import keras_scorer
 from koza.model import Source
-from koza.model.labels import label_text
+from koza.model.rewrites.composition import simplify
 from koza.spec.fields import Field
 from koza.spec.options import Options
 
@@ -21,60 +29,77 @@ from koza.spec.options import Options
 def read(model: Any, options: Options) -> Source:
     if options.weights_file is not None:
         raise KozaError("weights_file= goes with an architecture file; a live model has its own")
-    if _class_of(model) in ("SKLearnClassifier", "SKLearnRegressor"):
-        return _read_wrapper(model, options)
     if not hasattr(model, "layers"):
         raise KozaError(f"Keras's {type(model).__name__} is not a model")
-    layers = _layers_in(model)
+    entry = {"class_name": type(model).__name__, "module": type(model).__module__}
+    if class_of(Field(entry)) not in MODEL_CLASSES:
+        raise KozaError(f"{type(model).__name__} {SUBCLASSED}")
     if not model.built:
         raise KozaError("the model is not built: train it, or begin it with an Input")
-    version = import_module(type(model).__module__.partition(".")[0]).__version__
-    architecture = Architecture.of(_as_saved(model), version)
-    stored = [weights for layer in layers if (weights := layer.get_weights())]
-    scorer = keras_scorer(model, architecture, version)
-    return Source(to_network(architecture, stored, version), lambda: scorer)
+    version = import_module(_package(type(model))).__version__
+    release = Release.of(None, version)
+    described = _corrected({**entry, "config": _config_of(model)}, model, release)
+    architecture = read_architecture(Field(described), release)
+    require_supported(architecture, options)
+    graph, heads = to_graph(architecture, _weights(architecture, model), release, options)
+    scorer = keras_scorer(model, version, architecture, graph, heads)
+    return Source(simplify(graph), lambda: scorer)
 
 
-def _read_wrapper(wrapper: Any, options: Options) -> Source:
-    if not hasattr(wrapper, "model_"):
-        raise KozaError(f"the {type(wrapper).__name__} is not fitted")
-    source = read(wrapper.model_, options)
-    classes = tuple(map(label_text, getattr(wrapper, "classes_", ())))
-    return replace(source, model=replace(source.model, classes=classes))
+def _package(thing: Any) -> str:
+    return str(getattr(thing, "__module__", "")).partition(".")[0]
 
 
-def _layers_in(model: Any) -> list[Any]:
-    """Foreign classes are refused here, before Keras is asked to describe them."""
-    if _class_of(model) not in MODEL_CLASSES:
-        raise KozaError(f"{type(model).__name__} {SUBCLASSED}")
-    layers = []
-    for layer in model.layers:
-        if hasattr(layer, "layers"):
-            layers += _layers_in(layer)
-        elif _class_of(layer) != "InputLayer":
-            with naming(f"layer {layer.name!r}"):
-                require_known_class(_class_of(layer))
-                if getattr(getattr(layer, "activation", None), "__name__", "") == "<lambda>":
-                    raise KozaError("koza does not convert the custom activation 'lambda'")
-            layers.append(layer)
-    return layers
-
-
-def _class_of(thing: Any) -> str:
-    return class_of(Field({"class_name": type(thing).__name__, "module": type(thing).__module__}))
-
-
-def _as_saved(model: Any) -> Field:
-    """The configuration as a file would hold it."""
+def _config_of(model: Any) -> Any:
     try:
-        text = json.dumps(model.get_config(), default=_as_json)
+        with warnings.catch_warnings(action="ignore"):  # that a lambda is unsafe to save
+            return json.loads(json.dumps(model.get_config(), default=_as_json))
     except (NotImplementedError, TypeError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise KozaError(f"Keras cannot describe a custom part of the model: {cause}") from error
-    return Field({"class_name": _class_of(model), "config": json.loads(text)})
 
 
 def _as_json(value: Any) -> Any:
-    """Arrays and tensors as lists, and anything else by the name of its class."""
+    """Give arrays and tensors as lists, and anything else by its name."""
+    if value is ...:
+        return {"class_name": "__ellipsis__"}
+    if hasattr(value, "as_datatype_enum"):  # one of TensorFlow's dtypes
+        return value.name
     array = np.asarray(value)
     return type(value).__name__ if array.dtype == object else array.tolist()
+
+
+def _corrected(entry: dict[str, Any], layer: Any, release: Release) -> dict[str, Any]:
+    """Add what Keras leaves out: whose a class or a function is, and a layer's second use."""
+    entry["module"], config = type(layer).__module__, entry["config"]
+    function = getattr(layer, "activation", None)
+    if function is not None and _package(function) not in (_package(type(layer)), "tensorflow"):
+        name = getattr(function, "__name__", type(function).__name__).strip("<>")
+        config["activation"] = {"class_name": "function", "config": name}
+    if (kind := class_of(Field(entry))) == "TimeDistributed":
+        _corrected(config["layer"], layer.layer, release)
+    elif kind in MODEL_CLASSES and "layers" in config:
+        entries = {name_of(Field(each)): each for each in config["layers"]}
+        for inner in layer.layers:
+            if inner.name in entries:
+                _corrected(entries[inner.name], inner, release)
+        if kind == "Sequential" and (applied := _applied_layers(layer, release)):
+            config["layers"] = [entries[each.name] for each in applied if each.name in entries]
+    return entry
+
+
+def _applied_layers(sequential: Any, release: Release) -> list[Any]:
+    if release.major >= 3:
+        return list(sequential._layers)
+    by_depth = getattr(sequential, "_nodes_by_depth", {})
+    return [node.layer for depth in sorted(by_depth, reverse=True) for node in by_depth[depth]]
+
+
+def _weights(entry: Architecture | LayerEntry, live: Any) -> Stored:
+    if isinstance(entry, Architecture):
+        layers = [each for each in entry.layers.values() if each.roles or each.inner]
+        parts = (_weights(each, live.get_layer(each.name)) for each in layers)
+        return {address: arrays for part in parts for address, arrays in part.items()}
+    if entry.inner:
+        return _weights(entry.inner, live.layer if isinstance(entry.inner, LayerEntry) else live)
+    return {entry.address: live.get_weights()}

@@ -1,40 +1,50 @@
-"""A saved model in the real Keras, to compare with, once koza has accepted every layer."""
+"""The real Keras loads a saved model to compare with, once koza has accepted every layer."""
 
 import json
 import re
 import warnings
+from collections.abc import Collection
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from koza.common import optional
 from koza.errors import ScorerUnavailable
-from koza.frameworks.keras.architecture import MODEL_CLASSES, Architecture, parts_of
+from koza.frameworks.keras.architecture import MODEL_CLASSES, Architecture
 from koza.frameworks.keras.config import TRAINING_ONLY
-from koza.frameworks.keras.layers import LAYER_CLASSES
-from koza.frameworks.keras.network import keras_scorer
-from koza.model import Scorer
+from koza.frameworks.keras.layers import KINDS
+from koza.frameworks.keras.releases import Release
+from koza.frameworks.keras.structures import parts_of
+from koza.frameworks.keras.tensors import NEW_MERGING, NEW_TIME_DISTRIBUTED
 from koza.spec.fields import Field
 
 _PLAIN_CLASSES = {
-    *(*MODEL_CLASSES, *LAYER_CLASSES, "InputLayer", "DTypePolicy", "FloatDTypePolicy", "Policy"),
-    *("__keras_tensor__", "__numpy__", "__tensor__", "__tuple__"),
+    *(*MODEL_CLASSES, *KINDS, "InputLayer", "DTypePolicy", "FloatDTypePolicy", "Policy"),
+    *("__keras_tensor__", "__numpy__", "__tensor__", "__tuple__", "__slice__", "__ellipsis__"),
 }
 
 
 def load_in_keras(
-    path: Path, weights_file: Path | None, saved: Field, architecture: Architecture
-) -> Scorer:
+    path: Path,
+    weights_file: Path | None,
+    saved: Field,
+    architecture: Architecture,
+    release: Release,
+) -> tuple[Any, str]:
+    """Give the model, and the version of the Keras that has loaded it."""
+    layers = list(architecture.walk())
+    if unknown := [layer for layer in layers if layer.refusal]:
+        raise ScorerUnavailable(
+            f"koza does not know what {unknown[0]} runs, so it does not hand the file to Keras"
+        )
     config = {key: part for key, part in saved.value.items() if key != "compile_config"}
-    parts = list(parts_of(config))
-    for key, part in parts:
+    accepted = _PLAIN_CLASSES | {layer.kind for layer in layers}
+    for key, part in parts_of(config):
         if isinstance(part, dict) and part.keys() & {"class_name", "module"}:
-            _require_harmless(key, part)
-    wants_tf_keras = not architecture.is_keras_3 and find_spec("tf_keras")
+            _require_harmless(key, part, accepted)
+    wants_tf_keras = release.major < 3 and find_spec("tf_keras")
     keras = optional.require("tf_keras" if wants_tf_keras else "keras", "keras", ScorerUnavailable)
-    is_same_major = keras.__version__.startswith("2.") != architecture.is_keras_3
-    if not is_same_major and ("activation", "hard_sigmoid") in parts:
-        raise ScorerUnavailable(f"hard_sigmoid means another function in Keras {keras.__version__}")
+    _require_same_meaning(config, release, Release.of(None, keras.__version__))
     try:
         with warnings.catch_warnings(action="ignore"):
             if weights_file is None:
@@ -45,17 +55,30 @@ def load_in_keras(
     except Exception as error:  # Keras raises all kinds at the files of its other releases
         cause = str(error).strip().partition("\n")[0][:200]
         raise ScorerUnavailable(f"Keras {keras.__version__} cannot load {path}: {cause}") from error
-    return keras_scorer(model, architecture, keras.__version__)
+    return model, keras.__version__
 
 
-def _require_harmless(key: str, part: dict[str, Any]) -> None:
+def _require_same_meaning(config: Any, written: Release, installed: Release) -> None:
+    def differ(*changes: str) -> bool:
+        return any(written.is_at_least(x) != installed.is_at_least(x) for x in changes)
+
+    parts = list(parts_of(config))
+    if ("activation", "hard_sigmoid") in parts and differ("3.0"):
+        raise ScorerUnavailable(f"hard_sigmoid means another function in Keras {installed.version}")
+    has_masks = ("class_name", "Masking") in parts or ("mask_zero", True) in parts
+    changes = ("3.0", NEW_MERGING, NEW_TIME_DISTRIBUTED) if written.version else ("3.0",)
+    if has_masks and differ(*changes):
+        raise ScorerUnavailable(f"masks pass through other layers in Keras {installed.version}")
+
+
+def _require_harmless(key: str, part: dict[str, Any], accepted: Collection[str]) -> None:
     """Keras imports and calls what a file names, even in settings that koza has no use for."""
     name, module = str(part.get("class_name")), part.get("module") or ""
     if key.endswith(TRAINING_ONLY):
         is_plain = bool(re.fullmatch(r"[A-Z]\w*", name))
         home = rf"\.{key.rpartition('_')[2]}s"
     else:
-        is_plain, home = name in _PLAIN_CLASSES, r"(\.\w+)*"
+        is_plain, home = name in accepted, r"(\.\w+)*"
     is_own = re.fullmatch(f"((tf_)?keras{home})?", str(module))
     if not (is_plain and is_own and part.get("registered_name") in (None, name)):
         raise ScorerUnavailable(

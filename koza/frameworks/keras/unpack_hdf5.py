@@ -1,4 +1,4 @@
-"""A script: an HDF5 file on standard input, its texts and arrays on standard output.
+"""This script takes an HDF5 file on standard input, and writes its texts and arrays.
 
 The HDF5 library crashes on some damaged files and loops for ever on others, so it gets a process
 of its own. To start quickly, this imports nothing of koza. Nothing outside the file is read.
@@ -15,11 +15,11 @@ import numpy as np
 
 MAX_OBJECTS = 100_000
 
-_ATTRIBUTES = ("keras_version", "model_config", "layer_names", "weight_names")
+_ATTRIBUTES = ("keras_version", "backend", "model_config", "layer_names", "weight_names")
 
 
 def unpack(content: bytes, limit: int) -> tuple[dict[str, list[str]], dict[str, Any]]:
-    """Keras's attributes and the arrays, each by its path. `limit` is for all arrays, in bytes."""
+    """Give Keras's attributes and the arrays by their paths. `limit` is for all arrays' bytes."""
     texts, arrays, n_bytes = {}, {}, 0
     with h5py.File(BytesIO(content), "r") as file:
         for name in ["/", *_names(file)]:
@@ -52,7 +52,7 @@ def _names(file: h5py.File) -> list[str]:
 
 
 def _size(dataset: h5py.Dataset) -> int:
-    """The bytes that reading it takes."""
+    """Count the bytes that reading it takes."""
     if dataset.is_virtual or dataset.external:
         raise ValueError(f"{dataset.name} has external storage, which koza does not read")
     if dataset.size and not dataset.id.get_storage_size():
