@@ -42,7 +42,7 @@ def activation_of(config: Config) -> Callable[[Tensor], Node]:
         case {"class_name": _, "config": dict() as settings}:
             if (name := class_of(Field(activation, "activation"))) in _AS_SETTING:
                 kind, inner = KINDS[name], Config(settings, config.release)
-                inner.require_understood(kind.settings)
+                inner.require_understood(kind.settings, kind.switched_off)
                 config.release.require_built_in(name)
                 return lambda x: kind.function(inner, [x])[0]
         case _:
@@ -65,9 +65,6 @@ def _activation(config: Config, inputs: Sequence[Tensor]) -> tuple[Node, Mask]:
 
 
 def _relu(config: Config, x: Node) -> Node:
-    if config.get("max_value") is not None:
-        config.refuse("max_value")
-    config.refuse_if_set("threshold")
     slope = config.number("negative_slope", 0.0)
     return apply("leaky_relu", x, slope) if slope else apply("relu", x)
 
@@ -97,7 +94,7 @@ def _softmax(config: Config, inputs: Sequence[Tensor]) -> tuple[Node, Mask]:
 
 KINDS = {
     "Activation": Kind(_activation, {"activation"}),
-    "ReLU": Kind(keeping_mask(_relu), {"max_value", "negative_slope", "threshold"}),
+    "ReLU": Kind(keeping_mask(_relu), {"negative_slope"}, switched_off=["threshold"]),
     "LeakyReLU": Kind(keeping_mask(_leaky_relu), {"alpha", "negative_slope"}),
     "PReLU": Kind(keeping_mask(_prelu), {"shared_axes"}, ["alpha"]),
     "ELU": Kind(keeping_mask(_elu), {"alpha"}),

@@ -11,7 +11,7 @@ from koza.frameworks.keras.calls import Call, Link, counted_from_zero, read_call
 from koza.frameworks.keras.config import Config, class_of
 from koza.frameworks.keras.layers import check_layer, weight_roles
 from koza.frameworks.keras.limits import MAX_NESTING
-from koza.frameworks.keras.operator_layers import TENSORFLOW_CLASSES, operation_name
+from koza.frameworks.keras.operator_layers import is_operator, operation_name
 from koza.frameworks.keras.releases import Release
 from koza.frameworks.keras.structures import decoded, flatten, parts_of  # noqa: F401
 from koza.model.limits import MAX_LAYERS
@@ -235,10 +235,8 @@ def _layer(entry: Field, name: str, release: Release, around: Address, position:
 
     settings = {key: decoded(part.value) for key, part in entry["config"].entries().items()}
     config = Config(settings, release)
-    # Keras 3's HDF5 files name no modules, but only layers have this setting.
-    is_operation = release.major >= 3 and "trainable" not in settings and "." not in kind
     try:
-        if kind in TENSORFLOW_CLASSES or (is_operation and kind != "ReLU"):
+        if is_operator(kind, config):
             operation_name(kind, settings)
             return replace(layer, config=config, is_operator=True)
         release.require_built_in(kind)

@@ -31,16 +31,13 @@ class Config:
     def refuse(self, key: str) -> NoReturn:
         raise KozaError(f"koza does not convert the setting {key}={self.get(key)!r:.80}")
 
-    def refuse_if_set(self, *keys: str) -> None:
-        for key in keys:
-            if np.any(self.get(key, False) != 0):
-                self.refuse(key)
-
-    def require_understood(self, understood: Collection[str]) -> None:
+    def require_understood(
+        self, understood: Collection[str], switched_off: Collection[str]
+    ) -> None:
         for key, value in self.settings.items():
             is_known = key in understood or key in _COMMON_SETTINGS or key.endswith(TRAINING_ONLY)
             # Keras adds features, such as quantisation, as settings that are None while unused.
-            if not is_known and value is not None:
+            if not is_known and value is not None and not (key in switched_off and _is_off(value)):
                 self.refuse(key)
 
     @property
@@ -99,6 +96,10 @@ class Config:
         if not np.isfinite(array).all():
             raise KozaError(f"its {role} holds a number that is not finite")
         return array.astype(np.float64)
+
+
+def _is_off(value: Any) -> bool:
+    return isinstance(value, int | float) and not value
 
 
 def class_of(entry: Field) -> str:

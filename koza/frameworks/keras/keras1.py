@@ -21,8 +21,8 @@ def translated(kind: str, config: Config) -> tuple[str, Config]:
         settings.pop("input_dim", None)
         settings["units"] = settings.pop("output_dim", None)
     elif kind == "BatchNormalization":
-        config.refuse_if_set("mode")
-        settings.pop("mode", None)
+        if settings.pop("mode", 0) != 0:  # the others use the moments of the batch
+            config.refuse("mode")
         if not config.release.is_at_least("1.0.8"):
             raise KozaError(
                 "before Keras 1.0.8, BatchNormalization's formula depends on the backend, which "

@@ -34,7 +34,7 @@ def check_layer(kind: str, config: Config) -> None:
     if kind not in KINDS:
         family = next((f"{name} " for key, name in _FAMILIES.items() if re.search(key, kind)), "")
         raise KozaError(f"koza does not convert {family}{kind} layers")
-    config.require_understood(KINDS[kind].settings)
+    config.require_understood(KINDS[kind].settings, KINDS[kind].switched_off)
     # Early releases give an Embedding the type of its input.
     if config.dtype not in ("float32", "float64", "int32" if kind == "Embedding" else ""):
         raise KozaError(f"koza does not convert the quantised or rounded dtype {config.dtype!r}")

@@ -50,11 +50,24 @@ def _package(thing: Any) -> str:
     return str(getattr(thing, "__module__", "")).partition(".")[0]
 
 
+def _own_activation(layer: Any) -> str | None:
+    """Name the user's function, which Keras would describe as its own if it had such a name."""
+    function = getattr(layer, "activation", None)
+    if function is None or _package(function) in (_package(type(layer)), "tensorflow"):
+        return None
+    return getattr(function, "__name__", type(function).__name__).strip("<>")
+
+
 def _config_of(model: Any) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):  # that a lambda is unsafe to save
             return json.loads(json.dumps(model.get_config(), default=_as_json))
     except (NotImplementedError, TypeError, ValueError) as error:
+        for layer in model._flatten_layers():
+            if name := _own_activation(layer):
+                raise KozaError(
+                    f"layer {layer.name!r}: koza does not convert the custom activation {name!r}"
+                ) from error
         cause = str(error).strip().partition("\n")[0]
         raise KozaError(f"Keras cannot describe a custom part of the model: {cause}") from error
 
@@ -72,9 +85,7 @@ def _as_json(value: Any) -> Any:
 def _corrected(entry: dict[str, Any], layer: Any, release: Release) -> dict[str, Any]:
     """Add what Keras leaves out: whose a class or a function is, and a layer's second use."""
     entry["module"], config = type(layer).__module__, entry["config"]
-    function = getattr(layer, "activation", None)
-    if function is not None and _package(function) not in (_package(type(layer)), "tensorflow"):
-        name = getattr(function, "__name__", type(function).__name__).strip("<>")
+    if name := _own_activation(layer):
         config["activation"] = {"class_name": "function", "config": name}
     if (kind := class_of(Field(entry))) == "TimeDistributed":
         _corrected(config["layer"], layer.layer, release)

@@ -27,7 +27,6 @@ def _deviation(variance: Floats) -> Floats:
 
 
 def _batch_normalization(config: Config, x: Node) -> Node:
-    config.refuse_if_set("renorm")
     if len(axes := config.axes("axis", x.shape)) != 1:
         config.refuse("axis")
     variance = _along(config, "moving_variance", x.shape, axes) + config.number("epsilon", 1e-3)
@@ -39,7 +38,6 @@ def _batch_normalization(config: Config, x: Node) -> Node:
 
 
 def _layer_normalization(config: Config, x: Node) -> Node:
-    config.refuse_if_set("rms_scaling")
     axes = config.axes("axis", x.shape)
     standard = standardise(x, axes, config.number("epsilon", 1e-3))
     gamma = _along(config, "gamma", x.shape, axes, 1.0)
@@ -76,14 +74,16 @@ def _rescaling(config: Config, x: Node) -> Node:
 KINDS = {
     "BatchNormalization": Kind(
         keeping_mask(_batch_normalization),
-        {"axis", "epsilon", "center", "scale", "renorm"}
+        {"axis", "epsilon", "center", "scale"}
         | {"momentum", "synchronized", "renorm_clipping", "renorm_momentum"},
         ["gamma", "beta", "moving_mean", "moving_variance"],
+        switched_off=["renorm"],
     ),
     "LayerNormalization": Kind(
         keeping_mask(_layer_normalization),
-        {"axis", "epsilon", "center", "scale", "rms_scaling"},
+        {"axis", "epsilon", "center", "scale"},
         ["gamma", "beta"],
+        switched_off=["rms_scaling"],
     ),
     "Normalization": Kind(
         keeping_mask(_normalization, since="3.0"),

@@ -6,11 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from koza.errors import KozaError
+from koza.frameworks.keras.config import Config
 from koza.frameworks.keras.operations import OPERATIONS
 from koza.frameworks.keras.structures import flatten
 from koza.frameworks.keras.tensors import Tensor, UnknownMask
 
-TENSORFLOW_CLASSES = ("TFOpLambda", "SlicingOpLambda", "TensorFlowOpLayer")
+_TENSORFLOW_CLASSES = ("TFOpLambda", "SlicingOpLambda", "TensorFlowOpLayer")
 
 _MODULES = r"(compat\.v1\.)?(math\.|nn\.|__operators__\.)?(reduce_)?"
 # Names are compared in lower case and without underscores.
@@ -68,6 +69,14 @@ _KEYWORDS = {
 }
 
 
+def is_operator(kind: str, config: Config) -> bool:
+    """Tell keras.ops's Add from the layer Add without their modules, which `.h5` leaves out."""
+    if config.release.major < 3:
+        return kind in _TENSORFLOW_CLASSES
+    is_layer = "trainable" in config.settings or re.search(r"\.|^ReLU$|^SpatialDropout", kind)
+    return not is_layer
+
+
 def operation_name(kind: str, settings: Mapping[str, Any]) -> str:
     match kind, settings:
         case "TensorFlowOpLayer", {"node_def": {"op": str() as given}}:
@@ -89,8 +98,8 @@ def call_operator(
         raise KozaError("Keras did not save what == or != compares with; use tf.math.equal")
     try:
         if kind == "TensorFlowOpLayer":
-            args, kwargs = _from_node(name, settings, flatten(args))
-        elif kind not in TENSORFLOW_CLASSES:  # keras.ops keeps options among the settings
+            args, kwargs = _from_node(name, settings, *args)
+        elif kind not in _TENSORFLOW_CLASSES:  # keras.ops keeps options among the settings
             has_policy = isinstance(settings.get("dtype"), dict)
             kwargs = {**settings, **({"dtype": None} if has_policy else {}), **kwargs}
         kwargs = {_KEYWORDS.get(key, key): value for key, value in kwargs.items() if key != "name"}

@@ -75,6 +75,7 @@ class Kind(NamedTuple):
     function: LayerFunction
     settings: Collection[str] = ()  # that the function reads, or that act only in training
     roles: Sequence[str] = ()  # of all the weights that it may have, in Keras's order
+    switched_off: Sequence[str] = ()  # settings that must be False or 0
 
 
 def only(inputs: Sequence[Tensor]) -> Tensor:

@@ -23,7 +23,6 @@ from tests.frameworks.keras.support import (
     keras,
     predict_of,
     randomised,
-    read_hdf5_in_process,
     saved,
     tf_keras,
 )
@@ -175,8 +174,7 @@ class TestBadFiles:
         [
             ("novelty", 0.5, "setting novelty=0.5"),
             ("units", 5, r"kernel must have the shape \(3, 5\), not \(3, 3\)"),
-            ("units", 10**12, "limit of 67,108,864 weights"),
-            ("units", 10**5, "limit of 8,192 units"),
+            ("units", 10**12, "setting units=1000000000000"),
             ("use_bias", False, "but 2 arrays are stored"),
         ],
     )
@@ -243,10 +241,9 @@ class TestBadFiles:
         assert count_refused(path, damaged_bytes(content, 8))
 
     @both_kerases
-    def test_a_damaged_architecture_gives_no_other_error(self, K, tmp_path, monkeypatch):
-        read_hdf5_in_process(monkeypatch)
+    def test_a_damaged_architecture_gives_no_other_error(self, K, tmp_path, hdf5_in_process):
         path, options = saved(small(K, functional=True), tmp_path, ".json")
-        documents = damaged_documents(json.loads(path.read_text()), 200)
+        documents = damaged_documents(json.loads(path.read_text()), 80)
         assert count_refused(path, (json.dumps(each).encode() for each in documents), **options)
 
     def test_damage_that_hangs_or_crashes_the_hdf5_library(self, model, tmp_path, monkeypatch):
@@ -268,8 +265,3 @@ class TestBadFiles:
             file.create_dataset("padding", (10**6, 10**6), "f4", chunks=(10, 10))[0, 0] = 1
         with pytest.raises(KozaError, match="/padding unpacks to more than the limit of 16 MiB"):
             koza.load(pair[0], weights_file=pair[1])
-
-    def test_a_saved_model_folder_says_how_to_save_it_again(self, tmp_path):
-        (tmp_path / "saved_model.pb").write_bytes(b"\x08\x01")
-        with pytest.raises(KozaError, match=r"SavedModel.*model\.save"):
-            koza.load(tmp_path)

@@ -1,4 +1,4 @@
-"""What koza makes of Keras's layers. test_keras_files.py has what is particular to files."""
+"""Chains of Keras's layers become networks. test_files.py has what is particular to files."""
 
 from functools import partial
 
@@ -7,29 +7,30 @@ import pytest
 import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scikeras.wrappers import KerasClassifier, KerasRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import koza
 from koza import KozaError
-from koza.model import ScoreKind
+from koza.model import Network, ScoreKind
 from koza.validation.probes import make_probes
 from tests.frameworks.keras.support import (
     FORMS,
     TOLERANCE,
     both_kerases,
     chain,
-    ignore_keras_warnings,
+    functional,
     keras,
     predict_of,
     randomised,
-    read_hdf5_in_process,
     saved,
+    with_quick_files,
 )
 from tests.frameworks.support import assert_scores_as
 from tests.support import assert_same_scores, names, toy_events
 
-pytestmark = ignore_keras_warnings
+pytestmark = with_quick_files
 
 ACTIVATIONS = [
     *("linear", "relu", "leaky_relu", "elu", "selu", "gelu", "swish", "softplus", "softsign"),
@@ -68,14 +69,10 @@ LAYERS = {
 }
 
 
-@pytest.fixture(autouse=True)
-def quick_hdf5(monkeypatch):
-    read_hdf5_in_process(monkeypatch)
-
-
 def assert_converts(model, folder, forms=FORMS):
     """Live and from each file."""
     network = koza.load(model)
+    assert isinstance(network, Network)
     events = make_probes(network, with_nan=False, n_spread=200).events
     expected = predict_of(model)(events)
     assert_same_scores(network.predict(events), expected, TOLERANCE)
@@ -200,13 +197,35 @@ def test_keras_wrapper_for_scikit_learn():
     ]
 
 
-def functional(K, body, n_inputs=1):
-    inputs = [K.Input((3,)) for _ in range(n_inputs)]
-    return K.Model(inputs, body(K.layers, *inputs))
+def compiled(n_outputs, activation, loss):
+    model = randomised(chain(keras, keras.layers.Dense(n_outputs, activation=activation)))
+    model.compile("sgd", loss, run_eagerly=True)
+    return model
 
 
-def twice(layer, values):
-    return layer(layer(values))
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_scikeras_classifier_at_the_end_of_a_pipeline(n_classes):
+    X, y = toy_events(30, 3, n_classes)
+    binary = 1, "sigmoid", "binary_crossentropy"
+    last = binary if n_classes == 2 else (3, "softmax", "sparse_categorical_crossentropy")
+    pipeline = make_pipeline(StandardScaler(), KerasClassifier(compiled(*last), verbose=0))
+    network = koza.load(pipeline.fit(X, y + 4), dtype="float32")
+    assert network.classes == ("4", "5", "6")[:n_classes]
+    assert_same_scores(network.predict(X), pipeline.predict_proba(X)[:, -last[0] :], TOLERANCE)
+
+
+def test_scikeras_regressor_and_one_that_transforms_its_target():
+    class InLogarithms(KerasRegressor):
+        target_encoder = property(
+            lambda _: FunctionTransformer(np.log, np.exp, check_inverse=False)
+        )
+
+    X = toy_events(30, 3)[0]
+    y = np.exp(X[:, :1])
+    wrapper = KerasRegressor(compiled(1, "linear", "mse"), verbose=0).fit(X, y)
+    assert_same_scores(koza.load(wrapper).predict(X), wrapper.predict(X), TOLERANCE)
+    with pytest.raises(KozaError, match="its own target_encoder"):
+        koza.load(InLogarithms(compiled(1, "linear", "mse"), verbose=0).fit(X, y))
 
 
 def impostor(K):
@@ -218,26 +237,17 @@ def impostor(K):
 
 
 REFUSALS = {
-    "LSTM layers": lambda K: chain(K, K.layers.LSTM(2), shape=(2, 3)),
+    "recurrent LSTM layers": lambda K: chain(K, K.layers.LSTM(2), shape=(2, 3)),
     "Lambda layers": lambda K: chain(K, K.layers.Lambda(lambda x: x), K.layers.Dense(1)),
-    "LayerNormalization layers": lambda K: chain(K, K.layers.LayerNormalization()),
     "activation 'mish'": lambda K: chain(K, K.layers.Dense(1, activation="mish")),
     "max_value=6": lambda K: chain(K, K.layers.ReLU(max_value=6.0)),
     "threshold=0.5": lambda K: chain(K, K.layers.ReLU(threshold=0.5)),
+    "'uint8'": lambda K: K.Sequential([K.Input((3,), dtype="uint8"), K.layers.Rescaling(2.0)]),
     "axis=0": lambda K: chain(K, K.layers.Softmax(axis=0)),
     "renorm=True": lambda K: chain(K, K.layers.BatchNormalization(renorm=True)),
     "'mixed_bfloat16'": lambda K: chain(K, K.layers.Dense(1, dtype="mixed_bfloat16")),
-    "'int32'": lambda K: K.Sequential([K.Input((3,), dtype="int32"), K.layers.Rescaling(2.0)]),
-    "put a Flatten in front": lambda K: chain(K, K.layers.Dense(1), shape=(2, 3)),
     "no fixed size": lambda K: chain(K, K.layers.Dense(1), shape=(None, 3)),
-    "channels_first": lambda K: chain(K, K.layers.Flatten("channels_first"), shape=(2, 3)),
-    "computes anything": lambda K: chain(K, K.layers.Dropout(0.1)),
-    "is shared": lambda K: functional(K, lambda L, x: twice(L.Dense(3), x)),
     "training=True": lambda K: functional(K, lambda L, x: L.Dropout(0.5)(x, training=True)),
-    "2 output layers": lambda K: functional(K, lambda L, x: [L.Dense(1)(x), L.Dense(1)(x)]),
-    "Concatenate|2 input": lambda K: functional(K, lambda L, x, y: L.Concatenate()([x, y]), 2),
-    r"Add\b.*branching": lambda K: functional(K, lambda L, x: L.Add()([x, L.Dense(3)(x)])),
-    "Multiply|TFOpLambda": lambda K: functional(K, lambda L, x: L.Dense(1)(x * 2)),
 }
 
 
