@@ -9,7 +9,9 @@ import numpy as np
 from koza.common.optional import require
 from koza.errors import KozaError, listing, refuse_unknown
 from koza.formats.onnx.limits import MAX_FIXED_BATCH
+from koza.formats.onnx.protos import needed
 from koza.model.arrays import Shape
+from koza.model.labels import label_text
 from koza.model.limits import MAX_INPUTS
 from koza.spec.options import Options
 
@@ -27,6 +29,7 @@ class Interface(NamedTuple):
     inputs: list[InputTensor]
     heads: list[str]
     batch: int | None  # the number of events in a call, if the file fixes it
+    classes: tuple[str, ...]  # of a classifier, whose one head has a column for each
 
     @property
     def width(self) -> int:
@@ -47,7 +50,8 @@ def read_interface(graph: Any, options: Options) -> Interface:
     refuse_unknown("input", shapes, values)
     declared = {name: _axes(value, shapes.get(name)) for name, value in values.items()}
     inputs = [_input(value, declared, shapes) for value in values.values()]
-    interface = Interface(inputs, _heads(graph, options.heads), _batch(inputs, declared))
+    heads = _heads(graph, options.heads)
+    interface = Interface(inputs, heads, _batch(inputs, declared), _classes(graph, heads))
     if interface.width > MAX_INPUTS:
         raise KozaError(f"an event has {interface.width:,} inputs; koza's limit is {MAX_INPUTS:,}")
     return interface
@@ -122,15 +126,34 @@ def _batch(inputs: Sequence[InputTensor], declared: Mapping[str, _Axes]) -> int 
 
 
 def _heads(graph: Any, wanted: Sequence[str] | None) -> list[str]:
-    types = {value.name: value.type for value in graph.output}
-    refuse_unknown("head", wanted or (), types)
-    onnx = require("onnx", "onnx")
-    kinds = onnx.TensorProto
-    floats = (kinds.FLOAT, kinds.DOUBLE, kinds.FLOAT16, kinds.BFLOAT16, kinds.UNDEFINED)
-    # What ZipMap gives is no tensor, and so counts as undefined.
-    heads = wanted or [name for name, each in types.items() if each.tensor_type.elem_type in floats]
-    if not heads:
+    names = [value.name for value in graph.output]
+    refuse_unknown("head", wanted or (), names)
+    if not (heads := wanted or _float_outputs(graph)):
         raise KozaError(
-            f"none of the outputs {listing(types)} holds floats; choose with heads= (--heads)"
+            f"none of the outputs {listing(names)} holds floats; choose with heads= (--heads)"
         )
     return list(heads)
+
+
+def _float_outputs(graph: Any) -> list[str]:
+    kinds = require("onnx", "onnx").TensorProto
+    # What ZipMap gives is no tensor, and so counts as undefined.
+    floats = (kinds.FLOAT, kinds.DOUBLE, kinds.FLOAT16, kinds.BFLOAT16, kinds.UNDEFINED)
+    return [value.name for value in graph.output if value.type.tensor_type.elem_type in floats]
+
+
+def _classes(graph: Any, heads: list[str]) -> tuple[str, ...]:
+    """Find the labels on the operator that gives the scores, or on the way to the label."""
+    if heads != _float_outputs(graph) or len(heads) > 1:
+        return ()
+    onnx = require("onnx", "onnx")
+    weights = {tensor.name: tensor for tensor in graph.initializer}
+    labels = [value.name for value in graph.output if value.name not in heads]
+    last = [node for node in needed(graph.node, heads) if node.op_type not in ("Identity", "Cast")]
+    for node in reversed(needed(graph.node, labels) + last[-1:]):
+        found = [[*a.ints, *a.strings] for a in node.attribute if a.name.startswith("classlabels")]
+        if node.op_type == "ArrayFeatureExtractor" and node.input[0] in weights:
+            found = [onnx.numpy_helper.to_array(weights[node.input[0]]).ravel().tolist()]
+        if any(found):
+            return tuple(map(label_text, max(found, key=len)))
+    return ()

@@ -1,17 +1,17 @@
 """The importer turns an ONNX graph into koza's nodes. PyTorch and TensorFlow use it too."""
 
+import re
 from typing import Any
 
-import numpy as np
-
 from koza.errors import KozaError
-from koza.formats.onnx.interface import Interface, read_interface
-from koza.formats.onnx.reader.events import MixesEvents, one_event
+from koza.formats.onnx.interface import read_interface
+from koza.formats.onnx.protos import is_own
+from koza.formats.onnx.reader.events import any_event
 from koza.formats.onnx.reader.functions import inlined
-from koza.formats.onnx.reader.tracing import Tracer
-from koza.model import Graph, Missing, Model, Origin
-from koza.model.operators import Node
-from koza.model.traversal import evaluate, ordered
+from koza.formats.onnx.reader.meaning import describe
+from koza.formats.onnx.reader.own_files import restored
+from koza.formats.onnx.reader.tracing import Trace, Tracer
+from koza.model import Model, Origin
 from koza.spec.options import Options
 
 
@@ -19,35 +19,26 @@ def read_proto(proto: Any, options: Options) -> Model:
     """Import a `ModelProto` whose weights are loaded, following `heads` and `shapes`."""
     proto = inlined(proto)
     interface = read_interface(proto.graph, options)
-    return Graph.of(
-        _scores(Tracer(proto, interface), interface),
-        origin=Origin("ONNX", "", "graph"),
-        missing=Missing.refused(interface.width),
-        input_shapes=tuple((each.name, each.shape) for each in interface.inputs),
-        takes_doubles=interface.takes_doubles,
-        metadata=tuple((each.key, each.value) for each in proto.metadata_props),
-    )
+    tracer = Tracer(proto, interface)
+    if is_own(proto):
+        return restored(any_event([tracer.trace(1)]), interface.width, proto)
+    traces = _traces(tracer, interface.batch)
+    sizes = [head.size // traces[0].n_events for head in traces[0].heads.values()]
+    version = re.findall(r"^[\d.]+", str(proto.producer_version))  # some write a whole page
+    producer = ["from", str(proto.producer_name), *version] if proto.producer_name else []
+    origin = Origin("ONNX", "", " ".join(["graph", *producer]))
+    metadata = tuple((str(each.key), str(each.value)) for each in proto.metadata_props)
+    return describe(any_event(traces), sizes, interface, origin=origin, metadata=metadata)
 
 
-def _scores(tracer: Tracer, interface: Interface) -> Node:
-    """Build one event's scores, which must not depend on its batch or on its place in that."""
-    versions, refusals = [], []
-    for n_events in [interface.batch] if interface.batch else [1, 2]:
+def _traces(tracer: Tracer, batch: int | None) -> list[Trace]:
+    """Trace an open batch with one event and with two. Many files work for only one of these."""
+    traces, refusals = [], []
+    for n_events in [batch] if batch else [1, 2]:
         try:
-            trace = tracer.trace(n_events)
-        except KozaError as refusal:  # an open batch size often works for only one of the two
+            traces.append(tracer.trace(n_events))
+        except KozaError as refusal:
             refusals.append(refusal)
-        else:
-            versions += [one_event(trace, event) for event in sorted({0, n_events - 1})]
-    if not versions:
+    if not traces:
         raise refusals[0]
-    first, *others = versions
-    if others:
-        events = np.random.default_rng(0).uniform(0, 1, (4, interface.width))
-        events *= [[1], [1], [100], [-1]]
-        expected = evaluate(ordered(first), events)
-        for other in others:
-            scores = evaluate(ordered(other), events)
-            if other.shape != first.shape or not np.allclose(scores, expected, 1e-9, 1e-12, True):
-                raise MixesEvents("the graph")
-    return first
+    return traces

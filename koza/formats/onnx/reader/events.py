@@ -4,8 +4,8 @@ Exporters transpose the axis of events and merge it with others. So each element
 events that it depends on, and the elements of the other events are dropped.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,10 +14,21 @@ from numpy.typing import NDArray
 from koza.errors import KozaError
 from koza.formats.onnx.reader.tracing import Trace
 from koza.model.arrays import Shape
-from koza.model.building import concatenate, input_row, rearrange, reshape, take
-from koza.model.operators import Apply, Bin, Input, Lookup, Node, Rearrange, Reduce
+from koza.model.building import concatenate, input_row, rearrange, reshape, sum_trees, take
+from koza.model.operators import (
+    Apply,
+    Bin,
+    Constant,
+    Input,
+    Lookup,
+    Node,
+    Rearrange,
+    Reduce,
+    SumTrees,
+)
 from koza.model.traversal import ordered
 
+_PLACES_COMPARED = 5  # in a fixed batch
 _OWN, _OTHERS = 1, 2  # the bits of a mark; a constant has neither
 _Marks = NDArray[np.uint8]
 _Kept = list[NDArray[Any]]  # the positions that stay along each axis
@@ -39,7 +50,40 @@ class _Part(NamedTuple):
     kept: _Kept
 
 
-def one_event(trace: Trace, event: int) -> Node:
+def any_event(traces: Sequence[Trace]) -> Node:
+    """Make one event's nodes, which must be the same in any batch and at any place in it."""
+    first, *others = (
+        _one_event(trace, event)
+        for trace in traces
+        for event in {
+            round(place) for place in np.linspace(0, trace.n_events - 1, _PLACES_COMPARED)
+        }
+    )
+    known: dict[Hashable, int] = {}
+    if others and len({_structure(each, known) for each in (first, *others)}) > 1:
+        raise MixesEvents("a step that depends on the batch's size or order")
+    return first
+
+
+def _structure(output: Node, known: dict[Hashable, int]) -> int:
+    """Give a number that two graphs share if they differ only in how they move elements about."""
+    # An element is a constant, or else its place plus i times the number of its computation.
+    elements: dict[Node, NDArray[np.complex128]] = {}
+    for node in ordered(output):
+        operands = [elements[each] for each in node.operands]
+        if isinstance(node, Constant):
+            elements[node] = node.values.ravel().astype(complex)
+        elif isinstance(node, Rearrange):
+            elements[node] = np.concatenate(operands)[node.index.ravel()]
+        else:
+            own = [getattr(node, each.name) for each in fields(node)[len(fields(Node)) :]]
+            key = [hash(x.tobytes()) if isinstance(x, np.ndarray) else x for x in own + operands]
+            number = known.setdefault((node.kind, *key), len(known) + 1)
+            elements[node] = np.arange(node.size) + 1j * number
+    return hash(elements[output].tobytes())
+
+
+def _one_event(trace: Trace, event: int) -> Node:
     """Make the nodes that give the event's row of scores from its row of inputs."""
     rows = []
     for name, head in trace.heads.items():
@@ -106,6 +150,12 @@ def _rebuilt(node: Node, kept: _Kept, parts: Mapping[Node, _Part]) -> Node:
         case Reduce(operands=(x,)):
             axis = node.axis - len(x.shape) + len(parts[x].node.shape)
             return reshape(replace(node, operands=(parts[x].node,), axis=axis), shape)
+        case SumTrees(operands=(x,)):
+            rows = reshape(parts[x].node, (-1, x.shape[-1]))
+            sums = [
+                sum_trees(take(rows, i), node.trees, node.n_outputs) for i in range(rows.shape[0])
+            ]
+            return reshape(concatenate(sums), shape)
         case Node(operands=(x,)):
             return reshape(replace(node, operands=(parts[x].node,)), shape)
     return reshape(node, shape)

@@ -7,7 +7,7 @@ from typing import Any
 from koza.common.optional import require
 from koza.errors import KozaError
 from koza.formats.onnx.limits import MAX_OPERATORS
-from koza.formats.onnx.reader.survey import flattened
+from koza.formats.onnx.protos import flattened
 
 
 def inlined(proto: Any) -> Any:

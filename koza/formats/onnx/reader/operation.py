@@ -58,7 +58,7 @@ def move(arrange: Callable[..., Any], *tensors: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class Operation:
-    """An operation is one use of an operator. Its results take the first input's type by default."""
+    """An operation is one use of an operator. A bare result takes the first input's type."""
 
     inputs: Sequence[Tensor | None]
     attributes: Mapping[str, Any]
@@ -75,6 +75,10 @@ class Operation:
     @property
     def x(self) -> Node:
         return self[0].node
+
+    @property
+    def y(self) -> Node:
+        return self[1].node
 
     @property
     def tensors(self) -> list[Tensor]:
@@ -114,5 +118,5 @@ class Operation:
         return apply("float32", step) if is_needed else step
 
 
-Result = Tensor | Value | list[Tensor]
+Result = Tensor | Value | list[Tensor] | list[Tensor | None]
 Operator = Callable[[Operation], Result]

@@ -1,9 +1,10 @@
 """These functions look over a graph's operators before any of them is built."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from koza.errors import KozaError
+from koza.formats.onnx.protos import flattened, operands
 from koza.formats.onnx.reader.operators import OPERATORS
 
 _FAMILIES = {
@@ -26,24 +27,6 @@ def operator_name(node: Any) -> str:
     return node.op_type if is_standard else f"{node.domain}.{node.op_type}"
 
 
-def flattened(nodes: Iterable[Any]) -> Iterator[Any]:
-    """Yield the nodes, each after those of its branches."""
-    for node in nodes:
-        for graph in _branches(node):
-            yield from flattened(graph.node)
-        yield node
-
-
-def needed(nodes: Sequence[Any], outputs: Iterable[str]) -> list[Any]:
-    """Leave out the nodes that only other outputs need, such as those for a label."""
-    wanted, kept = set(outputs), []
-    for node in reversed(nodes):
-        if wanted.intersection(node.output):
-            kept.append(node)
-            wanted.update(name for each in flattened([node]) for name in _operands(each))
-    return kept[::-1]
-
-
 def decisive_values(nodes: Sequence[Any]) -> set[str]:
     """Name the values whose rounding picks a leaf, a row or a side, and so is more than noise."""
     names: set[str] = set()
@@ -53,7 +36,7 @@ def decisive_values(nodes: Sequence[Any]) -> set[str]:
             a.i in _FLOAT_CODES for a in node.attribute if a.name == "to"
         )
         if node.op_type.startswith(_DECISIONS) or is_cut_off or is_passed_on:
-            names.update(_operands(node) if node.op_type != "Shape" else ())
+            names.update(operands(node) if node.op_type != "Shape" else ())
     return names
 
 
@@ -79,7 +62,7 @@ def _spelled_out(nodes: Sequence[Any], inputs: Collection[str]) -> Iterator[tupl
     varying, similarities, weights = set(inputs), set[str](), set[str]()
     for node in nodes:
         kind, is_varying = node.op_type, [name in varying for name in node.input]
-        if kind in ("Shape", "Size") or not varying.intersection(_operands(node)):
+        if kind in ("Shape", "Size") or not varying.intersection(operands(node)):
             continue
         varying.update(node.output)
         if kind.startswith(("Gather", "Scatter")) and kind in OPERATORS:
@@ -94,12 +77,3 @@ def _spelled_out(nodes: Sequence[Any], inputs: Collection[str]) -> Iterator[tupl
             weights.update(node.output)
         elif similarities.intersection(node.input):
             (weights if kind == "Softmax" else similarities).update(node.output)
-
-
-def _branches(node: Any) -> list[Any]:
-    return [attribute.g for attribute in node.attribute if attribute.HasField("g")]
-
-
-def _operands(node: Any) -> list[str]:
-    results = (value.name for graph in _branches(node) for value in graph.output)
-    return [*filter(None, node.input), *results]

@@ -11,11 +11,12 @@ from koza.common.optional import require
 from koza.errors import KozaError, naming
 from koza.formats.onnx.interface import InputTensor, Interface, numpy_type
 from koza.formats.onnx.limits import MAX_COMPUTED_VALUES
+from koza.formats.onnx.protos import needed
 from koza.formats.onnx.reader.operation import Operation, Tensor, move, tensor
 from koza.formats.onnx.reader.operators import OPERATORS
+from koza.formats.onnx.reader.operators.elementwise import CONDITIONS, cast
 from koza.formats.onnx.reader.survey import (
     decisive_values,
-    needed,
     operator_name,
     refuse_unsupported,
 )
@@ -25,7 +26,19 @@ from koza.model.operators import Apply, Dense, Node, Reduce, Softmax, apply
 _Values = MutableMapping[str, Any]  # tensors, and weights that nothing has used yet
 # A damaged operator lacks an attribute, or has one of the wrong kind or size.
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
-_EXACT = ("abs", "negative", "relu", "maximum", "minimum", "where", "fill", "max", "min")
+_EXACT = (
+    "abs",
+    "negative",
+    "relu",
+    "maximum",
+    "minimum",
+    "where",
+    "fill",
+    "max",
+    "min",
+    "mask",
+    *CONDITIONS,
+)
 
 
 class Trace(NamedTuple):
@@ -67,6 +80,8 @@ class Tracer:
                         "be damaged, or made for other shapes"
                     ) from error
             for name, result in zip(node.output, results, strict=False):
+                if result is None:
+                    continue
                 values[name] = self._rounded(name, result)
                 self._n_computed += math.prod(result.shape)
                 if isinstance(result.value, Node):
@@ -77,7 +92,7 @@ class Tracer:
                     f"the graph computes more than koza's limit of {MAX_COMPUTED_VALUES:,} values"
                 )
 
-    def _results(self, node: Any, values: _Values) -> Sequence[Tensor]:
+    def _results(self, node: Any, values: _Values) -> Sequence[Tensor | None]:
         memo = self._memos[tuple(node.output)]
         if "attributes" not in memo or node.op_type == "If" or memo["node"] != node:
             memo.update(node=node, attributes={a.name: _attribute(a) for a in node.attribute})
@@ -89,6 +104,8 @@ class Tracer:
             not self._decisive.isdisjoint(node.output),
             memo,
         )
+        if operation.get("broadcast") and operation.get("axis") is not None:
+            raise KozaError("it broadcasts by the rules before opset 7; export the model again")
         if node.op_type == "If":
             side = "then" if operation.constant(0, "branch").item() else "else"
             branch = operation.get(f"{side}_branch")
@@ -113,20 +130,14 @@ def _weights(graph: Any) -> dict[str, Any]:
 
 
 def _inputs(interface: Interface, n_events: int) -> dict[str, Any]:
-    batch = tensor(input_row(n_events * interface.width), np.float64)
+    dtype = np.float64 if interface.takes_doubles else np.float32
+    batch = tensor(input_row(n_events * interface.width), dtype)
     rows = np.arange(batch.shape[0]).reshape(n_events, -1)
     ends = np.cumsum([math.prod(each.shape) for each in interface.inputs])
 
     def cut(given: InputTensor, index: Any) -> Tensor:
         shape = (n_events, *given.shape) if given.has_event_axis else given.shape
-        x, dtype = move(lambda a: a[index.reshape(shape)], batch).node, np.dtype(given.dtype)
-        if dtype.kind == "b":
-            x = apply("logical_not", apply("equal", x, 0))
-        elif dtype.kind != "f":
-            x = apply("trunc", x)
-        elif dtype == np.float32 and interface.takes_doubles:
-            x = apply("float32", x)
-        return tensor(x, dtype)
+        return cast(move(lambda a: a[index.reshape(shape)], batch), np.dtype(given.dtype))
 
     parts = zip(interface.inputs, np.split(rows, ends[:-1], axis=1), strict=True)
     return {given.name: cut(given, index) for given, index in parts}
@@ -134,7 +145,10 @@ def _inputs(interface: Interface, n_events: int) -> dict[str, Any]:
 
 def _find(values: _Values, name: str) -> Tensor:
     if name not in values:
-        raise KozaError(f"no operator that koza takes gives the value {name!r}")
+        raise KozaError(
+            f"the value {name!r} is a label or a statistic that koza does not compute, or the file "
+            "is damaged"
+        )
     if not isinstance(values[name], Tensor):
         values[name] = tensor(_array(values[name]))
     return values[name]

@@ -1,7 +1,7 @@
 """One table leads from each ONNX operator to the function that builds its nodes."""
 
 from koza.formats.onnx.reader.operation import Operator
-from koza.formats.onnx.reader.operators import elementwise, indexing, layers, reductions, shapes
+from koza.formats.onnx.reader.operators import elementwise, indexing, layers, ml, reductions, shapes
 
 OPERATORS: dict[str, Operator] = {
     **elementwise.OPERATORS,
@@ -9,4 +9,5 @@ OPERATORS: dict[str, Operator] = {
     **indexing.OPERATORS,
     **reductions.OPERATORS,
     **layers.OPERATORS,
+    **ml.OPERATORS,
 }

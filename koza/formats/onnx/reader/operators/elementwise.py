@@ -11,37 +11,49 @@ from koza.formats.onnx.interface import numpy_type
 from koza.formats.onnx.reader.operation import Operation, Operator, Tensor, tensor
 from koza.model.building import clip
 from koza.model.functions import SELU_ALPHA, SELU_SCALE
-from koza.model.operators import Apply, Node, apply
+from koza.model.operators import Node, apply
 
 _SAME_NAME = "Abs Ceil Cos Cosh Erf Exp Floor Log Relu Round Sigmoid Sign Sin Sinh Softplus"
-_FUNCTIONS = {
-    **{name: name.lower() for name in f"{_SAME_NAME} Softsign Sqrt Tan Tanh".split()},
+_OF_ONE = {
+    **{name: name.lower() for name in f"{_SAME_NAME} Expm1 Log1p Softsign Sqrt Tan Tanh".split()},
     **{f"A{name}{h}": f"arc{name}{h}" for name in ("sin", "cos", "tan") for h in ("", "h")},
+    "Not": "logical_not",
+}
+_OF_TWO = {
     "Add": "add",
     "Sub": "subtract",
     "Mul": "multiply",
-    "Neg": "negative",
     "PRelu": "leaky_relu",
     "And": "logical_and",
     "Or": "logical_or",
-    "Not": "logical_not",
 }
+
+CONDITIONS = (
+    "less",
+    "less_equal",
+    "equal",
+    "isnan",
+    "isinf",
+    "logical_not",
+    "logical_and",
+    "logical_or",
+)
 
 
 def cast(x: Tensor, dtype: np.dtype[Any]) -> Tensor:
     if isinstance(x.value, np.ndarray):
         return tensor(x.value.astype(dtype))
-    if np.can_cast(x.dtype, dtype):
+    if np.can_cast(x.dtype, dtype) or x.node.kind in CONDITIONS:
         return tensor(x.node, dtype)
     if dtype.kind == "f":
         return tensor(apply("float32", x.node), dtype)
     if dtype.kind == "b":
         return tensor(apply("logical_not", apply("equal", x.node, 0)), dtype)
     whole = apply("trunc", x.node) if x.dtype.kind == "f" else x.node
-    return tensor(wrapped(whole, dtype), dtype)
+    return tensor(_wrapped(whole, dtype), dtype)
 
 
-def wrapped(x: Node, dtype: np.dtype[Any]) -> Node:
+def _wrapped(x: Node, dtype: np.dtype[Any]) -> Node:
     """Let a short integer overflow as it does in C."""
     if dtype.kind not in "iu" or dtype.itemsize > 2:
         return x
@@ -49,8 +61,12 @@ def wrapped(x: Node, dtype: np.dtype[Any]) -> Node:
     return apply("remainder", x - lowest, 256**dtype.itemsize) + lowest
 
 
-def _function(name: str) -> Operator:
-    return lambda op: wrapped(apply(name, *op.nodes), op[0].dtype)
+def _of_one(name: str) -> Operator:
+    return lambda op: apply(name, op.x)
+
+
+def _of_two(name: str) -> Operator:
+    return lambda op: _wrapped(apply(name, op.x, op.y), op[0].dtype)
 
 
 def _chained(name: str) -> Operator:
@@ -58,7 +74,7 @@ def _chained(name: str) -> Operator:
 
 
 def _comparison(name: str, order: int = 1) -> Operator:
-    return lambda op: tensor(apply(name, *op.nodes[::order]), bool)
+    return lambda op: tensor(apply(name, *[op.x, op.y][::order]), bool)
 
 
 def _sum(op: Operation) -> Node:
@@ -71,13 +87,15 @@ def _whole(op: Operation, x: Node) -> Node:
 
 def _power(op: Operation) -> Node:
     is_square = op[1].is_constant and op[1].shape == () and op[1].value == 2
-    return _whole(op, apply("square", op.x) if is_square else apply("power", *op.nodes))
+    return _whole(op, apply("square", op.x) if is_square else apply("power", op.x, op.y))
 
 
 def _equal(op: Operation) -> Tensor:
-    x, y = op.nodes
+    x, y = op.x, op.y
     # Exporters test for NaN so.
-    return tensor(apply("logical_not", apply("isnan", x)) if x is y else apply("equal", x, y), bool)
+    return tensor(
+        apply("logical_not", apply("isnan", unrounded(x))) if x is y else apply("equal", x, y), bool
+    )
 
 
 def _is_infinite(op: Operation) -> Tensor:
@@ -91,9 +109,17 @@ def _where(op: Operation) -> Tensor:
     condition, chosen, other = op.nodes
     while condition.kind == "logical_not":
         condition, chosen, other = condition.operands[0], other, chosen
-    if isinstance(condition, Apply) and (condition.kind, *condition.operands) == ("isnan", other):
+    if (condition.kind, *condition.operands) == ("isnan", unrounded(other)):
         return tensor(apply("fill", other, chosen), op[1].dtype)
     return tensor(apply("where", condition, chosen, other), op[1].dtype)
+
+
+def unrounded(x: Node) -> Node:
+    return x.operands[0] if x.kind == "float32" else x
+
+
+def _negative(op: Operation) -> Node:
+    return op.x.operands[0] if op.x.kind == "negative" else _wrapped(-op.x, op[0].dtype)
 
 
 def _clip(op: Operation) -> Node:
@@ -136,11 +162,13 @@ def _shrink(op: Operation) -> Node:
 
 
 OPERATORS: dict[str, Operator] = {
-    **{operator: _function(name) for operator, name in _FUNCTIONS.items()},
-    "Div": lambda op: _whole(op, op.x / op[1].node),
+    **{operator: _of_one(name) for operator, name in _OF_ONE.items()},
+    **{operator: _of_two(name) for operator, name in _OF_TWO.items()},
+    "Div": lambda op: _whole(op, op.x / op.y),
+    "Neg": _negative,
     "Reciprocal": lambda op: 1 / op.x,
     "Pow": _power,
-    "Mod": lambda op: apply("fmod" if op.get("fmod") else "remainder", *op.nodes),
+    "Mod": lambda op: apply("fmod" if op.get("fmod") else "remainder", op.x, op.y),
     "Min": _chained("minimum"),
     "Max": _chained("maximum"),
     "Sum": _sum,
@@ -151,8 +179,8 @@ OPERATORS: dict[str, Operator] = {
     "Greater": _comparison("less", -1),
     "GreaterOrEqual": _comparison("less_equal", -1),
     "Equal": _equal,
-    "Xor": lambda op: apply("logical_not", apply("equal", *op.nodes)),
-    "IsNaN": _comparison("isnan"),
+    "Xor": lambda op: apply("logical_not", apply("equal", op.x, op.y)),
+    "IsNaN": lambda op: tensor(apply("isnan", unrounded(op.x)), bool),
     "IsInf": _is_infinite,
     "Where": _where,
     "Cast": lambda op: cast(op[0], numpy_type(op.get("to"))),

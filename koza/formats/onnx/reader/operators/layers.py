@@ -1,15 +1,16 @@
 """These operators multiply matrices, convolve and pool."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from koza.errors import KozaError
 from koza.formats.onnx.reader.operation import Operation, Operator, Tensor, move
 from koza.model.arrays import Shape
-from koza.model.building import convolve, dense, pad, rearrange, reduce, windows
-from koza.model.operators import Node, as_node
+from koza.model.building import convolve, dense, pad, rearrange, reduce, take, windows
+from koza.model.operators import Node, as_node, require_size
 
 
 def _swapped(x: Tensor) -> Tensor:
@@ -86,20 +87,51 @@ def _window(op: Operation, size: Shape) -> _Window:
     return _Window(size, strides, dilations, pads, overhang)
 
 
+def _filtered(
+    op: Operation, x: Node, kernel: NDArray[Any], strides: Shape, dilations: Shape
+) -> Node:
+    """Convolve a padded (events, channels, *axes) with (filters, channels a group, *taps)."""
+    bias = op.constant(2, "bias") if op.optional(2) else 0.0
+    # The events are one more axis, along which the kernel has one tap.
+    taps, x = np.moveaxis(kernel, (1, 0), (-2, -1))[None], _moved(x, 1, -1)
+    return _moved(
+        convolve(x, taps, bias, (1, *strides), (1, *dilations), op.get("group", 1)), -1, 1
+    )
+
+
 def _convolve(op: Operation) -> Node:
     kernel = op.constant(1, "kernel")
-    bias = op.constant(2, "bias") if op.optional(2) else 0.0
     window = _window(op, kernel.shape[2:])
-    # The events are one more axis, along which the kernel has one tap.
-    x = pad(rearrange(lambda a: np.moveaxis(a, 1, -1), op.x), [(0, 0), *window.pads, (0, 0)])
-    taps = np.moveaxis(kernel, (1, 0), (-2, -1))[None]
-    y = convolve(x, taps, bias, (1, *window.strides), (1, *window.dilations), op.get("group", 1))
-    return rearrange(lambda a: np.moveaxis(a, -1, 1), y)
+    x = pad(op.x, [(0, 0), (0, 0), *window.pads])
+    return _filtered(op, x, kernel, window.strides, window.dilations)
+
+
+def _convolve_transposed(op: Operation) -> Node:
+    """Spread the input out with zeros, and convolve it with the mirrored kernel."""
+    if op.get("output_shape") or op.get("auto_pad", "").startswith("SAME"):
+        raise KozaError("koza takes a transposed convolution only with explicit pads")
+    kernel, x = op.constant(1, "kernel"), op.x
+    window = _window(op, kernel.shape[2:])
+    for axis, (taps, stride, dilation, (before, after), _) in enumerate(zip(*window, strict=True)):
+        reach, length = (taps - 1) * dilation, x.shape[axis + 2]
+        extra = op.get("output_padding", [0, 0])[axis]
+        require_size((size := (length - 1) * stride + 1 + 2 * reach + extra - before - after,))
+        source, offset = np.divmod(np.arange(size) + before - reach, stride)
+        is_filled = (offset == 0) & (source >= 0) & (source < length)
+        with_zero = pad(x, [(0, int(each == axis + 2)) for each in range(len(x.shape))])
+        x = take(with_zero, np.where(is_filled, source, length), axis + 2)
+    mirrored = np.flip(kernel, tuple(range(2, kernel.ndim)))
+    by_filter = np.vstack([part.swapaxes(0, 1) for part in np.split(mirrored, op.get("group", 1))])
+    return _filtered(op, x, by_filter, (1,) * len(window.size), window.dilations)
+
+
+def _moved(x: Node, axis: int, place: int) -> Node:
+    return rearrange(lambda a: np.moveaxis(a, axis, place), x)
 
 
 def _patches(x: Node, window: _Window, filler: float, beyond: float) -> Node:
     """Turn (events, channels, *axes) into (events, *positions, taps, channels)."""
-    x = rearrange(lambda a: np.moveaxis(a, 1, -1), x)
+    x = _moved(x, 1, -1)
     for widths, value in (window.pads, filler), (window.overhang, beyond):
         x = pad(x, [(0, 0), *widths, (0, 0)], value)
     return windows(x, (1, *window.size), (1, *window.strides), (1, *window.dilations))
@@ -108,7 +140,7 @@ def _patches(x: Node, window: _Window, filler: float, beyond: float) -> Node:
 def _max_pool(op: Operation) -> Node:
     window = _window(op, tuple(op.get("kernel_shape")))
     peaks = reduce("max", _patches(op.x, window, -np.inf, -np.inf), [-2])
-    return rearrange(lambda a: np.moveaxis(a, -1, 1), peaks)
+    return _moved(peaks, -1, 1)
 
 
 def _average_pool(op: Operation) -> Node:
@@ -116,7 +148,7 @@ def _average_pool(op: Operation) -> Node:
     ones = as_node(np.ones((1, 1, *op[0].shape[2:])))
     counts = reduce("sum", _patches(ones, window, op.get("count_include_pad", 0), 0), [-2])
     means = reduce("sum", _patches(op.x, window, 0, 0), [-2]) / counts
-    return rearrange(lambda a: np.moveaxis(a, -1, 1), means)
+    return _moved(means, -1, 1)
 
 
 OPERATORS: dict[str, Operator] = {
@@ -124,6 +156,7 @@ OPERATORS: dict[str, Operator] = {
     "Gemm": _gemm,
     "Einsum": _einsum,
     "Conv": _convolve,
+    "ConvTranspose": _convolve_transposed,
     "MaxPool": _max_pool,
     "AveragePool": _average_pool,
 }

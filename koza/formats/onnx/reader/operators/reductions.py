@@ -89,12 +89,12 @@ def _batch_normalisation(op: Operation) -> Node:
 
 def _layer_normalisation(op: Operation) -> Node:
     axes = range(op.axis(-1), len(op[0].shape))
-    return standardise(op.x, axes, op.get("epsilon", 1e-5)) * op[1].node + op.operand(2, 0)
+    return standardise(op.x, axes, op.get("epsilon", 1e-5)) * op.y + op.operand(2, 0)
 
 
 def _rms_normalisation(op: Operation) -> Node:
     square = _mean(apply("square", op.x), range(op.axis(-1), len(op[0].shape)))
-    return op.x * (1 / apply("sqrt", square + op.get("epsilon", 1e-5))) * op[1].node
+    return op.x * (1 / apply("sqrt", square + op.get("epsilon", 1e-5))) * op.y
 
 
 def _group_normalisation(op: Operation) -> Node:
@@ -103,7 +103,7 @@ def _group_normalisation(op: Operation) -> Node:
     # Opset 18 has one scale a group, and later ones have one a channel.
     layout = (shape[0], math.prod(op[1].shape), -1)
     x = reshape(standardise(groups, [2], op.get("epsilon", 1e-5)), layout)
-    return reshape(x * reshape(op[1].node, (-1, 1)) + reshape(op[2].node, (-1, 1)), shape)
+    return reshape(x * reshape(op.y, (-1, 1)) + reshape(op[2].node, (-1, 1)), shape)
 
 
 OPERATORS: dict[str, Operator] = {
