@@ -22,7 +22,7 @@ _MARKS = (
 
 
 def recognises(file: Candidate) -> bool:
-    return file.shows(_JSON_OBJECT) and mentions(file, _MARKS)
+    return (file.suffix == ".json" or file.shows(_JSON_OBJECT)) and mentions(file, _MARKS)
 
 
 @contextmanager

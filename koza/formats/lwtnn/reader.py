@@ -142,9 +142,10 @@ def _in_order(file: Field, nodes: list[Field], ends: list[int]) -> list[tuple[in
         if len(pending) > MAX_GRAPH_NODES:
             file.refuse(f"has more than koza's limit of {MAX_GRAPH_NODES:,} links between nodes")
     try:
-        return [(index, sources[index]) for index in TopologicalSorter(sources).static_order()]
+        order = list(TopologicalSorter(sources).static_order())
     except CycleError as cycle:
         nodes[cycle.args[1][0]].refuse("is part of a cycle")
+    return [(index, sources[index]) for index in order]
 
 
 def _sources(file: Field, node: Field, nodes: list[Field]) -> list[int]:

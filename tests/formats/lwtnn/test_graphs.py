@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import koza
-from koza import KozaError
+from koza import KozaError, formats
 from koza.model import Network, ScoreKind
 from tests.formats.dense_files import (
     lwtnn_dense,
@@ -112,6 +112,16 @@ def test_a_small_file_cannot_ask_for_a_huge_graph(load):
     file["nodes"][60] = {"type": "add", "sources": [0] * 60_000}
     with pytest.raises(KozaError, match="limit of 50,000 links"):
         load(file)
+
+
+@pytest.mark.parametrize("suffix", [".onnx", ".h"])
+def test_a_graph_converts(load, tmp_path, suffix):
+    file, path = random_lwtnn_graph(2), tmp_path / f"graph{suffix}"
+    model = load(file)
+    koza.convert(model, path)
+    events = np.random.default_rng(0).normal(size=(50, model.n_inputs)).astype(np.float32)
+    scores = formats.for_path(path).native(path).score(events)
+    assert_same_scores(scores, lwtnn_graph_scores(file, events), 1e-5)
 
 
 def test_a_format_of_chains_refuses_a_graph(load, tmp_path):

@@ -136,6 +136,7 @@ def test_defaults_are_noted_but_not_applied(load):
         (SEQUENTIAL, '"scale": 2', '"scale": 2, "scale": 3', "duplicate key 'scale'"),
         (SEQUENTIAL, '"v"]}', '"v', "is not valid JSON, or is cut short"),
         (SEQUENTIAL, '"u"', "[" * 100_000, "nested too deeply"),
+        (SEQUENTIAL, '{"inputs"', '// mine\n{"inputs"', "is not valid JSON"),
         (SEQUENTIAL, '"inputs"', '"in"', "the file lacks 'inputs', so it holds no network"),
         (GRAPH, '"layers"', '"other"', "the file lacks 'layers', so it holds no network"),
         (GRAPH, '"nodes"', '"other"', "the file has no 'nodes'"),
