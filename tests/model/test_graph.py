@@ -149,6 +149,18 @@ def test_a_plain_model_comes_back_from_its_nodes(model):
     assert_same_scores(again.predict(events), model.predict(events), 1e-14)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_cuts_at_the_ends_of_the_range_keep_infinities_apart(sign):
+    trees = random_forest(n_trees=30, depth=1, n_inputs=1).trees
+    ends = np.float32([-np.inf, np.finfo(np.float32).min, np.inf])
+    forest = random_forest(
+        n_inputs=1, trees=replace(trees, cut=RANDOM.choice(ends, len(trees.cut)))
+    )
+    graph = prepend(b.input_row(1) * sign, forest, takes_doubles=False)
+    events = np.float32([*ends, 0])[:, None]
+    assert_same_scores(simplify(graph).predict(events), graph.predict(events), 1e-14)
+
+
 def test_linear_steps_after_trees_go_into_the_leaves():
     forest = random_forest(n_outputs=3, link=Activation.LINEAR)
     graph = Graph.like(forest, apply("tanh", b.dense(forest.nodes[-1], [[1, -2, 0.5]], [0.1])))

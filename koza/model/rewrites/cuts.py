@@ -10,11 +10,13 @@ from koza.model.arrays import Events, Flags, round_up, step_down, to_float32
 from koza.model.trees import Trees
 
 
-def recut(trees: Trees, boundary: Events, lowest_goes_right: Flags) -> Trees:
+def recut(
+    trees: Trees, boundary: Events, lowest_goes_right: Flags, parts_infinity: Flags | bool = False
+) -> Trees:
     """Give each split, in the order of the nodes, the boundary that `find_boundaries` found."""
     splits = np.flatnonzero(~trees.is_leaf)
     # Where all numbers go one way, the cut lies below them all.
-    is_constant = np.isinf(boundary)
+    is_constant = np.isinf(boundary) & np.logical_not(parts_infinity)
     exact, mirror = np.zeros(len(trees.cut)), np.zeros(len(trees.cut), bool)
     exact[splits] = np.where(is_constant, -np.inf, boundary)
     mirror[splits] = lowest_goes_right != is_constant

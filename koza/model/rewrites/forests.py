@@ -99,9 +99,16 @@ def on_raw_inputs(sums: SumTrees, graph: Model) -> tuple[Trees, Missing] | None:
     _, first, same = np.unique(column + 1j * cut.clip(-1e308, 1e308), True, True)
     prepared = _each_from_its_input(columns, column[first], source[column[first]], graph.n_inputs)
     dtype: DTypeLike = np.float64 if graph.takes_doubles else np.float32
-    found = find_boundaries(lambda x: compared(prepared(x)) >= cut[first], len(first), dtype)
+    boundary, lowest_goes_right = find_boundaries(
+        lambda x: compared(prepared(x)) >= cut[first], len(first), dtype
+    )
+    # A cut that sends all finite numbers one way may still tell an infinity from them.
+    ends = compared(np.array([prepared(np.full(len(first), end)) for end in (-np.inf, np.inf)]))
+    is_apart = np.isinf(boundary) & ~np.isnan(ends) & ((ends >= cut[first]) != lowest_goes_right)
+    boundary[is_apart[0]] = np.finfo(boundary.dtype).min
+    found = boundary, lowest_goes_right ^ is_apart[0], is_apart[1]
     moved = replace(trees, feature=feature, nan_left=nan_left)
-    return recut(moved, found[0][same], found[1][same]), missing
+    return recut(moved, *(each[same] for each in found)), missing
 
 
 def within_domain(_: Node, node: Node) -> Node:

@@ -258,7 +258,7 @@ def test_the_native_scorer(path):
 
 def test_the_native_scorer_names_a_damaged_file(path):
     path.write_bytes(b"no model")
-    with pytest.raises(KozaError, match=r"ONNX Runtime .* failed:\n.*model\.onnx"):
+    with pytest.raises(KozaError, match=r"model\.onnx: is no ONNX file"):
         ONNX.native(path)
 
 
