@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from koza.model.activations import Activation
-from koza.model.arrays import Floats, to_float32
+from koza.model.arrays import Floats, Floats32, step_down, step_up, to_float32
 from koza.model.base import Model
 from koza.model.building import lookup, reduce, reshape, sum_trees, take
 from koza.model.forest import Forest
 from koza.model.operators import Node, Operand, apply, as_node
-from koza.model.rewrites.cuts import find_boundaries
 from koza.model.trees import Trees
 
 
@@ -52,13 +51,14 @@ def pooled(models: Sequence[Model], weights: Floats) -> Forest | None:
     return replace(forests[0], trees=trees, offset=offset, reference=None)
 
 
+def first_doubles(values: Floats32) -> Floats:
+    """Find the first double that rounds to each float32."""
+    halfway = (step_down(values).astype(np.float64) + values) / 2
+    return np.where(to_float32(halfway) == values, halfway, step_up(halfway))
+
+
 def _double_cuts(trees: Trees) -> Floats:
-    """Find the first double that passes each cut."""
-    if trees.double_cut is not None:
-        return trees.double_cut
-    cut = trees.cut
-    first, _ = find_boundaries(lambda x: to_float32(x) >= cut, len(cut), np.float64)
-    return np.where(cut == -np.inf, -np.inf, first.astype(np.float64))
+    return first_doubles(trees.cut) if trees.double_cut is None else trees.double_cut
 
 
 def weighted_median(x: Node, trees: Trees, weights: ArrayLike) -> Node:

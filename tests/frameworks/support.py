@@ -8,7 +8,7 @@ from contextlib import suppress
 import numpy as np
 
 import koza
-from koza.frameworks.keras.architecture import parts_of
+from koza.frameworks.keras.structures import parts_of
 from koza.sources.reading import read_source
 from koza.spec.options import Options
 from koza.validation.probes import make_probes

@@ -14,7 +14,7 @@ from koza.model.description import DOUBLE_TOLERANCE
 
 
 def single_tree(estimator: Any) -> Forest:
-    takes_nan = np.full(estimator.n_features_in_, _takes_nan(estimator))
+    takes_nan = np.full(estimator.n_features_in_, members.takes_nan(estimator))
     return _average(estimator, [estimator], [members.tree_of(estimator)], takes_nan)
 
 
@@ -22,7 +22,9 @@ def forest(estimator: Any) -> Forest:
     members.refuse_categories(estimator)
     fitted = estimator.estimators_
     # Single trees took NaN one release before forests did.
-    takes_nan = np.full(estimator.n_features_in_, RELEASE >= (1, 4) and _takes_nan(fitted[0]))
+    takes_nan = np.full(
+        estimator.n_features_in_, RELEASE >= (1, 4) and members.takes_nan(fitted[0])
+    )
     return _average(estimator, fitted, [members.tree_of(member) for member in fitted], takes_nan)
 
 
@@ -38,12 +40,7 @@ def bagging(estimator: Any) -> Forest:
     is_drawn = np.isin(
         np.arange(estimator.n_features_in_), np.hstack(estimator.estimators_features_)
     )
-    return _average(estimator, fitted, trees, ~is_drawn | _takes_nan(fitted[0]))
-
-
-def _takes_nan(member: Any) -> bool:
-    """This depends on the release, the splitter, the criterion and any monotonic constraint."""
-    return bool(member._support_missing_values(np.zeros((1, 1))))
+    return _average(estimator, fitted, trees, ~is_drawn | members.takes_nan(fitted[0]))
 
 
 def _average(
@@ -53,10 +50,7 @@ def _average(
     leaves = members.class_shares(joined) if count else joined.value[joined.is_leaf]
     if count == 2:
         leaves = leaves[:, 1:]
-    learned = bool(takes_nan.all()) and any(
-        members.has_learned_nan(tree, member.tree_.n_node_samples)
-        for tree, member in zip(trees, fitted, strict=True)
-    )
+    learned = bool(takes_nan.all()) and members.have_learned_nan(fitted, trees)
     return Forest(
         trees=members.with_leaves(joined, leaves / len(trees)),
         offset=np.zeros(leaves.shape[1]),

@@ -1,4 +1,4 @@
-"""These functions read AdaBoost, gradient boosting and histogram gradient boosting."""
+"""These functions read AdaBoost and gradient boosting."""
 
 from dataclasses import replace
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 from koza.errors import KozaError, listing
 from koza.frameworks.sklearn import members
 from koza.frameworks.sklearn.estimators import RELEASE, description, n_classes, require_fitted
-from koza.model import Activation, Forest, Graph, Missing, ScoreKind, Tree, Trees
+from koza.model import Activation, Forest, Graph, Missing, ScoreKind, Trees
 from koza.model.arrays import Floats
 from koza.model.building import input_row
 from koza.model.description import DOUBLE_TOLERANCE
@@ -99,35 +99,10 @@ def gradient(estimator: Any) -> Forest:
     # The exponential loss fits half of the log-odds.
     factor = 2.0 if estimator.loss == "exponential" else 1.0
     trees = replace(trees, value=trees.value * (factor * estimator.learning_rate))
-    return _boosted(estimator, trees, factor * prior, Missing.refused(estimator.n_features_in_))
+    return boosted(estimator, trees, factor * prior, Missing.refused(estimator.n_features_in_))
 
 
-def histogram(estimator: Any) -> Forest:
-    members.refuse_categories(estimator)
-    trees, learned = [], False
-    for stage in estimator._predictors:
-        for output, predictor in enumerate(stage):
-            nodes = predictor.nodes
-            tree = Tree(
-                nodes["feature_idx"].astype(np.int64),
-                nodes["num_threshold"],
-                np.where(nodes["is_leaf"], -1, nodes["left"].astype(np.int64)),
-                nodes["right"].astype(np.int64),
-                nodes["missing_go_to_left"],
-                nodes["value"],
-                output,
-            )
-            trees.append(tree)
-            learned = learned or members.has_learned_nan(tree, nodes["count"])
-    return _boosted(
-        estimator,
-        Trees.join(trees, left_if="<=", in_double=True),
-        np.ravel(estimator._baseline_prediction),
-        Missing.routed(estimator.n_features_in_, learned=learned),
-    )
-
-
-def _boosted(estimator: Any, trees: Trees, offset: Floats, missing: Missing) -> Forest:
+def boosted(estimator: Any, trees: Trees, offset: Floats, missing: Missing) -> Forest:
     loss = estimator.loss
     if not (isinstance(loss, str) and loss in _LINKS):
         name = repr(loss) if isinstance(loss, str) else type(loss).__name__

@@ -42,20 +42,16 @@ def _encoded(encoder: Any, features: Features, widths: Sequence[int]) -> Feature
         return transformed(encoder, table)[:, sum(widths[:index]) : sum(widths[: index + 1])]
 
     for index, own in enumerate(categories):
-        x, known = take(features.node, index), own[~np.isnan(own)]
-        takes_nan = takes_unseen or len(known) < len(own)
-        if not takes_nan:
+        x, other = take(features.node, index), 2 * np.abs(np.nan_to_num(own)).max() + 1
+        if takes_unseen:
+            own = np.append(own, np.nan)
+        if np.isnan(own).any():
+            x = apply("fill", x, -np.inf)  # which scikit-learn takes for no category
+        else:
             features = features.without_nan(x)
-        if not widths[index]:
-            continue
-        other = 2 * np.abs(known).max(initial=0) + 1
-        unseen = codes_of(index, [other])[0] if takes_unseen else np.nan
-        asked = known if len(known) else np.array([other])
-        rows = codes_of(index, known) if len(known) else np.full((1, widths[index]), unseen)
-        code = encode(x, asked, rows, unseen)
-        if takes_nan:
-            code = apply("where", apply("isnan", x), codes_of(index, [np.nan])[0], code)
-        parts.append(code)
+        if widths[index]:
+            unseen = codes_of(index, [other])[0] if takes_unseen else np.nan
+            parts.append(encode(x, np.fmax(own, -np.inf), codes_of(index, own), unseen))
     if not parts:
         raise KozaError("it drops all columns")
     return features.becoming(concatenate(parts), encoder.dtype)

@@ -35,13 +35,15 @@ _PREDICTING_METHODS = (
     "_validate_X_predict",
     "_check_X",
     "_preprocess_X",
+    "predict_weights",
+    "staged_decision_function",
 )
 
 
-def kind_of(estimator: object, known: Container[str]) -> str | None:
-    """Name the known scikit-learn class that an estimator is and predicts as, if any."""
+def kind_of(estimator: object, known: Container[str], package: str = "sklearn") -> str | None:
+    """Name the known class that an estimator is and predicts as, if any."""
     for base in type(estimator).__mro__:
-        if base.__module__.startswith("sklearn.") and base.__name__ in known:
+        if base.__module__.startswith(f"{package}.") and base.__name__ in known:
             for method in _PREDICTING_METHODS:
                 own = inspect.getattr_static(estimator, method, None)
                 if hasattr(base, method) and own is not inspect.getattr_static(base, method):

@@ -1,4 +1,4 @@
-"""The decision trees of which scikit-learn's ensembles are made."""
+"""These functions read the single trees of which ensembles are made."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -27,12 +27,12 @@ def refuse_categories(estimator: Any) -> None:
         names = getattr(estimator, "feature_names_in_", np.arange(len(is_categorical)))
         raise KozaError(
             f"categorical splits, here on {listing(names[is_categorical].tolist())}, are not "
-            "supported; encode the categories as numbers, and train with categorical_features=None"
+            "supported; train with categorical_features=None, or use histogram boosting"
         )
 
 
 def tree_of(member: Any, output: int = 0) -> Tree:
-    """With a value for each class or target."""
+    """Read a tree with a value for each class or target."""
     refuse_categories(member)
     state = member.tree_.__getstate__()  # one call, where each attribute would rebuild the nodes
     nodes = state["nodes"]
@@ -52,17 +52,26 @@ def join(trees: Sequence[Tree]) -> Trees:
 
 
 def with_leaves(trees: Trees, leaves: Floats) -> Trees:
-    """The same trees with a new row of values for each leaf."""
+    """Give each leaf a new row of values."""
     value = np.zeros((len(trees.child), leaves.shape[1]))
     value[trees.is_leaf] = leaves
     return replace(trees, value=value)
 
 
 def class_shares(trees: Trees) -> Floats:
-    """Each leaf's `predict_proba`. Before release 1.4, a leaf stored sums of weights."""
+    """Compute each leaf's `predict_proba`. Before release 1.4, a leaf stored sums of weights."""
     weights = trees.value[trees.is_leaf]
     total = weights.sum(axis=1, keepdims=True)
     return weights / np.where(total == 0, 1, total)
+
+
+def takes_nan(member: Any) -> bool:
+    """This depends on the release, the splitter, the criterion and any monotonic constraint."""
+    return bool(member._support_missing_values(np.zeros((1, 1))))
+
+
+def have_learned_nan(fitted: Sequence[Any], trees: Sequence[Tree]) -> bool:
+    return any(map(has_learned_nan, trees, (member.tree_.n_node_samples for member in fitted)))
 
 
 def has_learned_nan(tree: Tree, n_events: NDArray[Any]) -> bool:

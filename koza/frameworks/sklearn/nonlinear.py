@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ _INEXACT = (
 )
 _NAMES = {getattr(np, name): name for name in (*_EXACT, *_INEXACT)} | {expit: "sigmoid"}
 _MARGIN = 1e-7  # QuantileTransformer stays this far from the probabilities 0 and 1
+_LEAST_TAIL = _MARGIN - np.spacing(1)
 
 
 def function_applied(step: Any, features: Features) -> Features:
@@ -91,14 +92,23 @@ def quantiles_applied(step: Any, features: Features) -> Features:
         else:
             is_low, is_high = apply("equal", x, low), apply("equal", x, high)
         p = rounded(_by_column(level, x, knots))
-        p = apply("where", is_low, 0, apply("where", is_high, 1, p))
-        return _normal_quantile(p) if is_normal else p
+        return apply("where", is_low, 0, apply("where", is_high, 1, p))
 
-    has_jumps = features.dtype == np.float32 or not np.diff(knots, axis=0).all()
-    own = partial(transformed, step)
-    name = "QuantileTransformer"
+    def own(x: Any) -> Any:
+        p = transformed(uniform, x)
+        if is_normal:
+            p = np.where(x - _MARGIN < low, 0, np.where(x + _MARGIN > high, 1, p))
+        return p
+
+    uniform, dtype, name = copy(step), features.dtype, "QuantileTransformer"
+    uniform.output_distribution = "uniform"
+    has_jumps = dtype == np.float32 or not np.diff(knots, axis=0).all()
+    p = Inexact((features.node,), name, own, dtype, formula, has_jumps=has_jumps)
+    if not is_normal:
+        return features.becoming(p)
+    bounds = ndtri([_LEAST_TAIL, 1 - _LEAST_TAIL])
     return features.becoming(
-        Inexact((features.node,), name, own, features.dtype, formula, has_jumps=has_jumps)
+        Inexact((p,), name, lambda p: ndtri(p).clip(*bounds).astype(dtype), dtype, _normal_quantile)
     )
 
 
@@ -116,7 +126,7 @@ def _by_column(function: Callable[[Node, Floats], Node], x: Node, knots: Floats)
 
 
 def _normal_quantile(p: Node) -> Node:
-    tail = clip(apply("minimum", p, 1 - p), _MARGIN - np.spacing(1), None)
+    tail = clip(apply("minimum", p, 1 - p), _LEAST_TAIL, None)
     series = _normal_quantile_series()
     offset, factor = series.mapparms()
     u = apply("log", -apply("log", tail)) * factor + offset

@@ -14,10 +14,10 @@ from koza.frameworks.sklearn.inexact import Inexact, resolve_inexact
 from koza.frameworks.sklearn.scoring import nan_where_refused
 from koza.frameworks.sklearn.steps import NamedEstimator, flattened
 from koza.frameworks.sklearn.transformers import after_steps, require_dense, require_width
-from koza.model import Model, Scorer, Source
-from koza.model.arrays import Events, Flags, Scores, to_float32
-from koza.model.building import concatenate, input_row, reshape
-from koza.model.operators import Apply, Constant, Node, SumTrees
+from koza.model import Forest, Model, Scorer, Source
+from koza.model.arrays import Events, Flags, Scores, step_down, step_up, to_float32
+from koza.model.building import clip, concatenate, input_row, reshape
+from koza.model.operators import Apply, Constant, Node, SumTrees, apply
 from koza.model.rewrites.composition import prepend, simplify
 from koza.model.switch import Switch
 from koza.model.traversal import evaluate, ordered
@@ -86,8 +86,9 @@ def _behind(
                 'dtype="float64" (--dtype)'
             )
         notes = (*notes, f"the cuts are exact for events that enter the Pipeline as {dtype}")
+    columns = _clear_of_sentinels(features.node, model)
     graph = prepend(
-        features.node, model, takes_doubles=dtype == "float64", takes_nan=_takes_nan(features)
+        columns, model, takes_doubles=dtype == "float64", takes_nan=_takes_nan(features)
     )
     graph = replace(resolve_inexact(graph), inputs=inputs_of(steps[0].estimator), notes=notes)
     return replace(
@@ -112,6 +113,16 @@ def _depends_on_type(columns: Node, model: Model) -> bool:
                 if np.ptp(np.searchsorted(cuts, [fill, to_float32(fill)], "right"), axis=0).any():
                     return True
     return False
+
+
+def _clear_of_sentinels(x: Node, model: Model) -> Node:
+    """LightGBM's range of zeros ends at a double, so keep those beside it from rounding into it."""
+    if not (isinstance(model, Forest) and model.takes_doubles and model.missing.has_sentinel):
+        return x
+    low, high = model.missing.sentinel, model.missing.sentinel_end
+    moved = apply("where", apply("less", x, low), clip(x, None, step_down(low)), x)
+    moved = apply("where", apply("less", high, x), clip(x, step_up(high), None), moved)
+    return apply("monotone_in", moved, x)
 
 
 def _takes_nan(features: Features) -> Flags | None:

@@ -16,6 +16,7 @@ from koza.frameworks.sklearn.steps import NamedEstimator, flattened
 from koza.model.arrays import to_float32
 from koza.model.building import concatenate, dense, take
 from koza.model.operators import Node, apply
+from koza.model.traversal import ordered
 
 
 def after_steps(steps: Iterable[NamedEstimator], features: Features) -> Features:
@@ -49,7 +50,7 @@ def _imputed(imputer: Any, features: Features) -> Features:
     x, dtype = features.node, features.dtype
     sentinel = _sentinel(imputer.missing_values, dtype)
     if not np.isnan(sentinel):
-        features, x = features.without_nan(), apply("mask", x, sentinel, sentinel)
+        features, x = features.without_nan(), _masked(x, sentinel, dtype)
     row = transformed(imputer, np.full((1, x.size), sentinel, dtype))[0]
     if row.dtype != dtype:
         raise KozaError(f"it turns {dtype} into {row.dtype}; fit it on plain numbers")
@@ -59,6 +60,13 @@ def _imputed(imputer: Any, features: Features) -> Features:
         kept = take(x, np.flatnonzero(~np.isnan(imputer.statistics_.astype(float))))
     flags = [apply("isnan", take(x, flagged))] if len(flagged) else []
     return features.becoming(concatenate([apply("fill", kept, fills), *flags]))
+
+
+def _masked(x: Node, sentinel: float, dtype: np.dtype[Any]) -> Node:
+    """Only "mask" fits into a forest or a network, but it compares in float32."""
+    if dtype == np.float32 or all(node.kind in ("input", "rearrange") for node in ordered(x)):
+        return apply("mask", x, sentinel, sentinel)
+    return apply("where", apply("equal", x, sentinel), np.nan, x)
 
 
 def _sentinel(missing_values: object, dtype: np.dtype[Any]) -> float:

@@ -77,6 +77,7 @@ def combined(estimator: Any, members: Sequence[Model], output: Node) -> Model:
         Missing.refused(members[0].n_inputs),
         takes_nan=np.all([member.missing.takes_nan for member in members], axis=0),
         learned=any(member.missing.learned for member in members),
+        may_have_learned=any(member.missing.may_have_learned for member in members),
         sentinel_unknown=any(member.missing.sentinel_unknown for member in members),
     )
     graph = Graph.of(
