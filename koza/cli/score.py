@@ -1,5 +1,6 @@
 """`koza score`."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -32,16 +33,12 @@ def score(
     **options: Any,
 ) -> None:
     """Apply a model to files of events."""
-    from koza.data.location import Location
-
-    # Models lead, up to the first file of events.
-    n_models = next((i for i, path in enumerate(paths) if Location.find(path)), len(paths) - 1)
-    if not n_models:
+    if not (n_models := _count_models(paths)):
         raise KozaError("give the model first, and then the events: koza score MODEL DATA...")
     models, data = paths[:n_models], paths[n_models:]
     if n_models > 1 and fold_by is None:
         raise KozaError(
-            f"{listing(models)} do not end as files of events do, so they count as models; "
+            f"{listing(models)} are no files of events that koza knows, so they count as models; "
             "several models need --fold-by"
         )
     print(
@@ -56,3 +53,22 @@ def score(
             **options,
         )
     )
+
+
+def _count_models(paths: list[str]) -> int:
+    """Models lead, up to the first file of events. The suffix tells, unless it is ROOT's."""
+    from koza import formats
+    from koza.data.location import Location
+    from koza.spec.plugins import Candidate
+
+    def is_model(path: Path) -> bool:
+        claims = (each.recognises(Candidate(path)) for each in formats.table() if each.recognises)
+        return path.is_file() and any(claims)
+
+    for index, path in enumerate(paths[:-1]):
+        if (location := Location.find(path)) is None:
+            continue
+        # In the first place, reading a ROOT file as a model says best what is wrong with it.
+        if not location.is_root or location.tree or (index and not is_model(Path(path))):
+            return index
+    return len(paths) - 1
