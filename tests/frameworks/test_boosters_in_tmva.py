@@ -2,10 +2,12 @@
 
 import lightgbm
 import numpy as np
+import pandas as pd
 import pytest
 import xgboost
 
 import koza
+from tests.frameworks.categorical import PDG_IDS, categorical_events, with_odd_values
 from tests.frameworks.strategies import SENTINEL
 from tests.support import names, toy_events
 
@@ -32,9 +34,9 @@ CASES = {
         xgboost.XGBClassifier(objective="binary:logitraw", **XGB),
         X,
         IS_SIGNAL,
-        None,
+        "none",
     ),
-    "xgboost multiclass": (xgboost.XGBClassifier(num_parallel_tree=2, **XGB), X, CLASSES, None),
+    "xgboost multiclass": (xgboost.XGBClassifier(num_parallel_tree=2, **XGB), X, CLASSES, "none"),
     "xgboost regression": (xgboost.XGBRegressor(**XGB), WITH_NAN, TARGET, SENTINEL),
     "xgboost sentinel": (
         xgboost.XGBClassifier(missing=SENTINEL, **XGB),
@@ -68,10 +70,36 @@ def test_a_saved_model_that_learned_from_missing_values(tmp_path):
     assert_valid_in_tmva(saved, tmp_path / "bdt.xml", WITH_SENTINEL, SENTINEL)
 
 
+def test_nan_gets_no_score_from_a_classifier_that_was_not_asked_about_it(tmp_path):
+    model = xgboost.XGBClassifier(**XGB).fit(X, IS_SIGNAL)
+    koza.convert(model, path := tmp_path / "bdt.xml", names(4))
+    np.testing.assert_array_equal(
+        np.isnan(koza.load(path).predict(WITH_NAN)[:, 0]), IS_GAP.any(axis=1)
+    )
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        xgboost.XGBClassifier(enable_categorical=True, **XGB),
+        lightgbm.LGBMClassifier(min_data_per_group=5, **LGBM),
+    ],
+    ids=["xgboost", "lightgbm"],
+)
+def test_categories_become_ranges_of_cuts(model, tmp_path):
+    events, target = categorical_events(0, PDG_IDS)
+    table = pd.DataFrame(events, columns=names(4))
+    model.fit(table.astype({names(4)[1]: int}).astype({names(4)[1]: "category"}), target > 0)
+    given = np.nan_to_num(with_odd_values(events), nan=SENTINEL, posinf=1e9, neginf=-1e9)
+    assert_valid_in_tmva(model, tmp_path / "bdt.xml", given, SENTINEL)
+
+
 @pytest.mark.parametrize(
     ("model", "events", "labels", "cause"),
     [
         (xgboost.XGBClassifier(**XGB), WITH_NAN, IS_SIGNAL, "missing="),
+        (xgboost.XGBRegressor(**XGB), X, TARGET, 'may have learned .* missing="none"'),
+        (xgboost.XGBClassifier(**XGB), X, CLASSES, 'may have learned .* missing="none"'),
         (lightgbm.LGBMClassifier(**LGBM), WITH_NAN, IS_SIGNAL, "missing="),
         (xgboost.XGBRegressor(objective="count:poisson", **XGB), X, CLASSES, "log link"),
         (lightgbm.LGBMClassifier(objective="multiclassova", **LGBM), X, CLASSES, "TMVA"),

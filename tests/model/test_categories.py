@@ -10,7 +10,7 @@ from koza.model import Forest, Missing, building
 from koza.model.graph import Graph
 from koza.model.rewrites import categories
 from koza.model.rewrites.categories import CategoricalSplits, cut_out_categories
-from koza.model.rewrites.composition import prepend
+from koza.model.rewrites.composition import prepend, simplify
 from tests.support import random_forest
 
 VALUES = np.array([21, -11, 0, 4, 5, 0.5])
@@ -49,12 +49,6 @@ def walked(forest, sets, event, zero_from):
     return total
 
 
-@pytest.fixture
-def no_growth(monkeypatch):
-    monkeypatch.setattr(categories, "as_small_forest", lambda graph: None)
-
-
-@pytest.mark.usefixtures("no_growth")
 @given(st.integers(0, 999), st.sampled_from([0.0, np.nextafter(-1, 0)]))
 def test_columns_and_ranges_of_cuts_both_follow_the_sets(seed, zero_from):
     forest, splits, sets = drawn(seed, n_trees=3, depth=4, split_chance=0.9)
@@ -68,10 +62,11 @@ def test_columns_and_ranges_of_cuts_both_follow_the_sets(seed, zero_from):
 
 def test_small_trees_become_a_forest_and_large_ones_a_graph(monkeypatch):
     forest, splits, _ = drawn(0)
-    assert isinstance(splits.model(forest, CATEGORIES), Forest)
+    assert isinstance(simplify(splits.model(forest, CATEGORIES)), Forest)
     monkeypatch.setattr(categories, "_SMALL_GROWTH", 2)
     forest, splits, _ = drawn(0, n_trees=400, depth=5, split_chance=1)
-    assert isinstance(graph := splits.model(forest, CATEGORIES), Graph)
+    graph = simplify(splits.model(forest, CATEGORIES))
+    assert isinstance(graph, Graph)
     with pytest.raises(KozaError, match=r"categorical splits .* limit of 30,000 nodes"):
         cut_out_categories(graph, 30_000)
 
@@ -82,12 +77,11 @@ def test_categories_that_float32_cannot_tell_apart():
     events[:, 0] = VALUES
     expected = splits.model(forest, CATEGORIES).predict(events)
     events[:, 0] = large
-    scores = splits.model(forest, {0: large, 1: None}).predict(events)
+    scores = simplify(splits.model(forest, {0: large, 1: None})).predict(events)
     assert len(np.unique(expected)) > 1
     np.testing.assert_array_equal(scores, expected)
 
 
-@pytest.mark.usefixtures("no_growth")
 def test_an_encoder_in_front_of_categorical_splits_is_cut_out_too():
     forest, splits, _ = drawn(2, split_chance=1)
     x = building.input_row(3)

@@ -31,6 +31,10 @@ def test_every_number_keeps_its_score(seed, ranges):
     plain = cut_out_sentinels(forest, 100_000)
     assert not plain.missing.has_sentinel
     np.testing.assert_array_equal(plain.predict(events), forest.predict(events))
+    events[np.random.default_rng(seed).random(events.shape) < 0.3] = np.nan
+    routing = cut_out_sentinels(forest, 100_000, keeps_nan=True)
+    assert not routing.missing.has_sentinel
+    np.testing.assert_array_equal(routing.predict(events), forest.predict(events))
 
 
 def test_a_sentinel_on_its_own_side_adds_no_node():

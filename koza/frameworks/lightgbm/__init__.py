@@ -22,7 +22,8 @@ def _read_file(path: Path, options: Options) -> Source:
 
 
 def _recognises(file: Candidate) -> bool:
-    return file.shows(rb"^(\xef\xbb\xbf)?\s*tree\s+version=")
+    is_dump = file.shows(rb'"num_tree_per_iteration"\s*:|"tree_structure"\s*:\s*\{')
+    return is_dump or file.shows(rb"^(\xef\xbb\xbf)?\s*tree\s+version=")
 
 
 FRAMEWORK = Framework(

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from koza.frameworks import Framework, ReadInner
+from koza.frameworks.xgboost.spec import BINARY_OPENING
 from koza.model import Source
 from koza.spec.options import Options
 from koza.spec.plugins import Candidate
@@ -22,10 +23,13 @@ def _read_file(path: Path, options: Options) -> Source:
 
 
 def _recognises(file: Candidate) -> bool:
-    # JSON, UBJSON, and the old binary form.
-    return file.suffix == ".ubj" or file.shows(
-        rb'"learner"\s*:\s*\{|^\{(L\0{7}|[iU])\x07learner|^binf|\0{7}(gbtree|dart)'
+    forms = (
+        rb'"learner"\s*:\s*\{',  # JSON
+        rb"^\{(L\0{7}|[iU])\x07learner",  # UBJSON
+        BINARY_OPENING,
+        rb'^(\xef\xbb\xbf)?\s*(booster\[0\]|\[\s*\{\s*"nodeid")',  # dumps
     )
+    return file.suffix == ".ubj" or file.shows(b"|".join(forms))
 
 
 FRAMEWORK = Framework(

@@ -1,5 +1,6 @@
-"""From XGBoost's saved form, parsed from JSON or UBJSON, to a forest."""
+"""XGBoost's saved form, in the layout of its JSON, becomes a forest."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,12 @@ from numpy.typing import NDArray
 
 from koza.errors import KozaError
 from koza.frameworks import boosters
+from koza.frameworks.boosters import Categories, Reading, Rounds
+from koza.frameworks.xgboost.categories import categorical_inputs, codes_by_node
+from koza.frameworks.xgboost.spec import MAX_TREES
 from koza.model import Activation, Forest, Missing, Origin, ScoreKind, Tree, Trees
 from koza.model.arrays import Floats, to_float32
+from koza.model.rewrites.categories import CategoricalSplits
 from koza.spec.fields import Field
 from koza.spec.json_values import require_known, vector
 
@@ -48,8 +53,8 @@ _TREE_ENTRIES = {
 
 
 def to_forest(
-    document: Field, kind: str, best_iteration: int | None, sentinel: float | None
-) -> Forest:
+    document: Field, kind: str, trees: str | int | None, sentinel: float | None
+) -> Reading:
     """`sentinel` is None where the source does not keep the number that stood for missing."""
     learner = document["learner"]
     if "generic_param" in learner:
@@ -64,23 +69,40 @@ def to_forest(
     version = vector(document["version"], whole=True).tolist()
     link, score = _meaning(objective_of(learner), n_outputs, version)
 
-    trees, notes = _trees(learner, n_outputs, best_iteration)
-    # Without missing values in training, every split has the same default direction.
-    learned = len(np.unique(trees.nan_left[~trees.is_leaf])) > 1
-    missing = Missing.routed(n_inputs, learned=learned, unknown=learned)
-    if sentinel is not None:
-        missing = Missing.routed(n_inputs, learned=learned, sentinel=sentinel)
+    ensemble, weights = _ensemble(learner["gradient_booster"], n_outputs)
+    categories, splits = categorical_inputs(learner, ensemble, n_inputs), CategoricalSplits()
+    rounds, n_taken = _rounds(learner, ensemble, n_outputs, trees)
+    items = ensemble["trees"].items(most=MAX_TREES)[:n_taken]
+    outputs = vector(ensemble["tree_info"], whole=True).tolist()
+    taken = [
+        _tree(*each, categories, splits) for each in zip(items, outputs, weights, strict=False)
+    ]
+    joined = Trees.join(taken, left_if="<")
     names = learner["feature_names"].names() if "feature_names" in learner else ()
-    return Forest(
-        trees=trees,
+    forest = Forest(
+        trees=joined,
         offset=_offset(parameters["base_score"], link, n_outputs, version),
         link=link,
         score=score,
-        origin=Origin("XGBoost", ".".join(map(str, version)), kind),
-        missing=missing,
+        origin=Origin("XGBoost", ".".join(map(str, version)) if any(version) else "", kind),
+        missing=missing_values(joined, n_inputs, categories, sentinel),
         inputs=boosters.real_inputs(names, "f", ""),
-        notes=notes,
     )
+    return Reading(forest, rounds, categories, splits)
+
+
+def missing_values(
+    trees: Trees, n_inputs: int, categories: Categories, sentinel: float | None
+) -> Missing:
+    """Default directions that differ betray missing values. Those that agree prove nothing."""
+    is_numeric = ~trees.is_leaf & ~np.isin(trees.feature, list(categories))
+    missing = Missing.routed(
+        n_inputs,
+        learned=len(np.unique(trees.nan_left[is_numeric])) > 1,
+        sentinel=np.nan if sentinel is None else sentinel,
+        unknown=sentinel is None,
+    )
+    return replace(missing, may_have_learned=True)
 
 
 def objective_of(learner: Field) -> str:
@@ -97,7 +119,7 @@ def _meaning(objective: str, n_outputs: int, version: list[int]) -> tuple[Activa
         )
     link = _LINKS[objective]
     if objective == "binary:logitraw" and n_outputs == 1:
-        if version < [1, 4]:
+        if [1] <= version < [1, 4]:
             raise KozaError("the base_score of 'binary:logitraw' is ambiguous before XGBoost 1.4")
         return link, ScoreKind.MARGIN
     if objective == "reg:logistic":
@@ -106,103 +128,97 @@ def _meaning(objective: str, n_outputs: int, version: list[int]) -> tuple[Activa
 
 
 def _offset(base_score: Field, link: Activation, n_outputs: int, version: list[int]) -> Floats:
-    """From "5E-1" or "[5E-1,...]", which is a score but for softmax, where it is a margin."""
+    """Read "5E-1" or "[5E-1,...]": a score, but a margin for softmax and before XGBoost 1."""
     base = to_float32(Field(base_score.text().strip("[]").split(","), base_score.place).numbers())
     # In float32, as XGBoost has it: near 1 that shows.
     with np.errstate(all="ignore"):
-        if link is Activation.SIGMOID:
+        if link is Activation.SIGMOID and version >= [1]:
             if version >= [3, 2]:
                 base = base.clip(_SMALLEST_BASE, 1 - _SMALLEST_BASE)
             base = -np.log(1 / base - 1)
-        elif link is Activation.EXP:
+        elif link is Activation.EXP and version >= [1]:
             base = np.log(base)
     if len(base) not in (1, n_outputs) or not np.isfinite(base).all():
         base_score.refuse(f"is {base_score.value!r:.80}, which does not fit the objective")
     return np.broadcast_to(base, n_outputs).astype(np.float64)
 
 
-def _trees(
-    learner: Field, n_outputs: int, best_iteration: int | None
-) -> tuple[Trees, tuple[str, ...]]:
-    booster = learner["gradient_booster"]
+def _ensemble(booster: Field, n_outputs: int) -> tuple[Field, Floats]:
+    """Find the part that holds the trees, and give a weight for each."""
     if (name := booster["name"].text()) not in ("gbtree", "dart"):
         raise KozaError(f"koza converts XGBoost's trees, not the booster {name!r}")
     require_known(booster, {"name", "model", "gbtree", "weight_drop"})
     ensemble = (booster["gbtree"] if name == "dart" else booster)["model"]
     require_known(ensemble, _ENSEMBLE_ENTRIES)
 
-    trees = ensemble["trees"].items(most=1_000_000)
+    n_trees = len(ensemble["trees"].items(most=MAX_TREES))
     outputs = vector(ensemble["tree_info"], whole=True)
-    weights = np.ones(len(trees))
+    weights = np.ones(n_trees)
     for holder in booster, ensemble:  # DART's weights have moved between releases
         if "weight_drop" in holder:
             weights = vector(holder["weight_drop"])
     n_declared = ensemble["gbtree_model_param"]["num_trees"].count()
-    if not len(trees) == len(outputs) == len(weights) == n_declared:
+    if not n_trees == len(outputs) == len(weights) == n_declared:
         ensemble.refuse(
-            f"declares {n_declared} trees, but holds {len(trees)}, with outputs for "
+            f"declares {n_declared} trees, but holds {n_trees}, with outputs for "
             f"{len(outputs)} and weights for {len(weights)}"
         )
+    if not n_trees:
+        raise KozaError("the model has no trees")
     if ((outputs < 0) | (outputs >= n_outputs)).any():
         ensemble["tree_info"].refuse(f"names an output beyond the model's {n_outputs}")
+    return ensemble, weights
 
-    n_taken, notes = len(trees), []
-    if best_iteration is not None:
-        n_taken = _n_trees_up_to(best_iteration, ensemble, n_outputs)
-    attributes = learner.block("attributes")
-    if n_taken < len(trees):
-        notes.append(
-            f"early stopping: took {n_taken:,} of {len(trees):,} trees, up to the best "
-            f"iteration, {best_iteration}"
+
+def _rounds(
+    learner: Field, ensemble: Field, n_outputs: int, trees: str | int | None
+) -> tuple[Rounds, int]:
+    """Choose the rounds, and count their trees."""
+    attributes, parameters = learner.block("attributes"), ensemble["gbtree_model_param"]
+    best = attributes["best_iteration"].count() + 1 if "best_iteration" in attributes else None
+    n_trees, step = parameters["num_trees"].count(), n_outputs
+    if "num_parallel_tree" in parameters:
+        step *= max(parameters["num_parallel_tree"].count(), 1)
+    elif trees == "best" and best and n_trees >= 2 * best * n_outputs:
+        raise KozaError(
+            "files from before XGBoost 1.6 do not say how many trees an iteration has; give "
+            f"trees={best}, or that times num_parallel_tree if training set it (--trees)"
         )
-    elif "best_score" in attributes:
-        reason = ", as a Booster's own predict does" if best_iteration is None else ""
-        notes.append(f"early stopping: took all {n_taken:,} trees{reason}")
-    taken = list(map(_tree, trees[:n_taken], outputs.tolist(), weights))
-    return Trees.join(taken, left_if="<"), tuple(notes)
-
-
-def _n_trees_up_to(iteration: int, ensemble: Field, n_outputs: int) -> int:
-    parameters = ensemble["gbtree_model_param"]
-    n_trees = parameters["num_trees"].count()
+    ends = np.arange(step, n_trees + 1, step)
     if "iteration_indptr" in ensemble:
         ends = vector(ensemble["iteration_indptr"], whole=True)[1:]
-    else:
-        step = n_outputs
-        if "num_parallel_tree" in parameters:
-            step *= max(parameters["num_parallel_tree"].count(), 1)
-        elif n_trees >= 2 * (iteration + 1) * n_outputs:  # enough for two trees an iteration
-            raise KozaError(
-                "files from before XGBoost 1.6 do not say how many trees an iteration has; save "
-                "the booster cut at its best iteration, booster[: booster.best_iteration + 1]"
-            )
-        ends = np.arange(step, n_trees + 1, step)
-    if iteration >= len(ends) or not 0 < ends[iteration] <= n_trees:
-        raise KozaError(f"the best iteration, {iteration}, is none of the model's {len(ends)}")
-    return int(ends[iteration])
+    if not len(ends) or ends[-1] != n_trees or (np.diff(ends, prepend=0) <= 0).any():
+        ensemble.refuse(f"holds {n_trees} trees, which do not make whole rounds")
+    # A slice of a booster may keep the best iteration of the whole.
+    if trees not in (None, "best") and best and best > len(ends):
+        best = None
+    rounds = Rounds.choose(trees, len(ends), best)
+    return rounds, int(ends[rounds.taken - 1])
 
 
-def _tree(tree: Field, output: int, weight: float) -> Tree:
+def _tree(
+    tree: Field, output: int, weight: float, categories: Categories, splits: CategoricalSplits
+) -> Tree:
     if tree["tree_param"]["size_leaf_vector"].count() > 1:
         raise KozaError(
             "koza does not convert vector leaves; train with multi_strategy='one_output_per_tree'"
         )
     require_known(tree, _TREE_ENTRIES)
     left, right = _children(tree)
-    if "categories_nodes" in tree and len(vector(tree["categories_nodes"])):
-        raise KozaError(boosters.CATEGORICAL)
+    feature = vector(tree["split_indices"], whole=True)
     conditions = to_float32(vector(tree["split_conditions"]))  # a split's cut, or a leaf's value
     with np.errstate(invalid="ignore", over="ignore"):
         value = conditions.astype(np.float64) * weight
-    return Tree(
-        feature=vector(tree["split_indices"], whole=True),
-        threshold=conditions,
-        left=left,
-        right=right,
-        nan_left=vector(tree["default_left"], whole=True),
-        value=value,
-        output=output,
-    )
+    codes = codes_by_node(tree)
+    if codes or categories:
+        if not len(feature) == len(conditions) == len(left):
+            tree.refuse("has arrays that differ in length")
+        nodes = np.flatnonzero((left >= 0) & np.isin(feature, list(categories))).tolist()
+        if set(nodes) != codes.keys() - set(np.flatnonzero(left < 0).tolist()):
+            tree.refuse("has categorical splits that do not agree with the feature_types")
+        conditions[nodes] = [splits.add(codes[node]) for node in nodes]
+    nan_left = vector(tree["default_left"], whole=True)
+    return Tree(feature, conditions, left, right, nan_left, value, output)
 
 
 def _children(tree: Field) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -1,4 +1,4 @@
-"""Universal Binary JSON (draft 12), as far as XGBoost writes it. Typed arrays become numpy's."""
+"""This parses Universal Binary JSON (draft 12), as far as XGBoost writes it."""
 
 import struct
 from typing import Any, NoReturn
@@ -6,8 +6,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from koza.errors import KozaError
-
-MAX_DEPTH = 32
+from koza.frameworks.xgboost.spec import MAX_NESTING
 
 _INTEGERS = {b"i": ">b", b"U": ">B", b"I": ">h", b"l": ">i", b"L": ">q"}
 _NUMBERS = {**_INTEGERS, b"d": ">f", b"D": ">d"}
@@ -26,8 +25,8 @@ class _Decoder:
         self._position = 0
 
     def value(self, depth: int) -> Any:
-        if depth > MAX_DEPTH:
-            self._refuse(f"nested deeper than koza's limit of {MAX_DEPTH} levels")
+        if depth > MAX_NESTING:
+            self._refuse(f"nested deeper than koza's limit of {MAX_NESTING} levels")
         marker = self._take(1)
         if marker in _NUMBERS:
             return self._number(_NUMBERS[marker])

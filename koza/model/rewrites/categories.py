@@ -52,9 +52,10 @@ class CategoricalSplits:
     def model(
         self, forest: Forest, categories: Mapping[int, Floats | None], zero_from: float = 0.0
     ) -> Model:
-        """Make the model. All splits on the inputs that `categories` names must be categorical.
+        """Make the model, for `simplify` to reduce where it can.
 
-        Each has the values that its codes 0, 1, ... stand for; any other number counts as NaN.
+        All splits on the inputs that `categories` names must be categorical. Each such input has
+        the values that its codes 0, 1, ... stand for; any other number counts as NaN.
         With None, a number's whole part is its code, and code 0 begins at `zero_from`.
         """
         trees, sets = forest.trees, list(self._sets)
@@ -79,12 +80,11 @@ class CategoricalSplits:
             for values in categories.values()
             if values is not None
         )
-        graph = Graph.like(
+        return Graph.like(
             forest,
             forest.link.build(sums + forest.offset),
             takes_doubles=forest.takes_doubles or needs_doubles,
         )
-        return as_small_forest(graph) or graph
 
 
 def _in_sets(x: Node, sets: list[tuple[int, ...]], values: Floats | None, zero_from: float) -> Node:

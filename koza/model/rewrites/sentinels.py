@@ -11,8 +11,8 @@ from koza.model.missing import Missing
 from koza.model.rewrites.growth import Boundaries, Nodes, grow
 
 
-def cut_out_sentinels(forest: Forest, max_nodes: int) -> Forest:
-    """Make a forest that gives every float32 but NaN the same score, and knows no missing values.
+def cut_out_sentinels(forest: Forest, max_nodes: int, *, keeps_nan: bool = False) -> Forest:
+    """Make a forest without sentinels that gives every float32 the same score; NaN if `keeps_nan`.
 
     Where a sentinel lies on the other side of a cut than the one it must take, further cuts
     isolate it.
@@ -20,15 +20,17 @@ def cut_out_sentinels(forest: Forest, max_nodes: int) -> Forest:
     if not forest.missing.has_sentinel:
         return forest
     boundaries = _boundaries(forest)
-    if (trees := grow(forest.trees, boundaries, max_nodes, keeps_nan=False)) is None:
+    if (trees := grow(forest.trees, boundaries, max_nodes, keeps_nan=keeps_nan)) is None:
         raise KozaError(
             f"cutting out the missing value would grow the {len(forest.trees.child):,} nodes to "
             f"more than the limit of {max_nodes:,} (to at most "
             f"{_most_nodes(forest, boundaries):.2g}); use shallower trees, or a format that "
             "routes missing values"
         )
-    trees = replace(trees, nan_left=~trees.is_leaf, double_cut=None)
-    return replace(forest, trees=trees, missing=Missing.refused(forest.n_inputs), reference=None)
+    missing = Missing.refused(forest.n_inputs)
+    if keeps_nan:
+        missing = replace(forest.missing, sentinel=missing.sentinel, sentinel_end=missing.sentinel)
+    return replace(forest, trees=replace(trees, double_cut=None), missing=missing, reference=None)
 
 
 def _goes_right(forest: Forest, splits: Nodes, values: Floats32) -> Flags:

@@ -1,5 +1,7 @@
+import json
 import re
 import sys
+from functools import partial
 
 import lightgbm
 import numpy as np
@@ -14,11 +16,13 @@ from koza.errors import ScorerUnavailable
 from koza.model import ScoreKind
 from koza.sources.reading import read_source
 from koza.spec.options import Options
+from koza.validation.probes import make_probes
 from tests.frameworks.strategies import SENTINEL, datasets
 from tests.frameworks.support import (
     assert_scores_as,
     count_refused,
     damaged_bytes,
+    damaged_documents,
     scores_without_frameworks,
 )
 from tests.support import assert_same_scores, toy_events
@@ -52,6 +56,11 @@ def saved(booster, path):
     return path
 
 
+def dumped(booster, path):
+    path.write_text(json.dumps(booster.dump_model()))
+    return path
+
+
 @given(
     st.data(),
     st.sampled_from(["binary", "multiclass", "regression"]),
@@ -82,6 +91,9 @@ def test_wrappers_and_their_files_score_as_lightgbm_does(
     assert_scores_as(predict, model, TOLERANCE, events)
     path = saved(model.booster_, tmp_path_factory.mktemp("lightgbm") / "model.txt")
     assert_scores_as(predict, path, TOLERANCE, events)
+    from_dump = koza.load(dumped(model.booster_, path.with_suffix(".json")))
+    given = np.concatenate([events, make_probes(from_dump, n_spread=100).events])
+    assert_same_scores(from_dump.predict(given), predict(given), TOLERANCE)
 
 
 @pytest.mark.parametrize("settings", [{"sigmoid": 0.7}, RANDOM_FOREST])
@@ -122,7 +134,39 @@ def test_early_stopping_ends_at_the_best_iteration():
     )
     forest = assert_scores_as(booster.predict, booster, TOLERANCE)
     assert len(forest.trees) == booster.best_iteration < booster.num_trees()
-    assert f"took {booster.best_iteration} trees" in forest.notes[0]
+    assert f"took {booster.best_iteration} of {booster.num_trees()} rounds" in forest.notes[0]
+    assert_scores_as(partial(booster.predict, num_iteration=-1), booster, TOLERANCE, trees="all")
+
+
+@pytest.mark.parametrize("settings", [{}, RANDOM_FOREST])
+def test_a_number_of_rounds(settings, tmp_path):
+    model = lightgbm.LGBMClassifier(n_estimators=4, **QUIET, **settings).fit(X, Y + (X[:, 0] > 0))
+    for source in model, model.booster_, saved(model.booster_, tmp_path / "model.txt"):
+        assert_scores_as(partial(model.predict_proba, num_iteration=2), source, TOLERANCE, trees=2)
+
+
+class TestColumnTypes:
+    TIMES = 1_700_000_000 + np.arange(200)  # closer together than float32 can tell
+
+    def test_doubles_keep_their_side_of_a_cut(self):
+        events = 1 + 1e-9 * X.astype(np.float64)
+        source = read_source(booster := train(events=events), Options())
+        trees = source.model.trees
+        cuts = trees.double_cut[~trees.is_leaf, None] * np.ones(4)
+        events = np.concatenate([events, cuts, np.nextafter(cuts, 0)])
+        expected = booster.predict(events)
+        assert np.ptp(expected) > 0.1
+        assert_same_scores(source.model.predict(events), expected, TOLERANCE)
+        assert_same_scores(source.original().score(events), expected, TOLERANCE)
+
+    def test_integers_are_doubles_in_a_table_and_float32_in_an_array(self):
+        table = pd.DataFrame({"time": self.TIMES})
+        booster = train(events=table, labels=self.TIMES // 20 % 2)
+        assert np.abs(booster.predict(table) - booster.predict(table.to_numpy())).max() > 0.1
+        for events in table, table.to_numpy():
+            assert_same_scores(
+                koza.load(booster).predict(events), booster.predict(events), TOLERANCE
+            )
 
 
 class TestMissing:
@@ -139,6 +183,7 @@ class TestMissing:
         missing = assert_scores_as(booster.predict, booster, TOLERANCE, special).missing
         assert missing.has_sentinel == ("zero_as_missing" in settings)
         assert missing.learned == (missing.has_sentinel or (has_nan and not settings))
+        assert missing.may_have_learned == ("use_missing" in settings)
 
     def test_a_number_stands_in_for_nan(self):
         booster = train(events=np.where(X > 1, np.nan, X))
@@ -183,13 +228,6 @@ def regressor(events=X, **settings):
 REFUSALS = {
     "not fitted": lightgbm.LGBMClassifier,
     "Dataset is not a model": lambda: lightgbm.Dataset(X),
-    "categorical splits": lambda: lightgbm.LGBMRegressor(min_data_per_group=1, **QUIET).fit(
-        Y[:, None] * 2 + (X[:, :1] > 0), Y, categorical_feature=[0]
-    ),
-    # LightGBM cuts on the codes of ordered categories, not on their values.
-    "categorical pandas": lambda: regressor(
-        pd.DataFrame({"n": pd.Categorical(Y + 4, ordered=True)})
-    ),
     "linear trees": lambda: regressor(linear_tree=True),
     "'sqrt'": lambda: regressor(reg_sqrt=True),
     "custom objective": lambda: regressor(objective=squared_error),
@@ -197,7 +235,6 @@ REFUSALS = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:.*categorical_feature")
 @pytest.mark.parametrize("cause", REFUSALS)
 def test_refusals_name_their_cause(cause):
     with pytest.raises(KozaError, match=cause):
@@ -250,3 +287,18 @@ class TestFiles:
         content = booster.model_to_string().partition("feature_importances")[0].encode()
         damaged = damaged_bytes(content, 500, alphabet=b"0123456789-e. \n=\xff")
         assert count_refused(tmp_path / "model.txt", damaged)
+        documents = damaged_documents(booster.dump_model(), 120)
+        assert count_refused(tmp_path / "a.json", (json.dumps(each).encode() for each in documents))
+
+    def test_a_dump_without_an_objective_is_the_sum_of_leaves(self, booster, tmp_path):
+        del (document := booster.dump_model())["objective"]
+        (path := tmp_path / "dump.json").write_text(json.dumps(document))
+        model = koza.load(path)
+        assert "sum of leaves" in model.notes[0]
+        assert_same_scores(model.predict(X), booster.predict(X, raw_score=True), TOLERANCE)
+        linked = koza.load(path, link="sigmoid")
+        assert_same_scores(linked.predict(X), booster.predict(X), TOLERANCE)
+
+    def test_a_dump_of_linear_trees_is_refused(self, tmp_path):
+        with pytest.raises(KozaError, match="linear trees"):
+            koza.load(dumped(regressor(linear_tree=True).booster_, tmp_path / "dump.json"))

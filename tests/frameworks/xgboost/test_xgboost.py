@@ -177,14 +177,33 @@ class TestEarlyStopping:
                 lambda events: model.predict_proba(events)[:, -n_outputs:], source, TOLERANCE
             )
             assert len(forest.trees) == n_taken
-            assert (
-                f"took {n_taken} of {len(model.get_booster().get_dump())} trees" in forest.notes[0]
-            )
+            assert f"took {model.best_iteration + 1} of " in forest.notes[0]
 
     def test_a_booster_takes_all_trees(self, model):
         booster = model.get_booster()
         forest = assert_scores_as(predict_of(booster), booster, TOLERANCE)
-        assert f"took all {len(booster.get_dump())} trees" in forest.notes[0]
+        assert len(forest.trees) == len(booster.get_dump())
+        assert f"found round {model.best_iteration + 1} best" in forest.notes[0]
+
+    def test_the_file_of_a_booster_must_be_told(self, model, tmp_path):
+        with pytest.raises(KozaError, match=r'trees="all".*trees="best"'):
+            koza.load(saved(model.get_booster(), tmp_path / "model.json"))
+
+    @pytest.mark.parametrize("trees", ["best", "all", 2])
+    def test_the_option_holds_for_every_source(self, model, trees, tmp_path):
+        booster = model.get_booster()
+        n_rounds = {"best": model.best_iteration + 1, "all": 0}.get(trees, trees)
+        predict = predict_of(booster, iteration_range=(0, n_rounds))
+        files = saved(booster, tmp_path / "booster.ubj"), saved(model, tmp_path / "wrapper.ubj")
+        for source in model, booster, *files:
+            assert_scores_as(predict, source, TOLERANCE, trees=trees)
+
+    def test_rounds_that_the_model_lacks(self):
+        with pytest.raises(KozaError, match="more rounds than the model's 4"):
+            koza.load(train(), trees=5)
+        (booster := train()).set_attr(best_iteration=None)
+        with pytest.raises(KozaError, match="no best iteration"):
+            koza.load(booster, trees="best")
 
 
 class TestMissing:
@@ -214,16 +233,29 @@ class TestMissing:
             forest = assert_scores_as(predict, source, TOLERANCE, events, missing=SENTINEL)
             assert not forest.missing.sentinel_unknown
 
-    @pytest.mark.parametrize("tree_method", ["hist", "exact", "approx"])
-    def test_complete_events_teach_nothing(self, tree_method):
-        missing = koza.load(train({"tree_method": tree_method})).missing
-        assert not missing.learned and not missing.sentinel_unknown
+    def test_directions_that_agree_prove_nothing(self, tmp_path):
+        events = np.where(Y[:, None] == 1, SENTINEL, X)[:, :1]
+        booster = train({"max_depth": 1}, xgboost.DMatrix(events, Y, missing=SENTINEL), 1)
+        for source in booster, saved(booster, tmp_path / "model.json"):
+            assert not koza.load(source).missing.learned
+            with pytest.raises(KozaError, match="does not save the number"):
+                koza.convert(source, tmp_path / "bdt.h", ["x"])
+            assert_scores_as(
+                predict_of(booster, SENTINEL), source, TOLERANCE, events, missing=SENTINEL
+            )
 
-    def test_the_wrappers_of_xgboost_1_saved_their_number(self, tmp_path):
-        booster = train(data=xgboost.DMatrix(with_gaps(SENTINEL), Y, missing=SENTINEL))
-        booster.set_attr(scikit_learn=json.dumps({"missing": SENTINEL}))
+    def test_none_leaves_nan_without_a_score(self):
+        forest = koza.load(booster := train(), missing="none", variables=names(4))
+        forest.require_ready_to_apply()
+        assert_same_scores(forest.predict(X), predict_of(booster)(X), TOLERANCE)
+        assert np.isnan(forest.predict([np.nan, 0, 0, 0])).all()
+
+    @pytest.mark.parametrize("token", [SENTINEL, np.nan])
+    def test_the_wrappers_of_xgboost_1_saved_their_number(self, token, tmp_path):
+        booster = train(data=xgboost.DMatrix(with_gaps(token), Y, missing=token))
+        booster.set_attr(scikit_learn=json.dumps({"missing": token}))
         path = saved(booster, tmp_path / "model.json")
-        forest = assert_scores_as(predict_of(booster, SENTINEL), path, TOLERANCE)
+        forest = assert_scores_as(predict_of(booster, token), path, TOLERANCE)
         assert not forest.missing.sentinel_unknown
 
 
@@ -245,17 +277,11 @@ def squared_error(labels, predictions):
     return predictions - labels, np.ones_like(labels)
 
 
-def categorical():
-    table = pd.DataFrame({"flavour": pd.Categorical(Y * 2 + (X[:, 0] > 0))})
-    return train({"tree_method": "hist"}, xgboost.DMatrix(table, Y, enable_categorical=True))
-
-
 REFUSALS = {
     "not fitted": xgboost.XGBClassifier,
     "not trained": xgboost.Booster,
     "DMatrix is not a model": lambda: xgboost.DMatrix(X),
     "no trees": lambda: train(n_rounds=0),
-    "categorical splits": categorical,
     "'gblinear'": lambda: xgboost.XGBClassifier(booster="gblinear", n_estimators=2).fit(X, Y),
     "'binary:hinge'": lambda: train({"objective": "binary:hinge"}),
     "custom objective": lambda: xgboost.XGBRegressor(objective=squared_error, n_estimators=2).fit(
@@ -320,7 +346,7 @@ class TestFiles:
             ("model.tree_info", [0, 2**32], "an output beyond"),
             ("tree.left_children", [1, -1], r"trees\[0\] declares .* nodes"),
             ("tree.split_indices", ["0"], r"trees\[0\].split_indices must hold only whole"),
-            ("attributes.best_iteration", "7", "best iteration, 7"),
+            ("attributes.best_iteration", "7", "ends round 8, but there are 2"),
         ],
     )
     def test_contradictions_name_the_place(self, booster, tmp_path, place, value, cause):
@@ -347,12 +373,12 @@ class TestFiles:
         learner["gradient_booster"]["model"].pop("iteration_indptr", None)
         del learner["gradient_booster"]["model"]["gbtree_model_param"]["num_parallel_tree"]
         (path := tmp_path / "model.json").write_text(json.dumps(document))
-        with pytest.raises(KozaError, match="how many trees an iteration has"):
-            koza.load(path)
+        with pytest.raises(KozaError, match="how many trees an iteration has; give trees=4"):
+            koza.load(path, trees="best")
 
     def test_other_contents(self, booster, tmp_path):
         contents = {
-            "old binary format": b"binf" + bytes(200),
+            "cut short, or damaged": b"binf" + bytes(100),
             "cut short": booster.save_raw("json")[:-50],
             "the file is cut short": booster.save_raw("ubj")[:-50],
             "settings, but no trees": booster.save_config().encode(),
