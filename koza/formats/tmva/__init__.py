@@ -1,17 +1,21 @@
-"""TMVA weight files."""
+"""This format reads, writes and runs TMVA's weight files."""
 
 from koza.formats import Format
 from koza.formats.tmva.native import reader_scorer
-from koza.formats.tmva.reader import read, read_interface
+from koza.formats.tmva.reader import read
 from koza.formats.tmva.usage import reader_usage
 from koza.formats.tmva.writer import convention, write
+
+# After any declaration and comments. The reader refuses the last two by name.
+_OPENING = rb"(?s)\A(\xef\xbb\xbf)?(\s|<\?.*?\?>|<!--.*?-->)*+(<MethodSetup|#GEN |<method>FastBDT)"
 
 FORMAT = Format(
     suffixes=(".xml",),
     write=write,
     read=read,
-    native=lambda path: reader_scorer(path, read_interface(path)),
+    recognises=lambda file: file.suffix == ".xml" or file.shows(_OPENING),
+    native=reader_scorer,
     convention=convention,
-    usage=lambda model, path: reader_usage(model, path, read_interface(path)),
-    description="TMVA weight file (BDT, MLP or DL), for ROOT's TMVA::Reader",
+    usage=reader_usage,
+    description="TMVA weight file, for ROOT's TMVA::Reader",
 )

@@ -1,4 +1,4 @@
-"""Scores from the real `TMVA::Reader`."""
+"""This scores events with the real `TMVA::Reader`."""
 
 import shutil
 from pathlib import Path
@@ -6,8 +6,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from koza.common.files import read_bytes
-from koza.formats.tmva.spec import Interface, Task
+from koza.common.files import read_blocks
+from koza.errors import ScorerUnavailable
+from koza.formats.tmva.reader import read_interface
+from koza.formats.tmva.spec import Task
 from koza.model import Scorer
 from koza.model.arrays import Events, Scores
 from koza.scorers.process import score_with
@@ -16,28 +18,32 @@ from koza.scorers.root import root_environment, root_version
 _MACRO = Path(__file__).with_name("tmva_score.C")
 # `root` reads its arguments as code, so the paths reach the macro through the environment.
 _RUN_IN_FOLDER = f'cd "$0" && KOZA_EVENTS=$1 KOZA_SCORES=$2 exec root -l -b -n -q {_MACRO.name}'
-_NO_SCORE = -999
 
 
-def reader_scorer(path: Path, interface: Interface) -> Scorer:
+def reader_scorer(path: Path) -> Scorer:
+    document, interface = read_interface(path)
+    if interface.obstacle:
+        raise ScorerUnavailable(f"TMVA::Reader {interface.obstacle}")
     environment = root_environment()
     who = f"TMVA::Reader (ROOT {root_version(environment)})"
+    n_outputs = 1 if interface.task is Task.CLASSIFICATION else len(document.output_names) or 1
+    # These are copies, since the Reader unpacks nothing, and hangs on any other suffix.
+    copies = {"model.xml": path} | {f.name.removesuffix(".gz"): f for f in interface.side_files}
 
     def score(events: Events) -> Scores:
-        names = {
-            "variables.txt": interface.names(events.shape[1]),
-            "spectators.txt": interface.spectators,
-        }
+        slots = interface.filled_slots(events.shape[1])
+        lines = [f"{events.shape[1]} {n_outputs}"]
+        lines += [f"{slot.kind} {index} {slot.declaration}" for slot, index in slots]
         with TemporaryDirectory(prefix="koza-") as folder:
-            # A copy, since the Reader unpacks nothing, and hangs on any other suffix.
-            Path(folder, "model.xml").write_bytes(read_bytes(path))
+            for name, original in copies.items():
+                with Path(folder, name).open("wb") as copy:
+                    copy.writelines(read_blocks(original))
             shutil.copy(_MACRO, folder)
-            for file, lines in names.items():
-                Path(folder, file).write_text("".join(f"{line}\n" for line in lines), "utf-8")
+            Path(folder, "slots.txt").write_text("\n".join(lines), "utf-8")
             scores = score_with(["sh", "-c", _RUN_IN_FOLDER, folder], events, who, environment)
-        if interface.task is Task.CLASSIFICATION:
-            scores[np.isnan(events).any(axis=1) & (scores[:, 0] == _NO_SCORE)] = np.nan
+        if not interface.scores_nan:
+            scores[np.isnan(events).any(axis=1)] = np.nan
         return scores
 
-    variables = tuple(variable.name for variable in interface.variables)
+    variables = tuple(variable.name for variable in interface.inputs)
     return Scorer(who, score, variables=variables, takes_infinity=True)

@@ -1,5 +1,6 @@
-"""Forests written to TMVA, held to the real Reader."""
+"""Forests are written to TMVA, and held to the real Reader."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -111,7 +112,7 @@ def test_large_leaves_that_cancel_keep_their_digits(n_outputs, tmp_path):
 
 def test_thousands_of_ordinary_trees_need_no_added_ones(tmp_path):
     forest = random_forest(n_trees=3000, depth=1)
-    assert not assert_as_in_the_reader(forest, tmp_path / "bdt.xml").notes
+    assert "make up for" not in str(assert_as_in_the_reader(forest, tmp_path / "bdt.xml"))
 
 
 @given(seed=st.integers(0, 999), kind=st.sampled_from(list(FORESTS)), n_trees=st.integers(1, 9))
@@ -144,31 +145,54 @@ def test_nan_as_the_missing_value_is_not_enough(tmp_path):
     forest = random_forest(missing=Missing.routed(4, learned=True, unknown=True))
     with pytest.raises(koza.KozaError, match="cannot take NaN"):
         koza.convert(forest, tmp_path / "bdt.xml", missing=np.nan)
-    growth, advice = koza.convert(forest, tmp_path / "bdt.xml", missing=-999).notes
+    growth, advice, _ = koza.convert(forest, tmp_path / "bdt.xml", missing=-999).notes
     assert f"{len(koza.load(tmp_path / 'bdt.xml').trees.child):,} nodes" in growth
     assert "give it -999" in advice
 
 
 @pytest.mark.parametrize("changes", [{"n_trees": 40}, {"n_outputs": 3, "leaf_width": 3}, SENTINEL])
 def test_a_file_too_large_to_use_is_refused_with_its_size(changes, tmp_path, monkeypatch):
-    monkeypatch.setattr(writer, "MAX_NODES", 300)
+    monkeypatch.setattr(writer, "MAX_NODES_WRITTEN", 300)
     with pytest.raises(koza.KozaError, match=r"\d nodes.*300"):
         koza.convert(random_forest(**changes), tmp_path / "bdt.xml")
 
 
 @pytest.mark.parametrize(
-    ("changes", "readers"),
+    ("changes", "atlas", "cms"),
     [
-        ({"n_inputs": 128}, []),
-        ({"n_inputs": 129}, ["ATLAS"]),
-        ({"n_inputs": 257}, ["ATLAS", "CMS"]),
-        ({"n_outputs": 3}, ["CMS"]),
-        ({"n_trees": 1, "depth": 15, "split_chance": 1}, ["ATLAS"]),
+        ({"n_inputs": 128}, "call GetGradBoostMVA", "call GetGradBoostClassifier"),
+        ({"score": ScoreKind.ADABOOST}, "call GetClassification", "call GetAdaBoostClassifier"),
+        ({"score": ScoreKind.REGRESSION, **LINEAR}, "call GetResponse", "call GetResponse"),
+        ({"n_outputs": 3}, r"call GetMultiResponse\(x, 3\)", "no call.*multiclass"),
+        ({"n_inputs": 129}, "no call.*128", "call"),
+        ({"n_inputs": 257}, "no call.*128", "no call.*256"),
+        ({"n_trees": 1, "depth": 15, "split_chance": 1}, "no call.*32,767", "call"),
+        ({"trees": chain(95)}, "call", "call"),
+        ({"trees": chain(96)}, "call", "no call.*depth 96.*crashes"),
     ],
 )
-def test_the_summary_names_the_readers_whose_limits_are_exceeded(changes, readers, tmp_path):
+def test_the_summary_and_the_lines_of_cpp_name_the_call_in_atlas_and_cms(
+    changes, atlas, cms, tmp_path
+):
     summary = koza.convert(random_forest(**changes), tmp_path / "bdt.xml", check=False)
-    assert [note.partition("'")[0] for note in summary.notes] == readers
+    for text in summary.notes[-1], FORMAT.usage(summary.model, summary.path):
+        assert re.search(f"MVAUtils, {atlas}", text) and re.search(f"GBRForest, {cms}", text)
+
+
+def test_each_variables_range_holds_its_cuts_and_is_not_much_wider(tmp_path):
+    forest = random_forest(n_trees=20, missing=Missing.routed(4, learned=True, sentinel=-999))
+    path = koza.convert(forest, tmp_path / "bdt.xml", check=False).path
+    for index, variable in enumerate(etree.parse(path).findall("Variables/Variable")):
+        low, high = float(variable.get("Min")), float(variable.get("Max"))
+        cuts = forest.trees.cut[forest.trees.feature == index]
+        assert low < cuts.min() < cuts.max() < high < low + 2 * np.ptp(cuts)
+
+
+def test_only_a_classifier_is_written_unasked_if_it_may_have_learned_from_nan(tmp_path):
+    doubt = {"missing": replace(Missing.routed(4, learned=False), may_have_learned=True)}
+    assert "answers -999" in str(koza.convert(random_forest(**doubt), tmp_path / "bdt.xml"))
+    with pytest.raises(koza.KozaError, match="may have learned"):
+        koza.convert(random_forest(n_outputs=3, **doubt), tmp_path / "classes.xml")
 
 
 def test_the_file_records_its_origin_and_score_and_is_reproducible(tmp_path):

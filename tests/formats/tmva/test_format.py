@@ -1,4 +1,4 @@
-"""Names, the lines of C++, and ROOT's other reader."""
+"""These tests cover names, the lines of C++, and ROOT's other reader."""
 
 import gzip
 import subprocess
@@ -19,6 +19,7 @@ from tests.support import (
 )
 
 NAMES = [*AWKWARD_NAMES, 'q"uote', "it's", "back\\slash\\", "a&&b>0", "%s%n", "&amp;", "<!--"]
+EVENT = toy_events(1, len(NAMES))[0]
 SPECTATOR = (
     '<Spectators NSpec="1"><Spectator SpecIndex="0" Expression="run" Label="run" Title="run" '
     'Unit="" Internal="run" Type="F" Min="0" Max="0"/></Spectators><Classes'
@@ -42,9 +43,8 @@ def files(tmp_path):
     }
 
 
-def assert_cpp_scores(files, function_for, folder):
+def assert_cpp_scores(files, function_for, folder, event=EVENT):
     """Run each file's `score` function in ROOT on one event."""
-    event = toy_events(1, len(NAMES))[0]
     parts, calls = [], []
     for index, (path, model) in enumerate(files.items()):
         parts.append(function_for(model, path).replace(" score(", f" score{index}("))
@@ -59,7 +59,7 @@ def assert_cpp_scores(files, function_for, folder):
         [line.split()[1:] for line in output.splitlines() if line[:6] == "score "], float
     )
     for index, model in enumerate(files.values()):
-        expected = FORMAT.convention(model).from_score(model.predict(event))
+        expected = FORMAT.convention(model).from_score(model.predict(event[:, : model.n_inputs]))
         assert_same_scores(rows[None, rows[:, 0] == index, 1], expected, model.tolerance)
 
 

@@ -1,4 +1,4 @@
-"""Networks written to TMVA, held to the real Reader."""
+"""Networks are written to TMVA, and held to the real Reader."""
 
 from dataclasses import replace
 
@@ -113,4 +113,13 @@ def test_float32_sums_of_unscaled_inputs_are_noted(first, shift, is_noted, tmp_p
     layers = Layer(np.eye(4), np.zeros(4), first), *random_network().layers
     network = random_network(layers=layers, shift=np.full(4, shift), scale=np.ones(4))
     summary = koza.convert(network, tmp_path / "net.xml")
-    assert ("rounds this network to float32" in str(summary)) == is_noted
+    assert sum("rounds this network to float32" in note for note in summary.notes) == is_noted
+
+
+def test_the_file_states_the_range_of_its_inputs_and_that_no_experiment_reads_it(tmp_path):
+    summary = koza.convert(random_network(**FAR_AND_SMALL), tmp_path / "net.xml", check=False)
+    variables = etree.parse(summary.path).findall("Variables/Variable")
+    low, high = (np.array([float(each.get(end)) for each in variables]) for end in ("Min", "Max"))
+    scaled = (np.array([low, high]) - FAR_AND_SMALL["shift"]) * FAR_AND_SMALL["scale"]
+    assert (scaled[0] < 0).all() and (scaled[1] > 0).all() and np.abs(scaled).max() < 20
+    assert "no call gives this score" in summary.notes[-1]

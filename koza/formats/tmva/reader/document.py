@@ -1,40 +1,38 @@
-"""A weight file as XML, and the blocks that all methods share."""
+"""A document gives the blocks of a weight file that all methods share."""
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
-
-import numpy as np
-from lxml import etree
+from typing import Literal, Self
 
 from koza.errors import KozaError
-from koza.formats.tmva.reader.text import TreeText, split_off_trees
-from koza.formats.tmva.spec import Interface, Task
+from koza.formats.tmva.reader.elements import (
+    Element,
+    attribute,
+    child,
+    children,
+    in_order,
+    method_type,
+)
+from koza.formats.tmva.reader.parsing import Forests, parse
+from koza.formats.tmva.spec import Interface, Slot, Task
 from koza.model import Variable
-from koza.model.arrays import Floats
-
-Element = etree._Element
-
-# Outside the trees.
-MAX_TAGS = 1_000_000
-MAX_BYTES = 1 << 28
 
 
 @dataclass(frozen=True)
 class Document:
-    root: Element  # with one empty BinaryTree in place of them all
-    trees: TreeText | None
+    path: Path
+    root: Element  # the file's, or that of one category
+    forests: Forests
 
     @classmethod
-    def open(cls, path: Path) -> Self:
-        frame, trees = split_off_trees(path)
-        return cls(_parse(frame), trees)
+    def open(cls, path: Path, *, with_trees: bool = True) -> Self:
+        return cls(path, *parse(path, with_trees=with_trees))
 
     @property
     def method(self) -> str:
-        return attribute(self.root, "Method").partition("::")[0].strip()
+        return method_type(self.root)
 
     @property
     def weights(self) -> Element:
@@ -45,8 +43,19 @@ class Document:
         entries = self.root.iterfind("GeneralInfo/Info")
         return {entry.get("name", ""): entry.get("value", "") for entry in entries}
 
+    @property
+    def release(self) -> tuple[int, ...]:
+        """That of TMVA is (4, 2, 1) in ROOT 6. It is empty if the file does not say."""
+        found = re.match(r"\s*(\d{1,3})\.(\d{1,3})\.(\d{1,3})", self.info.get("TMVA Release", ""))
+        return tuple(map(int, found.groups())) if found else ()
+
+    @property
+    def is_from_tmva_3(self) -> bool:
+        """TMVA 3 wrote text. CMS keeps such forests as XML, which only its own reader takes."""
+        return self.release[:1] == (3,) and self.root.find("Spectators") is None
+
     def option(self, name: str, default: str) -> str:
-        """In lower case, since the Reader takes options in any."""
+        """Give an option in lower case, since the Reader takes them in any."""
         values = [
             option.text or ""
             for option in self.root.iterfind("Options/Option")
@@ -62,121 +71,42 @@ class Document:
 
     @cached_property
     def interface(self) -> Interface:
+        """Describe the call as if no spectator changed the score."""
         task = self.info.get("AnalysisType", Task.CLASSIFICATION).strip().capitalize()
         if task not in list(Task):
             raise KozaError(f"unknown AnalysisType {task!r}")
-        variables = self._indexed("Variable", "NVar", "VarIndex")
-        spectators = self._indexed("Spectator", "NSpec", "SpecIndex")
+        variables = [_slot("Variable", each) for each in self._indexed("Variable", "Var")]
+        spectators = [_slot("Spectator", each) for each in self._indexed("Spectator", "Spec")]
         return Interface(
             Task(task),
-            tuple(_variable(each) for each in variables),
-            tuple(attribute(each, "Expression") for each in spectators),
+            (*variables, *spectators),
+            tuple(slot.variable for slot in variables),
+            # A classifier returns -999. A forest that koza wrote has lost its routes for NaN.
+            scores_nan=task != Task.CLASSIFICATION and "koza_version" not in self.info,
+            obstacle="does not read forests of TMVA 3" if self.is_from_tmva_3 else "",
         )
 
     @cached_property
     def output_names(self) -> tuple[str, ...]:
-        """Those of the classes or the targets, as far as the file has them."""
+        """Name the classes or the targets, as far as the file has them."""
         if self.interface.task is Task.MULTICLASS:
             classes = children(child(self.root, "Classes"), "Class", "NClass")
             return tuple(attribute(each, "Name") for each in classes)
-        if self.interface.task is Task.REGRESSION:
-            targets = self._indexed("Target", "NTrgt", "TargetIndex")
-            return tuple(attribute(each, "Expression") for each in targets)
+        if self.interface.task is Task.REGRESSION and self.root.find("Targets") is not None:
+            targets = children(child(self.root, "Targets"), "Target", "NTrgt")
+            return tuple(attribute(each, "Expression") for each in in_order(targets, "TargetIndex"))
         return ()
 
-    def _indexed(self, tag: str, count: str, index: str) -> list[Element]:
+    def _indexed(self, tag: str, short: str) -> list[Element]:
         if self.root.find(f"{tag}s") is None:
             return []
-        return in_order(children(child(self.root, f"{tag}s"), tag, count), index)
+        return in_order(children(child(self.root, f"{tag}s"), tag, f"N{short}"), f"{short}Index")
 
 
-def _parse(text: bytes) -> Element:
-    if len(text) > MAX_BYTES:
-        raise KozaError(f"has more than koza's limit of {MAX_BYTES >> 20} MiB outside its trees")
-    if not text or text.isspace():
-        raise KozaError("the file is empty")
-    if b"\0" in text[:4]:
-        raise KozaError("is binary, or is in UTF-16, which TMVA does not read; save it as UTF-8")
-    if re.match(rb"\s*#GEN\b", text):
-        raise KozaError("is in TMVA's old text format; koza reads the XML of TMVA 4.0 and later")
-    if b"<!DOCTYPE" in text:
-        raise KozaError("has a DOCTYPE, which could define entities; no TMVA file has one")
-    if text.count(b"<") > MAX_TAGS:
-        raise KozaError(f"has more than koza's limit of {MAX_TAGS:,} tags outside its trees")
-    # ROOT takes any bytes as text, and blanks before the declaration.
-    cleaned = re.sub(r"^(\s*)<\?xml[^>]*>", r"\1", text.decode("utf-8-sig", "replace"), count=1)
-    parser = etree.XMLParser(
-        encoding="utf-8", resolve_entities=False, no_network=True, huge_tree=True
-    )
-    try:
-        root = etree.fromstring(cleaned.encode(), parser)
-    except etree.XMLSyntaxError as error:
-        raise KozaError(f"is truncated, or is not XML: {error.msg}") from error
-    if root.tag != "MethodSetup":
-        raise KozaError(f"is not a TMVA weight file: it holds <{root.tag}>, not <MethodSetup>")
-    return root
-
-
-def _variable(element: Element) -> Variable:
-    name = attribute(element, "Expression")
-    match element.get("Type"):
-        case "I" | "D" as letter:
-            return Variable(name, letter)
-    return Variable(name)
-
-
-def place(element: Element) -> str:
-    return f"<{element.tag}> in line {element.sourceline}"
-
-
-def attribute(element: Element, name: str) -> str:
-    if (value := element.get(name)) is None:
-        raise KozaError(f"{place(element)} has no {name}")
-    return value
-
-
-def integer(element: Element, name: str) -> int:
-    if not re.fullmatch(r"\s*[0-9]{1,9}\s*", value := attribute(element, name)):
-        raise KozaError(f"{place(element)} has {name}={value[:40]!r}, which is no count or index")
-    return int(value)
-
-
-def numbers(element: Element, count: int, name: str | None = None) -> Floats:
-    """The finite numbers in an element's text, or in one of its attributes."""
-    words = (attribute(element, name) if name else element.text or "").split()
-    if len(words) != count:
-        raise KozaError(f"{place(element)} holds {len(words)} numbers, where {count} are due")
-    try:
-        values = np.array(words, np.float64)
-    except ValueError as error:
-        raise KozaError(f"{place(element)}: {str(error)[:100]}") from None
-    if not (np.abs(values) < 2.0**128 - 2.0**103).all():
-        raise KozaError(f"{place(element)} holds a number that is not finite in float32")
-    return values
-
-
-def matrix(element: Element, rows: str = "Rows", columns: str = "Columns") -> Floats:
-    shape = integer(element, rows), integer(element, columns)
-    return numbers(element, shape[0] * shape[1]).reshape(shape)
-
-
-def child(element: Element, tag: str) -> Element:
-    if len(found := element.findall(tag)) != 1:
-        raise KozaError(f"{place(element)} must hold one <{tag}>, but holds {len(found)}")
-    return found[0]
-
-
-def children(element: Element, tag: str, count: str) -> list[Element]:
-    """The children of a kind, of which an attribute states the number."""
-    found = element.findall(tag)
-    if (stated := integer(element, count)) != len(found):
-        raise KozaError(f"{place(element)} has {count}={stated}, but holds {len(found)}")
-    return found
-
-
-def in_order(elements: list[Element], index: str) -> list[Element]:
-    by_index = {integer(element, index): element for element in elements}
-    for position in range(len(elements)):
-        if position not in by_index:
-            raise KozaError(f"{place(elements[0])} and its siblings lack {index}={position}")
-    return [by_index[position] for position in range(len(elements))]
+def _slot(kind: Literal["Variable", "Spectator"], element: Element) -> Slot:
+    expression, letter = attribute(element, "Expression"), element.get("Type", "F")
+    # The elements of AddVariablesArray share their expression.
+    index = re.search(r"\[\d+\]$", element.get("Internal", "")) if letter.endswith("[]") else None
+    name = expression + index[0] if index else expression
+    variable = Variable(name, "I" if letter[:1] == "I" else "D" if letter[:1] == "D" else "F")
+    return Slot(kind, variable, element.get("Label", ""), expression)

@@ -1,96 +1,114 @@
-"""TMVA's BDT method."""
+"""This reads TMVA's BDT method."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from koza.errors import KozaError
-from koza.formats.tmva.reader.description import describe
-from koza.formats.tmva.reader.document import Document, integer, place
-from koza.formats.tmva.reader.nodes import LeafAttribute, read_trees
-from koza.formats.tmva.reader.transforms import Normalize, Transformations
+from koza.formats.tmva.reader.description import describe, missing_in_trees
+from koza.formats.tmva.reader.document import Document
+from koza.formats.tmva.reader.elements import integer, refuse
+from koza.formats.tmva.reader.nodes import LeafAttribute, TreeNodes
 from koza.formats.tmva.spec import Task
-from koza.model import Activation, Forest, Missing, Trees
-from koza.model.arrays import Flags, Floats, Floats32
+from koza.model import Activation, Forest, Model, Trees
+from koza.model.arrays import Floats
+from koza.model.building import concatenate, dense, input_row, sum_trees
 from koza.model.description import DOUBLE_TOLERANCE
-from koza.model.rewrites.cuts import find_boundaries, recut
+from koza.model.ensembles import mean_around_median
+from koza.model.graph import Graph
+from koza.model.operators import Node
 
 _BOOST_TYPES = ("adaboost", "realadaboost", "adacost", "bagging", "adaboostr2", "grad")
 
 
-def read_forest(document: Document) -> Forest:
-    task, transformations = document.interface.task, Transformations(document)
-    normalizations = transformations.before_trees()
-    is_summed = _boost_type(document) == "grad" or task is Task.MULTICLASS
+def read_forest(document: Document) -> Model:
+    task, n_variables = document.interface.task, len(document.interface.inputs)
+    boost_type, nodes = _boost_type(document), _nodes(document)
+    is_summed = boost_type == "grad" or task is Task.MULTICLASS
     n_outputs = len(document.output_names) if task is Task.MULTICLASS else 1
     if not n_outputs or len(document.output_names) > n_outputs:
         raise KozaError("a BDT needs one regression target, or at least one class")
 
-    trees, weights = _trees(document, _leaf_attribute(document, is_summed))
+    leaf = _leaf_attribute(document, is_summed)
+    trees = nodes.trees(leaf, n_variables, ties_go_low=document.is_from_tmva_3)
+    weights = np.array(nodes.boost_weights)
+    if not is_summed and weights.sum() <= np.finfo(np.float64).eps:
+        raise KozaError("the boost weights add up to 0 or less, so TMVA scores every event 0")
+    n_inputs = n_variables or max(int(trees.feature.max()) + 1, 1)
+    columns = _with_fisher_columns(input_row(n_inputs), nodes, n_variables)
+    missing = missing_in_trees(document, n_inputs)
+    if boost_type == "adaboostr2" and task is Task.REGRESSION:
+        scores = _adaboost_r2(columns, trees, weights)
+        return Graph.of(scores, missing=missing, tolerance=DOUBLE_TOLERANCE, **describe(document))
+
     value, offset, link = trees.value, np.zeros(n_outputs), Activation.LINEAR
     if not is_summed:
-        if weights.sum() <= np.finfo(np.float64).eps:
-            raise KozaError("the boost weights add up to 0 or less, so TMVA scores every event 0")
         value = value * (weights / weights.sum())[trees.owner, None]
     elif task is Task.REGRESSION:
         offset[0] = weights[0]
     else:
         link = Activation.SOFTMAX if task is Task.MULTICLASS else Activation.TANH
-    if task is Task.REGRESSION:
-        factor, shift = transformations.after_outputs(1)
-        value, offset = value * factor, offset * factor + shift
-
-    n_inputs = len(document.interface.variables) or max(int(trees.feature.max()) + 1, 1)
-    missing = Missing.routed(n_inputs, learned=False)
-    forest = Forest(
-        trees=replace(trees, value=value, output=np.arange(len(trees), dtype=np.int32) % n_outputs),
+    trees = replace(trees, value=value, output=np.arange(len(trees), dtype=np.int32) % n_outputs)
+    if nodes.fisher_cuts:
+        scores = link.build(sum_trees(columns, trees, n_outputs) + offset)
+        return Graph.of(scores, missing=missing, tolerance=DOUBLE_TOLERANCE, **describe(document))
+    return Forest(
+        trees=trees,
         offset=offset,
         link=link,
-        # A classifier gives -999 for NaN, which is no score.
-        missing=Missing.refused(n_inputs) if task is Task.CLASSIFICATION else missing,
+        missing=missing,
         tolerance=DOUBLE_TOLERANCE,
         **describe(document),
     )
-    return _on_raw_inputs(forest, normalizations) if normalizations else forest
 
 
-def _trees(document: Document, leaf: LeafAttribute) -> tuple[Trees, Floats]:
+def _nodes(document: Document) -> TreeNodes:
     block = document.weights
-    if document.trees is None or block.find("BinaryTree") is None:
-        raise KozaError(f"{place(block)} holds no trees")
-    trees, weights = read_trees(document.trees, leaf)
-    if (stated := integer(block, "NTrees")) != len(trees):
-        raise KozaError(f"{place(block)} has NTrees={stated}, but holds {len(trees)}")
-    return trees, weights
+    if block not in document.forests:
+        refuse(block, "holds no trees")
+    nodes = document.forests[block]
+    counts = len(block.findall("BinaryTree")), len(nodes.boost_weights)
+    if counts != (stated := integer(block, "NTrees"), stated):
+        refuse(block, f"has NTrees={stated}, but holds {counts[counts[0] == stated]}")
+    return nodes
 
 
 def _boost_type(document: Document) -> str:
     boost_type = document.option("BoostType", "AdaBoost")
     if boost_type not in _BOOST_TYPES:
         raise KozaError(f"unknown BoostType {boost_type!r}")
-    if boost_type == "adaboostr2" and document.interface.task is Task.REGRESSION:
-        raise KozaError("BoostType AdaBoostR2 is not supported: it takes a median of its trees")
     if document.flag("DoPreselection", default=False):
         raise KozaError("preselection cuts (DoPreselection) are not supported")
+    if document.is_from_tmva_3:  # which followed these options, where CMS's reader does not
+        for name, usual in ("Normalise", False), ("UseWeightedTrees", True):
+            if document.flag(name, usual) != usual:
+                raise KozaError(f"a forest of TMVA 3 with {name}={not usual} is not supported")
     return boost_type
 
 
 def _leaf_attribute(document: Document, is_summed: bool) -> LeafAttribute:
     weights = document.weights
-    if integer(weights, "TreeType" if "TreeType" in weights.attrib else "AnalysisType") == 1:
+    tree_type = integer(weights, "TreeType" if "TreeType" in weights.attrib else "AnalysisType")
+    if tree_type == 1 and not document.is_from_tmva_3:
         return "res"
     can_vote = document.interface.task is Task.CLASSIFICATION and not is_summed
     return "nType" if can_vote and document.flag("UseYesNoLeaf", default=True) else "purity"
 
 
-def _on_raw_inputs(forest: Forest, normalizations: list[Normalize]) -> Forest:
-    trees, is_split = forest.trees, ~forest.trees.is_leaf
-    steps = [step[trees.feature[is_split]] for step in normalizations]
-    cut = trees.cut[is_split]
+def _with_fisher_columns(x: Node, nodes: TreeNodes, n_variables: int) -> Node:
+    """Add a column for each cut on a linear combination."""
+    if not (rows := list(nodes.fisher_cuts.values())):
+        return x
+    if any(len(row) != n_variables + 1 for row in rows) or not n_variables:
+        raise KozaError(f"each Fisher cut needs NCoef={n_variables + 1}, one more than NVar")
+    coefficients = np.array(rows)
+    return concatenate([x, dense(x, coefficients[:, :-1], coefficients[:, -1])])
 
-    def goes_right(values: Floats32) -> Flags:
-        for step in steps:
-            values = step.apply(values)
-        return values >= cut
 
-    return replace(forest, trees=recut(trees, *find_boundaries(goes_right, len(cut))))
+def _adaboost_r2(x: Node, trees: Trees, weights: Floats) -> Node:
+    """TMVA averages the third of the trees that lies around their weighted median."""
+    if (weights < 0).any():
+        raise KozaError("AdaBoostR2 with a negative boost weight is not supported")
+    passed, reach = np.arange(len(trees) + 1), len(trees) // 6
+    windows = np.column_stack([passed - reach - 1, passed + reach]).clip(0, len(trees))
+    return mean_around_median(x, trees, weights, windows)

@@ -1,15 +1,16 @@
-"""TMVA's MLP method, and the dense networks of its DL method."""
+"""This reads TMVA's MLP method, and the dense networks of its DL and DNN methods."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from koza.errors import KozaError
 from koza.formats.tmva.reader.description import describe
-from koza.formats.tmva.reader.document import (
-    Document,
+from koza.formats.tmva.reader.document import Document
+from koza.formats.tmva.reader.elements import (
     Element,
+    as_float32,
     attribute,
     child,
     children,
@@ -17,9 +18,8 @@ from koza.formats.tmva.reader.document import (
     integer,
     matrix,
     numbers,
-    place,
+    refuse,
 )
-from koza.formats.tmva.reader.transforms import Transformations
 from koza.formats.tmva.spec import (
     DL_ACTIVATIONS,
     DL_OUTPUTS,
@@ -27,15 +27,21 @@ from koza.formats.tmva.spec import (
     MLP_NEURON_TYPES,
     Task,
 )
-from koza.model import Activation, Layer, Missing, Network
-from koza.model.arrays import Floats, to_float32
+from koza.model import Activation, Layer, Missing
+from koza.model.arrays import Floats
+from koza.model.building import input_row
+from koza.model.graph import Graph
+from koza.model.limits import MAX_LAYERS, MAX_OUTPUTS
+from koza.model.operators import Node
 
-_MAX_LAYERS = 1000
-_MAX_OUTPUTS = 4096
 _DL_ABS, _DL_FAST_TANH = "4", "7"
+_DNN_NOTE = (
+    "today's TMVA::Reader leaves out the activations of the method DNN, and koza gives the same "
+    "scores; they are not those of the training, nor those of ROOT 6.18 and earlier"
+)
 
 
-def read_mlp(document: Document) -> Network:
+def read_mlp(document: Document) -> Graph:
     if next(document.weights.itersiblings("Options"), None) is not None:
         raise KozaError("has its Options after its Weights, where TMVA would ignore them")
     if (kind := document.option("NeuronInputType", "sum")) != "sum":
@@ -56,7 +62,7 @@ def read_mlp(document: Document) -> Network:
     for index, following in enumerate(neurons[1:]):
         is_last = index + 2 == len(neurons)
         # A row for each neuron, with its outgoing weights. The last one is the bias.
-        rows = _float32(
+        rows = as_float32(
             [_synapses(each, len(following) - (not is_last)) for each in neurons[index]]
         )
         if hidden is Activation.GAUSS and not is_last:  # exp(-z z / 2)
@@ -66,36 +72,60 @@ def read_mlp(document: Document) -> Network:
     return _network(document, layers, Activation.SOFTMAX if is_multiclass else Activation.LINEAR)
 
 
-def read_dl(document: Document) -> Network:
+def read_dl(document: Document) -> Graph:
     weights = document.weights
     elements = children(weights, "*", "NetDepth")
     for element in elements:
         if element.tag != "DenseLayer":
-            raise KozaError(f"{place(element)} is not supported: only dense layers are")
-    if not elements or integer(weights, "InputDepth") * integer(weights, "InputHeight") > 1:
-        raise KozaError("a DL network needs layers, and an InputLayout of one row")
-    output = _activation("OutputFunction", attribute(weights, "OutputFunction"), DL_OUTPUTS)
-    return _network(document, [_dense_layer(element) for element in elements], output)
+            refuse(element, "is not supported: only dense layers are")
+    if integer(weights, "InputDepth") * integer(weights, "InputHeight") > 1:
+        raise KozaError("a DL network needs an InputLayout of one row")
+    layers = [_dense_layer(element, "Rows", "Columns") for element in elements]
+    for element, layer in zip(elements, layers, strict=True):
+        if layer.n_outputs != integer(element, "Width"):
+            refuse(element, "has a Width that its matrices do not have")
+    return _network(document, layers, _output_function(weights))
+
+
+def read_dnn(document: Document) -> Graph:
+    """In today's ROOT, this method activates a copy of each layer's sums, and drops the copy."""
+    elements = children(document.weights, "Layer", "Depth")
+    trained = [_dense_layer(element, "rows", "cols") for element in elements]
+    layers = [replace(layer, activation=Activation.LINEAR) for layer in trained]
+    network = _network(document, layers, _output_function(document.weights))
+    if all(layer.activation is Activation.LINEAR for layer in trained):
+        return network
+    return replace(network, notes=(*network.notes, _DNN_NOTE))
+
+
+def as_model(document: Document, output: Node, n_inputs: int) -> Graph:
+    """Describe a network or a discriminant, whose size must be the one that the file states."""
+    if (n_variables := len(document.interface.inputs)) not in (0, n_inputs):
+        raise KozaError(f"has {n_variables} variables, but its weights take {n_inputs}")
+    n_due = 1 if document.interface.task is Task.CLASSIFICATION else len(document.output_names)
+    if n_due != output.size:
+        raise KozaError(f"the weights give {output.size} outputs, but the file describes {n_due}")
+    return Graph.of(output, missing=Missing.refused(n_inputs), **describe(document))
 
 
 def _synapses(neuron: Element, count: int) -> Floats:
     if (stated := integer(neuron, "NSynapses")) != count:
-        raise KozaError(f"{place(neuron)} has NSynapses={stated}, but {count} neurons follow")
+        refuse(neuron, f"has NSynapses={stated}, but {count} neurons follow")
     return numbers(neuron, count)
 
 
-def _dense_layer(element: Element) -> Layer:
-    weights, bias = (_float32(matrix(child(element, tag))) for tag in ("Weights", "Biases"))
-    if not len(weights) == bias.size == integer(element, "Width"):
-        raise KozaError(f"{place(element)} has a Width that its matrices do not have")
+def _dense_layer(element: Element, rows: str, columns: str) -> Layer:
+    weights, bias = (
+        as_float32(matrix(child(element, tag), rows, columns)) for tag in ("Weights", "Biases")
+    )
     code = attribute(element, "ActivationFunction").strip()
     known = {**DL_ACTIVATIONS, _DL_ABS: Activation.LEAKY_RELU, _DL_FAST_TANH: Activation.TANH}
     activation = _activation("ActivationFunction", code, known)
     return Layer(weights, bias.ravel(), activation, -1.0 if code == _DL_ABS else 1.0)
 
 
-def _float32(values: Floats | list[Floats]) -> Floats:
-    return to_float32(values).astype(np.float64)
+def _output_function(weights: Element) -> Activation:
+    return _activation("OutputFunction", attribute(weights, "OutputFunction"), DL_OUTPUTS)
 
 
 def _activation(what: str, name: str, known: Mapping[str, Activation]) -> Activation:
@@ -105,40 +135,13 @@ def _activation(what: str, name: str, known: Mapping[str, Activation]) -> Activa
     raise KozaError(f"{what} {name!r} is not supported")
 
 
-def _network(document: Document, layers: list[Layer], output: Activation) -> Network:
-    """The layers with the function that follows them, between the file's transformations."""
-    n_inputs, n_outputs = layers[0].n_inputs, layers[-1].n_outputs
-    if len(layers) > _MAX_LAYERS or n_outputs > _MAX_OUTPUTS:
-        raise KozaError(f"is past koza's limits of {_MAX_LAYERS} layers and {_MAX_OUTPUTS} outputs")
-    if (n_variables := len(document.interface.variables)) not in (0, n_inputs):
-        raise KozaError(f"has {n_variables} variables, but its first layer takes {n_inputs}")
-    task = document.interface.task
-    if (n_due := 1 if task is Task.CLASSIFICATION else len(document.output_names)) != n_outputs:
-        raise KozaError(f"the network has {n_outputs} outputs, but the file describes {n_due}")
-
-    transformations = Transformations(document)
-    _append(layers, np.ones(n_outputs), np.zeros(n_outputs), output)
-    if task is Task.REGRESSION:
-        _append(layers, *transformations.after_outputs(n_outputs), Activation.LINEAR)
-    shift, scale = np.zeros(n_inputs), np.ones(n_inputs)
-    if steps := transformations.before_layers():
-        for step in reversed(steps[1:]):
-            layers[0] = step.folded_into(layers[0])
-        layers[0], shift, scale = steps[0].mixed_into(layers[0]), steps[0].centre, steps[0].scale
-    return Network(
-        layers=tuple(layers),
-        shift=shift,
-        scale=scale,
-        missing=Missing.refused(n_inputs),
-        **describe(document),
-    )
-
-
-def _append(layers: list[Layer], factor: Floats, offset: Floats, activation: Activation) -> None:
-    """Follow the layers with `activation(factor * y + offset)`, within the last if it is linear."""
-    last = layers[-1]
-    if last.activation is Activation.LINEAR:
-        weights, bias = factor[:, None] * last.weights, factor * last.bias + offset
-        layers[-1] = replace(last, weights=weights, bias=bias, activation=activation)
-    elif activation is not Activation.LINEAR or (factor != 1).any() or offset.any():
-        layers.append(Layer.elementwise(last.n_outputs, factor, offset, activation))
+def _network(document: Document, layers: Sequence[Layer], output: Activation) -> Graph:
+    if not 0 < len(layers) <= MAX_LAYERS or layers[-1].n_outputs > MAX_OUTPUTS:
+        raise KozaError(
+            f"has no layers, or is past koza's limits of {MAX_LAYERS:,} layers and "
+            f"{MAX_OUTPUTS:,} outputs"
+        )
+    x = input_row(layers[0].n_inputs)
+    for layer in layers:
+        x = layer.build(x)
+    return as_model(document, output.build(x), layers[0].n_inputs)

@@ -1,114 +1,119 @@
-"""From the tags of a BDT's trees to `Trees`."""
+"""The nodes of a BDT are collected as the parser ends them, and then linked into `Trees`."""
 
-from typing import Literal, NamedTuple
+import math
+from array import array
+from typing import Literal
 
 import numpy as np
 
-from koza.formats.tmva.reader.tags import Array, Tags, refuse, tag_blocks
-from koza.formats.tmva.reader.text import TreeText
+from koza.errors import KozaError
+from koza.formats.tmva.reader.elements import Element, attribute, integer, numbers, place, refuse
 from koza.model import Trees
-from koza.model.arrays import Flags, Floats, Floats32, Indices, to_float32
+from koza.model.arrays import Floats, step_up, to_float32
+from koza.model.limits import MAX_TREE_DEPTH
 
 LeafAttribute = Literal["res", "purity", "nType"]
 
-_LARGEST_INDEX = 32_767  # TMVA keeps it in a short
+_INDICES = range(1 << 15)  # TMVA keeps that of a variable in a short
+_LEAF = -1, -1, -1
 
 
-class _Columns(NamedTuple):
-    """An entry for each tag, the closing ones too."""
+class TreeNodes:
+    """A node takes 28 bytes here, whatever its text."""
 
-    line: Array
-    nesting: Array  # what the tag adds to the depth
-    is_node: Flags
-    closes_tree: Flags
-    side: Array  # "l", "r" or another letter
-    feature: Indices  # -1 unless it is a split
-    is_mirrored: Flags
-    number: Floats32  # a split's cut, a leaf's value or a tree's weight
+    def __init__(self) -> None:
+        self.boost_weights: list[float] = []
+        # The coefficients of each Fisher cut, and last its offset, by the number of the node.
+        self.fisher_cuts: dict[int, Floats] = {}
+        self._roots: list[int] = []
+        self._links = array("i")  # the variable, the low child, the high child and the line
+        # A split has its cut. The options say which of three attributes is a leaf's value, and
+        # they may come after the trees.
+        self._values = array("f")
+        self._orphans: list[tuple[str | None, int]] = []  # side and number; the parent ends later
 
+    def add_node(self, node: Element) -> None:
+        number, below = len(self._links) // 4, self._take_children(node)
+        if node_type := _number(node, "nType"):
+            links, values = _LEAF, (_value(node, "res"), _purity(node), node_type)
+        else:
+            links, values = self._split(node, number, below), (_number(node, "Cut"), 0, 0)
+        self._links.extend((*links, node.sourceline or 0))
+        self._values.extend(values)
+        self._orphans.append((node.get("pos"), number))
+        if len(self._orphans) > MAX_TREE_DEPTH + 2:
+            refuse(node, f"has too many siblings, or is past the limit of {MAX_TREE_DEPTH} levels")
 
-def read_trees(text: TreeText, leaf: LeafAttribute) -> tuple[Trees, Floats]:
-    """The trees with that attribute as their leaves' values, and their boost weights."""
-    parts = (_columns(tags, leaf) for tags in tag_blocks(text))
-    tags = _Columns(*map(np.concatenate, zip(*parts, strict=True)))
+    def add_tree(self, tree: Element) -> None:
+        if len(below := self._take_children(tree)) != 1 or self._orphans:
+            refuse(tree, "must hold one root, and no node may stand beside it")
+        self._roots.append(below[0][1])
+        self.boost_weights.append(float(to_float32(numbers(tree, 1, "boostWeight")[0])))
 
-    def require(holds: Flags, fault: str) -> None:
-        refuse(tags.line, ~holds, fault)
+    def trees(self, leaf: LeafAttribute, n_inputs: int, *, ties_go_low: bool) -> Trees:
+        """Link the nodes. The Fisher cuts read further columns, after the inputs."""
+        variable, low, high, line = np.array(self._links).reshape(-1, 4).T
+        values = np.frombuffer(self._values, np.float32).reshape(-1, 3)
+        cut, value = values[:, 0], values[:, ("res", "purity", "nType").index(leaf)]
+        if (is_bad := (low < 0) & ~np.isfinite(value)).any():
+            where = place("Node", line[is_bad.argmax()])
+            raise KozaError(f"{where} is a leaf whose {leaf} is missing or not finite")
+        if n_inputs and (is_bad := variable >= n_inputs).any():
+            where = place("Node", line[is_bad.argmax()])
+            raise KozaError(f"{where} has IVar={variable[is_bad][0]}, but NVar is {n_inputs}")
+        cut, double_cut = step_up(cut) if ties_go_low else cut, None
+        if fisher := list(self.fisher_cuts):  # these test `>`, in double
+            variable[fisher] = n_inputs + np.arange(len(fisher))
+            cut, double_cut = cut.copy(), cut.astype(np.float64)
+            cut[fisher], double_cut[fisher] = step_up(cut[fisher]), step_up(double_cut[fisher])
+        roots = np.array(self._roots, np.int32)
+        nan_left = low >= 0  # NaN fails the test, and so goes with the low values
+        outputs = np.zeros_like(roots)
+        return Trees.link(roots, outputs, variable, cut, low, high, nan_left, value, double_cut)
 
-    depth = np.cumsum(tags.nesting, dtype=np.int32) - (tags.nesting > 0)
-    is_tree = ~tags.is_node & (tags.nesting >= 0)
-    require(np.where(is_tree | tags.closes_tree, depth == 0, depth > 0), "the tags do not match")
+    def _take_children(self, element: Element) -> list[tuple[str | None, int]]:
+        if (first := len(self._orphans) - len(element)) < 0:
+            refuse(element, "holds something other than nodes")
+        below = self._orphans[first:]
+        del self._orphans[first:]
+        return below
 
-    # A node's parent is the last element before it that is one level higher.
-    elements = np.flatnonzero(tags.nesting >= 0)
-    keys = np.sort(depth[elements] * np.int64(len(depth)) + elements)
-    nodes = keys[is_tree.sum() :]
-    parents = keys[np.searchsorted(keys, nodes - len(depth)) - 1] % len(depth)
-    nodes = nodes % len(depth)
-
-    is_split, n_children = tags.feature >= 0, np.bincount(parents, minlength=len(depth))
-    left, right = np.full((2, len(depth)), -1, np.int32)
-    for children, is_here in (
-        (left, is_tree[parents] | (tags.side[nodes] == b"l")),
-        (right, tags.side[nodes] == b"r"),
-    ):
-        children[parents[is_here]] = nodes[is_here]
-    require(~is_tree | (n_children == 1), "a tree must hold one root")
-    has_both = (n_children == 2) & (left >= 0) & (right >= 0)
-    require(~is_split | has_both, 'a node with nType="0" must hold one left and one right node')
-
-    roots = left[is_tree]
-    low, high = np.where(tags.is_mirrored, right, left), np.where(tags.is_mirrored, left, right)
-    trees = Trees.link(
-        roots,
-        np.zeros(len(roots), np.int32),
-        tags.feature,
-        tags.number,
-        np.where(is_split, low, -1),
-        high,
-        is_split,  # NaN fails `>=`, and so goes with the low values
-        tags.number,
-    )
-    return trees, tags.number[is_tree].astype(np.float64)
-
-
-def _columns(tags: Tags, leaf: LeafAttribute) -> _Columns:
-    node_type = tags.numbers("nType", tags.is_node, np.int32)
-    is_split, is_leaf = tags.is_node & (node_type == 0), node_type != 0
-    n_coefficients = tags.numbers("NCoef", is_split & tags.has("NCoef"), np.int32)
-    tags.refuse(n_coefficients != 0, "Fisher cuts (UseFisherCuts) are not supported")
-    feature = tags.numbers("IVar", is_split, np.int32)
-    tags.refuse((feature < 0) | (feature > _LARGEST_INDEX), "a variable index (IVar) out of range")
-    cut_type = tags.numbers("cType", is_split, np.int32)
-    tags.refuse((cut_type != 0) & (cut_type != 1), "cType is neither 0 nor 1")
-
-    cut = tags.numbers("Cut", is_split, np.float64)
-    tags.refuse(np.isnan(cut), "a cut that is not a number")
-    weight = to_float32(tags.numbers("boostWeight", tags.is_tree, np.float64))
-    tags.refuse(~np.isfinite(weight), "a boostWeight that is not finite")
-    value = to_float32(node_type if leaf == "nType" else _leaf_values(tags, leaf, is_leaf))
-    tags.refuse(~np.isfinite(value), f"a leaf's {leaf} is not finite")
-
-    side = np.zeros(len(cut), "S1")
-    side[tags.is_node] = tags.texts("pos", tags.is_node)
-    return _Columns(
-        tags.line,
-        tags.nesting,
-        tags.is_node,
-        tags.closes_tree,
-        side,
-        np.where(is_split, feature, np.int32(-1)),
-        cut_type == 0,
-        to_float32(cut) + value + weight,
-    )
+    def _split(
+        self, node: Element, number: int, below: list[tuple[str | None, int]]
+    ) -> tuple[int, int, int]:
+        sides = dict(below)
+        if len(below) != 2 or sides.keys() != {"l", "r"}:
+            refuse(node, 'has nType="0", and so must hold one left and one right node')
+        if (cut_type := _number(node, "cType")) not in (0, 1):
+            refuse(node, "has a cType that is neither 0 nor 1")
+        low, high = (sides["l"], sides["r"]) if cut_type else (sides["r"], sides["l"])
+        if node.get("NCoef", "0") != "0" and (count := integer(node, "NCoef")):
+            self.fisher_cuts[number] = np.hstack([numbers(node, 1, f"fC{i}") for i in range(count)])
+            return 0, low, high
+        if not (index := _number(node, "IVar")).is_integer() or int(index) not in _INDICES:
+            refuse(node, "has a variable index (IVar) out of range")
+        return int(index), low, high
 
 
-def _leaf_values(tags: Tags, name: str, is_leaf: Flags) -> Floats:
-    # Early releases give the signal and background weights in place of the purity.
-    is_old = is_leaf & (name == "purity") & ~tags.has(name)
-    values = tags.numbers(name, is_leaf & ~is_old, np.float64)
-    if is_old.any():
-        signal, background = (to_float32(tags.numbers(n, is_old, np.float64)) for n in ("nS", "nB"))
-        with np.errstate(all="ignore"):
-            values[is_old] = (signal / (signal + background))[is_old]
-    return values
+def _value(node: Element, name: str) -> float:
+    """Give NaN for an attribute that is absent or no number."""
+    text = node.get(name, "")
+    try:
+        return math.nan if "_" in text else float(text)
+    except ValueError:
+        return math.nan
+
+
+def _number(node: Element, name: str) -> float:
+    if math.isnan(value := _value(node, name)):
+        refuse(node, f"has {name}={attribute(node, name)[:40]!r}, which is not a number")
+    return value
+
+
+def _purity(leaf: Element) -> float:
+    # Releases 4.0 and 3 give the weights of signal and background in its place.
+    for names in ("nS", "nB"), ("s", "b"):
+        if leaf.get("purity") is None and leaf.get(names[0]) is not None:
+            signal, background = (_value(leaf, name) for name in names)
+            return signal / (signal + background) if signal + background else math.nan
+    return _value(leaf, "purity")

@@ -1,199 +1,172 @@
-"""The transformations that a file applies to its inputs, and undoes on its regression targets."""
+"""A file's transformations become nodes, which round as TMVA does: that decides the leaf."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from koza.errors import KozaError
-from koza.formats.tmva.reader.document import (
-    Document,
+from koza.formats.tmva.limits import MAX_DISTRIBUTIONS, MAX_TRANSFORMATIONS
+from koza.formats.tmva.reader.cumulative import flattened, unflattened
+from koza.formats.tmva.reader.document import Document
+from koza.formats.tmva.reader.elements import (
     Element,
+    as_float32,
     attribute,
     child,
     children,
+    column,
     in_order,
     matrix,
     numbers,
-    place,
+    refuse,
 )
 from koza.formats.tmva.spec import Task
-from koza.model import Layer
-from koza.model.arrays import Flags, Floats, Floats32, Indices, to_float32
+from koza.model.arrays import Flags, Floats, Indices
+from koza.model.building import concatenate, dense, take
+from koza.model.operators import Node, apply, require_size
 
-_MAX_STEPS = 32
-
-
-@dataclass(frozen=True, eq=False)
-class Normalize:
-    """Maps the range of each listed column to [-1, 1]. The targets' columns follow the inputs'."""
-
-    is_listed: Flags
-    low: Floats32
-    high: Floats32
-    has_offset: bool  # without, it only divides by the larger end
-
-    def __getitem__(self, columns: slice | Indices) -> Self:
-        low, high = self.low[columns], self.high[columns]
-        return replace(self, is_listed=self.is_listed[columns], low=low, high=high)
-
-    def apply(self, values: Floats32) -> Floats32:
-        """With TMVA's own rounding, which decides the leaf of an event next to a cut."""
-        if self.has_offset:
-            mapped = (values - self.low) * self._reciprocal * np.float32(2) - np.float32(1)
-        else:
-            mapped = values / self._larger_end
-        return np.where(self.is_listed, mapped, values)
-
-    def centre_and_scale(self) -> tuple[Floats, Floats]:
-        """The same map as `(x - centre) * scale`."""
-        if self.has_offset:
-            scale = 2 * self._reciprocal.astype(np.float64)
-            centre = self.low + 1 / scale
-        else:
-            scale, centre = 1 / self._larger_end.astype(np.float64), np.zeros(len(self.low))
-        return np.where(self.is_listed, centre, 0.0), np.where(self.is_listed, scale, 1.0)
-
-    @property
-    def _reciprocal(self) -> Floats32:
-        return to_float32(1 / (self.high - self.low).astype(np.float64))
-
-    @property
-    def _larger_end(self) -> Floats32:
-        return np.maximum(np.abs(self.low), np.abs(self.high))
+Build = Callable[[Element, Flags, Node], Node]
+"""This takes a <Transform>, a flag for each entry of its selection, and the flagged values."""
 
 
-@dataclass(frozen=True, eq=False)
-class Step:
-    """Any of the linear transformations: `(x - centre) * scale`, then a mixing of some columns."""
-
-    centre: Floats
-    scale: Floats
-    mixed: Indices
-    mixing: Floats  # (mixed, mixed)
-
-    def mixed_into(self, layer: Layer) -> Layer:
-        weights = layer.weights.copy()
-        weights[:, self.mixed] = weights[:, self.mixed] @ self.mixing
-        return replace(layer, weights=weights)
-
-    def folded_into(self, layer: Layer) -> Layer:
-        weights = self.mixed_into(layer).weights * self.scale
-        return replace(layer, weights=weights, bias=layer.bias - weights @ self.centre)
-
-
-class Transformations:
-    """Those of one file, in the order in which they apply."""
-
-    def __init__(self, document: Document) -> None:
-        variables = [variable.name for variable in document.interface.variables]
-        targets = document.output_names if document.interface.task is Task.REGRESSION else ()
-        self._n_inputs, self._n_columns = len(variables), len(variables) + len(targets)
-        self._column_of = {
-            "Variable": {name: index for index, name in enumerate(variables)},
-            "Target": {name: len(variables) + index for index, name in enumerate(targets)},
-        }
-        self._elements: list[Element] = []
-        if document.root.find("Transformations") is not None:
-            block = child(document.root, "Transformations")
-            self._elements = children(block, "Transform", "NTransformations")
-        if len(self._elements) > _MAX_STEPS:
-            raise KozaError(f"has more than koza's limit of {_MAX_STEPS} transformations")
-        if self._elements and not variables:
-            raise KozaError("has transformations, but no Variables")
-        for element in self._elements:
-            if (name := attribute(element, "Name")) not in ("Normalize", *_MIXINGS):
-                raise KozaError(f"the input transformation {name} is not supported")
-
-    def before_trees(self) -> list[Normalize]:
-        for element in self._elements:
-            if (name := element.get("Name")) in _MIXINGS:
-                raise KozaError(
-                    f"{name} in front of trees is not supported: it mixes the inputs, so that no "
-                    "cut is a cut on one of them"
-                )
-        return [self._normalize(element)[: self._n_inputs] for element in self._elements]
-
-    def before_layers(self) -> list[Step]:
-        return [self._step(element) for element in self._elements]
-
-    def after_outputs(self, n_outputs: int) -> tuple[Floats, Floats]:
-        """The factor and the offset that take the method's outputs to the targets."""
-        factor, offset = np.ones(n_outputs), np.zeros(n_outputs)
-        for element in reversed(self._elements):
-            if element.get("Name") == "Normalize" and self._n_columns > self._n_inputs:
-                centre, scale = self._normalize(element)[self._n_inputs :].centre_and_scale()
-                factor, offset = factor / scale, offset / scale + centre
-        return factor, offset
-
-    def _step(self, element: Element) -> Step:
-        if (name := attribute(element, "Name")) == "Normalize":
-            centre, scale = self._normalize(element)[: self._n_inputs].centre_and_scale()
-            return Step(centre, scale, np.zeros(0, np.int32), np.zeros((0, 0)))
-        columns = self._selection(element)
-        if ((columns < 0) | (columns >= self._n_inputs)).any():
-            raise KozaError(f"{name} of targets or spectators is not supported")
-        mean, mixing = _MIXINGS[name](element, len(columns))
-        if mixing.shape != (len(columns), len(columns)):
-            raise KozaError(
-                f"{place(element)} has {len(columns)} inputs, but no matrix of that size"
-            )
-        centre = np.zeros(self._n_inputs)
-        centre[columns] = mean
-        return Step(centre, np.ones(self._n_inputs), columns, mixing)
-
-    def _normalize(self, element: Element) -> Normalize:
-        of_all_classes = _last(element, "Class")
-        if element.find("Selection") is None:  # before TMVA 4.1
-            columns = np.arange(self._n_columns, dtype=np.int32)
-            ranges = in_order(of_all_classes.findall("Variables/*"), "VarIndex")
-            ranges += in_order(of_all_classes.findall("Targets/*"), "TargetIndex")
-        else:
-            columns = self._selection(element)
-            ranges = in_order(of_all_classes.findall("Ranges/Range"), "Index")
-        if len(ranges) != len(columns):
-            raise KozaError(f"{place(element)} has {len(columns)} inputs, but {len(ranges)} ranges")
-        # The extra column, -1, takes the spectators.
-        is_listed = np.isin(np.arange(self._n_columns + 1), columns)
-        low, high = np.zeros(len(is_listed), np.float32), np.ones(len(is_listed), np.float32)
-        for ends, name in ((low, "Min"), (high, "Max")):
-            ends[columns] = [numbers(each, 1, name)[0] for each in ranges]
-        with np.errstate(over="ignore"):
-            width = (high - low)[:-1]
-        if not ((width > 1e-38) & (width < 1e38)).all():
-            raise KozaError(
-                f"{place(element)} has an empty or endless range, which TMVA divides by"
-            )
-        return Normalize(is_listed, low, high, element.get("UseOffsetOrNot") != "NoOffset")[:-1]
-
-    def _selection(self, element: Element) -> Indices:
-        selection = child(element, "Selection")
-        inputs, outputs = (
-            [self._column(each) for each in children(child(selection, tag), tag, f"N{tag}s")]
-            for tag in ("Input", "Output")
+def transformations(document: Document) -> list[Element]:
+    if document.root.find("Transformations") is None:
+        return []
+    block = child(document.root, "Transformations")
+    elements = children(block, "Transform", "NTransformations")
+    if len(elements) > MAX_TRANSFORMATIONS or len(block.findall("*/Variable")) > MAX_DISTRIBUTIONS:
+        raise KozaError(
+            f"is past koza's limits of {MAX_TRANSFORMATIONS} transformations and "
+            f"{MAX_DISTRIBUTIONS:,} variables in Gauss and Uniform"
         )
-        listed = [column for column in inputs if column >= 0]
-        if outputs not in (inputs, []) or len(set(listed)) < len(listed):
-            raise KozaError(f"{place(element)} rearranges its inputs, which is not supported")
-        return np.array(inputs, np.int32)
+    if elements and not document.interface.inputs:
+        raise KozaError("has transformations, but no Variables")
+    return elements
 
-    def _column(self, entry: Element) -> int:
-        """The first whose expression is the entry's label or expression; -1 for a spectator."""
-        if (kind := attribute(entry, "Type")) == "Spectator":
-            return -1
-        known = self._column_of.get(kind, {})
-        names = attribute(entry, "Label"), attribute(entry, "Expression")
-        if not (matches := [known[name] for name in names if name in known]):
-            raise KozaError(f"{place(entry)} names the {kind} {names[1]!r}, which the file lacks")
-        return min(matches)
+
+def transform_inputs(document: Document, x: Node) -> Node:
+    for element, name, columns in _selected(document):
+        if name in _MIXINGS:
+            x = _mixed(element, columns, x, is_network=document.method != "BDT")
+        else:
+            x = _applied(_MAPS[name][0], element, columns, x)
+    return x
+
+
+def restore_targets(document: Document, y: Node) -> Node:
+    n_variables = len(document.interface.inputs)
+    for element, name, columns in reversed(list(_selected(document))):
+        if name in _MAPS:
+            y = _applied(_MAPS[name][1], element, columns - n_variables, y)
+    return y
+
+
+def _applied(build: Build, element: Element, columns: Indices, x: Node) -> Node:
+    """Map those of the selected columns that lie within `x`."""
+    if not (is_used := (columns >= 0) & (columns < x.size)).any():
+        return x
+    return _replaced(x, columns[is_used], build(element, is_used, take(x, columns[is_used])))
+
+
+def _mixed(element: Element, columns: Indices, x: Node, is_network: bool) -> Node:
+    if not len(columns) or ((columns < 0) | (columns >= x.size)).any():
+        refuse(element, "must mix variables, and no targets or spectators")
+    mean, mixing = _MIXINGS[attribute(element, "Name")](element, len(columns))
+    if mixing.shape != (len(columns), len(columns)):
+        refuse(element, f"has {len(columns)} inputs, but no matrix of that size")
+    if not is_network:  # in a larger matrix, the zeros would make NaN of an infinite input
+        return _replaced(x, columns, _float32(dense(take(x, columns) - mean, mixing)))
+    require_size((x.size, x.size))
+    centre, whole = np.zeros(x.size), np.eye(x.size)  # so that the first layer can take it in
+    centre[columns], whole[np.ix_(columns, columns)] = mean, mixing
+    return _float32(dense(x - centre, whole))
+
+
+def _replaced(x: Node, columns: Indices, changed: Node) -> Node:
+    index = np.arange(x.size)
+    index[columns] = x.size + np.arange(changed.size)
+    return take(concatenate([x, changed]), index)
+
+
+def _selected(document: Document) -> Iterator[tuple[Element, str, Indices]]:
+    """Give each transformation its columns: variables, then targets, and -1 for a spectator."""
+    variables = [slot.expression for slot in document.interface.slots if slot.kind == "Variable"]
+    targets = document.output_names if document.interface.task is Task.REGRESSION else ()
+    names = [*(("Variable", name) for name in variables), *(("Target", name) for name in targets)]
+    known = {name: index for index, name in reversed(list(enumerate(names)))}
+    for element in transformations(document):
+        if (name := attribute(element, "Name")) not in (*_MAPS, *_MIXINGS):
+            raise KozaError(f"the input transformation {name} is not supported")
+        if element.find("Selection") is None:  # before TMVA 4.1
+            columns = np.arange(len(names if name == "Normalize" else variables), dtype=np.int32)
+        else:
+            columns = _selection(child(element, "Selection"), known)
+        yield element, name, columns
+
+
+def _selection(selection: Element, known: dict[tuple[str, str], int]) -> Indices:
+    inputs, outputs = (
+        [_column(each, known) for each in children(child(selection, tag), tag, f"N{tag}s")]
+        for tag in ("Input", "Output")
+    )
+    listed = [index for index in inputs if index >= 0]
+    if len(set(listed)) < len(listed):
+        refuse(selection, "names a variable twice, or an array, of which TMVA's Reader finds one")
+    if outputs not in (inputs, []):
+        refuse(selection, "rearranges its inputs, which is not supported")
+    return np.array(inputs, np.int32)
+
+
+def _column(entry: Element, known: dict[tuple[str, str], int]) -> int:
+    """Find the first whose expression is the entry's label or expression."""
+    if (kind := attribute(entry, "Type")) == "Spectator":
+        return -1
+    names = attribute(entry, "Label"), attribute(entry, "Expression")
+    if not (matches := [known[kind, name] for name in names if (kind, name) in known]):
+        refuse(entry, f"names the {kind} {names[1]!r}, which the file lacks")
+    return min(matches)
 
 
 def _last(element: Element, tag: str) -> Element:
     """After an entry for each class comes the one for all together, which the Reader uses."""
     if not (entries := element.findall(tag)):
-        raise KozaError(f"{place(element)} holds no <{tag}>")
+        refuse(element, f"holds no <{tag}>")
     return (entries if tag == "Matrix" else in_order(entries, "ClassIndex"))[-1]
+
+
+def _float32(x: Node) -> Node:
+    return apply("float32", x)
+
+
+def _normalized(element: Element, is_used: Flags, x: Node) -> Node:
+    low, reciprocal, larger_end = _ranges(element, is_used)
+    if element.get("UseOffsetOrNot") == "NoOffset":
+        return _float32(x / larger_end)
+    return _float32(_float32(_float32(x - low) * reciprocal) * 2 - 1)
+
+
+def _denormalized(element: Element, is_used: Flags, y: Node) -> Node:
+    low, reciprocal, larger_end = _ranges(element, is_used)
+    if element.get("UseOffsetOrNot") == "NoOffset":
+        return y * larger_end
+    return (y + 1) / (2 * reciprocal) + low
+
+
+def _ranges(element: Element, is_used: Flags) -> tuple[Floats, Floats, Floats]:
+    """Give the lower ends, the reciprocals of the widths, and the sizes of the larger ends."""
+    of_all_classes = _last(element, "Class")
+    if element.find("Selection") is None:
+        ranges = in_order(of_all_classes.findall("Variables/*"), "VarIndex")
+        ranges += in_order(of_all_classes.findall("Targets/*"), "TargetIndex")
+    else:
+        ranges = in_order(of_all_classes.findall("Ranges/Range"), "Index")
+    if len(ranges) != len(is_used):
+        refuse(element, f"has {len(is_used)} inputs, but {len(ranges)} ranges")
+    low, high = (as_float32(column(ranges, end))[is_used] for end in ("Min", "Max"))
+    width = as_float32(high - low)
+    if not ((width > 1e-38) & (width < 1e38)).all():
+        refuse(element, "has an empty or endless range, which TMVA divides by")
+    return low, as_float32(1 / width), np.maximum(np.abs(low), np.abs(high))
 
 
 def _decorrelation(element: Element, size: int) -> tuple[Floats, Floats]:
@@ -205,8 +178,11 @@ def _pca(element: Element, size: int) -> tuple[Floats, Floats]:
     return numbers(_last(element, "Statistics"), size), eigenvectors.T
 
 
-# Each gives the mean that it subtracts, and its matrix.
-_MIXINGS: dict[str, Callable[[Element, int], tuple[Floats, Floats]]] = {
-    "Decorrelation": _decorrelation,
-    "PCA": _pca,
+# These map each column by itself, and back for a target.
+_MAPS: dict[str, tuple[Build, Build]] = {
+    "Normalize": (_normalized, _denormalized),
+    "Gauss": (flattened, unflattened),
+    "Uniform": (flattened, unflattened),
 }
+# Each of these gives the mean that it subtracts, and its matrix.
+_MIXINGS = {"Decorrelation": _decorrelation, "PCA": _pca}

@@ -1,6 +1,5 @@
-"""Forests as TMVA's BDT method, which either adds its trees up (Grad) or averages them."""
+"""Forests become TMVA's BDT method, which either adds its trees up (Grad) or averages them."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -9,16 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from koza.errors import KozaError
+from koza.formats.tmva.limits import MAX_NODES_WRITTEN
 from koza.formats.tmva.spec import Task
+from koza.formats.tmva.writer.experiments import forest_calls
 from koza.formats.tmva.writer.frame import Method, as_stored
 from koza.formats.tmva.writer.nodes import tree_lines
 from koza.model import Activation, Convention, Forest, ScoreKind, Trees
 from koza.model.arrays import Floats, Scores
 from koza.model.rewrites.sentinels import cut_out_sentinels
-
-MAX_NODES = 4_000_000  # about 550 MB of text, for which TMVA::Reader needs several GB
-
-_ATLAS_INPUTS, _ATLAS_NODES, _CMS_INPUTS = 128, 32_767, 256
 
 
 def forest_convention(forest: Forest) -> Convention:
@@ -52,9 +49,9 @@ def forest_method(forest: Forest) -> Method:
             build, factor = _regression, 1.0
         case _:
             raise KozaError(f"a TMVA BDT cannot express {_obstacle(forest)}; C++ and ONNX can")
-    forest.missing.require_sentinels(forest.variables, "TMVA")
+    forest.missing.require_sentinels(forest.variables, "TMVA", rejects_nan=forest.score.is_binary)
     _check_size(n_nodes := len(forest.trees.child))
-    forest = cut_out_sentinels(forest, MAX_NODES)
+    forest = cut_out_sentinels(forest, MAX_NODES_WRITTEN)
     trees = replace(forest.trees, value=forest.trees.value * factor)
     method = build(replace(forest, trees=trees, offset=forest.offset * factor))
     if len(trees.child) > n_nodes:
@@ -73,7 +70,7 @@ def _obstacle(forest: Forest) -> str:
 
 
 def _summed(forest: Forest) -> Method:
-    """A tanh or a softmax of the sums, where tree i adds to class i modulo their number."""
+    """Write a tanh or a softmax of sums, in which tree i adds to class i modulo their number."""
     trees, n_outputs = forest.trees, forest.n_outputs
     picks, columns = np.indices((len(trees), trees.leaf_width)).reshape(2, -1)
     trees = _in_turns(trees, picks, columns, trees.output[picks] + columns, n_outputs)
@@ -95,7 +92,7 @@ def _summed(forest: Forest) -> Method:
 
 
 def _regression(forest: Forest) -> Method:
-    """The plain sum, with the first tree's weight as its offset."""
+    """Write the plain sum, with the first tree's weight as its offset."""
     weights = np.ones(len(forest.trees))
     weights[:1] = as_stored(forest.offset)
     trees = _with_offset(forest.trees, forest.offset - weights[0])
@@ -103,7 +100,7 @@ def _regression(forest: Forest) -> Method:
 
 
 def _averaged(forest: Forest) -> Method:
-    """The weighted mean of yes/no votes if the leaves are such, and else the mean of the leaves."""
+    """Write a weighted mean of yes/no votes if the leaves are such, and else their plain mean."""
     trees, offset = forest.trees, forest.offset[0]
     boost_type = "Bagging" if forest.score is ScoreKind.PROBABILITY else "AdaBoost"
     sizes = np.abs(trees.value[:, 0])
@@ -126,7 +123,7 @@ def _with_leaves(trees: Trees, value: Floats) -> Trees:
 
 
 def _worst_trees(trees: Trees, errors: Floats, tolerance: float) -> NDArray[Any]:
-    """The fewest trees without which the errors, added in quadrature, are well within tolerance."""
+    """Find the fewest trees without which the errors, in quadrature, are well within tolerance."""
     variances = np.maximum.reduceat(errors**2, trees.roots)
     order = np.argsort(variances, kind="stable")
     return np.sort(order[np.cumsum(variances[order]) > (tolerance / 2) ** 2])
@@ -135,7 +132,7 @@ def _worst_trees(trees: Trees, errors: Floats, tolerance: float) -> NDArray[Any]
 def _in_turns(
     trees: Trees, picks: NDArray[Any], columns: NDArray[Any], outputs: NDArray[Any], n_outputs: int
 ) -> Trees:
-    """Picked trees with one column of their leaves, dealt to the outputs in turn.
+    """Deal the picked trees, each with one column of its leaves, to the outputs in turn.
 
     An output with fewer trees than another gets lone leaves of zero.
     """
@@ -164,9 +161,10 @@ def _in_turns(
 
 
 def _check_size(n_nodes: int) -> None:
-    if n_nodes > MAX_NODES:
+    if n_nodes > MAX_NODES_WRITTEN:
         raise KozaError(
-            f"a TMVA file of {n_nodes:,} nodes is too large to use (the limit is {MAX_NODES:,})"
+            f"a TMVA file of {n_nodes:,} nodes is too large to use (the limit is "
+            f"{MAX_NODES_WRITTEN:,})"
         )
 
 
@@ -180,20 +178,5 @@ def _method(
         tree_lines(trees, weights, "res" if is_summed else "purity"),
         ["  </Weights>\n"],
     )
-    return Method("BDT", task, options, lines).noting(
-        *_exceeded_limits(forest.n_inputs, task, trees)
-    )
-
-
-def _exceeded_limits(n_inputs: int, task: Task, trees: Trees) -> Iterator[str]:
-    if n_inputs > _ATLAS_INPUTS:
-        yield f"ATLAS's MVAUtils takes at most {_ATLAS_INPUTS} inputs, and this file has {n_inputs}"
-    if (n_nodes := np.diff(trees.start).max()) > _ATLAS_NODES:
-        yield (
-            f"ATLAS's MVAUtils is safe up to {_ATLAS_NODES:,} nodes a tree, "
-            f"and this file has a tree of {n_nodes:,}"
-        )
-    if n_inputs > _CMS_INPUTS:
-        yield f"CMS's GBRForest takes at most {_CMS_INPUTS} inputs, and this file has {n_inputs}"
-    if task is Task.MULTICLASS:
-        yield "CMS's GBRForest does not read multiclass files"
+    calls = forest_calls(task, is_summed, trees, forest.n_inputs, forest.n_outputs)
+    return Method("BDT", task, options, lines, calls)

@@ -1,4 +1,4 @@
-"""The blocks of a weight file that are the same for every method."""
+"""This writes the blocks of a weight file that are the same for every method."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -10,7 +10,8 @@ from lxml import etree
 from lxml.builder import E
 
 from koza.errors import KozaError
-from koza.formats.tmva.spec import Task
+from koza.formats.tmva.spec import OTHER_READERS, Task
+from koza.formats.tmva.writer.ranges import Ranges
 from koza.model import Model
 from koza.model.arrays import Floats, Floats32, to_float32
 from koza.spec.provenance import record
@@ -25,12 +26,13 @@ _RELEASES = {
 
 @dataclass(frozen=True)
 class Method:
-    """The parts of a file that depend on the kind of model."""
+    """These parts of a file depend on the kind of model."""
 
     name: str
     task: Task
     options: Mapping[str, str]
     weights: Iterable[str]  # the text of the Weights block, in pieces
+    calls: str  # those that give the score in the experiments' own readers
     transforms: tuple[etree._Element, ...] = ()
     notes: tuple[str, ...] = ()
 
@@ -38,15 +40,15 @@ class Method:
         return replace(self, notes=(*self.notes, *notes))
 
 
-def write_file(model: Model, method: Method, convention: str, path: Path) -> None:
+def write_file(model: Model, method: Method, convention: str, ranges: Ranges, path: Path) -> None:
     _check_names(model)
     options = [E.Option(value, name=name, modified="Yes") for name, value in method.options.items()]
     variables = [
-        _described("Variable", {"VarIndex": str(index)}, *variable)
-        for index, variable in enumerate(model.inputs)
+        _described("Variable", {"VarIndex": str(index)}, *variable, low, high)
+        for index, (variable, low, high) in enumerate(zip(model.inputs, *ranges, strict=True))
     ]
     root = E.MethodSetup(
-        _general_info(model, method.task, convention),
+        _general_info(model, method, convention),
         E.Options(*options),
         E.Variables(*variables, NVar=str(len(variables))),
         *_outputs(model, method.task),
@@ -86,8 +88,14 @@ def _check_names(model: Model) -> None:
             )
 
 
-def _general_info(model: Model, task: Task, convention: str) -> etree._Element:
-    entries = {**_RELEASES, **record(model), "score": convention, "AnalysisType": task.value}
+def _general_info(model: Model, method: Method, convention: str) -> etree._Element:
+    entries = {
+        **_RELEASES,
+        **record(model),
+        "score": convention,
+        OTHER_READERS: method.calls,
+        "AnalysisType": method.task.value,
+    }
     return E.GeneralInfo(
         *(E.Info(name=name, value=_printable(value)) for name, value in entries.items())
     )
@@ -103,14 +111,16 @@ def _outputs(model: Model, task: Task) -> list[etree._Element]:
     blocks = [E.Classes(*classes, NClass=str(len(classes)))]
     if task is Task.REGRESSION:
         targets = [
-            _described("Target", {"TargetIndex": str(index)}, name, "F")
+            _described("Target", {"TargetIndex": str(index)}, name, "F", 0, 0)
             for index, name in enumerate(model.outputs)
         ]
         blocks.append(E.Targets(*targets, NTrgt=str(len(targets))))
     return blocks
 
 
-def _described(tag: str, index: dict[str, str], name: str, letter: str) -> etree._Element:
+def _described(
+    tag: str, index: dict[str, str], name: str, letter: str, low: float, high: float
+) -> etree._Element:
     names = dict.fromkeys(("Expression", "Label", "Title"), name)
-    others = {"Unit": "", "Internal": name, "Type": letter, "Min": "0", "Max": "0"}
-    return E(tag, index | names | others)
+    others = {"Unit": "", "Internal": name, "Type": letter}
+    return E(tag, index | names | others | {"Min": f"{low:.9g}", "Max": f"{high:.9g}"})

@@ -1,4 +1,4 @@
-"""Networks as TMVA's MLP method, which computes in double, or else as its DL method."""
+"""Networks become TMVA's MLP method, which computes in double, or else its DL method."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -15,6 +15,7 @@ from koza.formats.tmva.spec import (
     MLP_NEURON_TYPES,
     Task,
 )
+from koza.formats.tmva.writer.experiments import NO_NETWORKS
 from koza.formats.tmva.writer.frame import Method, as_stored, class_names
 from koza.model import Activation, Layer, Network, ScoreKind
 from koza.model.arrays import Floats, Floats32, to_float32
@@ -54,38 +55,34 @@ def network_method(network: Network) -> Method:
         task = Task.MULTICLASS
     else:
         task = Task.CLASSIFICATION if network.score.is_binary else Task.REGRESSION
-    network, notes = _against_rounding(network)
+    # Without a scaling, inputs may be in MeV, where no probe goes and rounding shows.
+    is_unscaled = not network.shift.any() and (network.scale == 1).all()
+    is_double = not any((to_float32(each.weights) == each.weights).all() for each in network.layers)
+    is_relu = all(layer.activation is Activation.RELU for layer in network.layers[:-1])
+    notes = []
+    if is_unscaled and is_double and is_relu:
+        network = _with_remainders(network)
+        notes.append("each unit comes twice, to make up for float32 weights")
     layers, transforms = _with_scaling(network, task)
-    if (method := _as_mlp(layers, task)) is None:
-        method = _as_dl(layers, task)
-        if not _is_scaled(network):
-            notes.append(_ROUNDING_NOTE)  # DL's sums are float32 too
+    method = _as_mlp(layers, task) or _as_dl(layers, task)
+    if is_unscaled and (method.name == "DL" or (is_double and not is_relu)):  # DL adds in float32
+        notes.append(_ROUNDING_NOTE)
     return replace(method, transforms=transforms).noting(*notes)
 
 
-def _is_scaled(network: Network) -> bool:
-    return bool(network.shift.any() or (network.scale != 1).any())
-
-
-def _against_rounding(network: Network) -> tuple[Network, list[str]]:
-    """Without a scaling, inputs may be in MeV, where no probe goes and rounded weights show."""
-    if _is_scaled(network) or any(
-        (to_float32(each.weights) == each.weights).all() for each in network.layers
-    ):
-        return network, []
+def _with_remainders(network: Network) -> Network:
+    """Give each unit of a ReLU network a copy, which adds what float32 takes from its weights."""
     *hidden, last = network.layers
-    if any(layer.activation is not Activation.RELU for layer in hidden):
-        return network, [_ROUNDING_NOTE]
     if last.activation is Activation.SOFTMAX:  # the Reader rounds the logits too
         *rounds, logits = _less_their_maximum(last)
         network = replace(
             network, layers=(*hidden, *rounds, replace(logits, activation=last.activation))
         )
-    return with_split_weights(network), ["each unit comes twice, to make up for float32 weights"]
+    return with_split_weights(network)
 
 
 def _with_scaling(network: Network, task: Task) -> tuple[list[Layer], tuple[etree._Element, ...]]:
-    """Layers that hold the input scaling, but for a shift, which Normalize subtracts first.
+    """Put the input scaling into the layers, but for a shift, which Normalize subtracts first.
 
     Folded into a float32 bias, a large shift would cancel the digits that tell events apart.
     """
@@ -125,7 +122,7 @@ def _normalize(network: Network, task: Task, low: Floats32, high: Floats32) -> e
 
 
 def _as_mlp(layers: list[Layer], task: Task) -> Method | None:
-    """None unless all hidden layers share an activation that an MLP has."""
+    """Give None unless all hidden layers share an activation that an MLP has."""
     last = layers[-1].activation
     if (last is Activation.SOFTMAX) != (task is Task.MULTICLASS):
         return None
@@ -152,7 +149,7 @@ def _as_mlp(layers: list[Layer], task: Task) -> Method | None:
         for index, neurons in enumerate(rows)
     ]
     weights = E.Weights(E.Layout(*layout, NLayers=str(len(layout))))
-    return Method("MLP", task, options, _lines(weights))
+    return Method("MLP", task, options, _lines(weights), NO_NETWORKS)
 
 
 def _as_dl(layers: list[Layer], task: Task) -> Method:
@@ -179,7 +176,7 @@ def _as_dl(layers: list[Layer], task: Task) -> Method:
         for layer in layers
     ]
     weights = E.Weights(attributes | _DL_CONSTANTS, *dense)
-    method = Method("DL", task, {"Architecture": "CPU"}, _lines(weights))
+    method = Method("DL", task, {"Architecture": "CPU"}, _lines(weights), NO_NETWORKS)
     if task is Task.REGRESSION and layers[-1].n_outputs > 1:
         return method.noting("ROOT 6.22 aborts on a DL network with several targets")
     return method
@@ -191,7 +188,7 @@ def _has_small_outputs(layers: list[Layer]) -> bool:
 
 
 def _less_their_maximum(logits: Layer) -> list[Layer]:
-    """Layers that give `z - max(z)`, since DL's softmax takes the exp of whatever it is given.
+    """Make layers that give `z - max(z)`, since DL's softmax takes the exp of what it is given.
 
     Each is a round of a knockout by `max(a, b) = b + relu(a - b)`, which carries all else along as
     `relu(v) - relu(-v)`.

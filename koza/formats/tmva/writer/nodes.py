@@ -1,4 +1,4 @@
-"""The text of many trees, formatted in bulk: their lines hold nothing but numbers."""
+"""This formats many trees in bulk: their lines hold nothing but numbers."""
 
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -17,7 +17,7 @@ _LINES_PER_PIECE = 1 << 15
 
 
 def tree_lines(trees: Trees, weights: Floats, leaf: Literal["res", "purity"]) -> Iterator[str]:
-    """The BinaryTree elements, in pieces. Leaves hold their value in `leaf`, and its sign in nType.
+    """Yield the trees' text in pieces. Leaves hold their value in `leaf`, and its sign in nType.
 
     Each line is a template for one integer and one float, so that a single `%` fills thousands.
     """
@@ -47,7 +47,7 @@ def tree_lines(trees: Trees, weights: Floats, leaf: Literal["res", "purity"]) ->
 
 
 def _line_numbers(trees: Trees) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The first and the last line of each node. A tree adds a line before and after its root's."""
+    """Find the first and last line of each node. A tree adds one before and after its root's."""
     levels = [nodes[~trees.is_leaf[nodes]] for nodes in trees.levels()]
     length = np.ones(len(trees.child), np.int64)
     for splits in reversed(levels):
@@ -62,7 +62,7 @@ def _line_numbers(trees: Trees) -> tuple[NDArray[Any], NDArray[Any]]:
 
 
 def _templates(deepest: int, leaf: str) -> list[str]:
-    """By depth, side and kind; then the two lines of a tree itself."""
+    """List them by depth, side and kind, and then the two lines of a tree itself."""
     values = 'res="%.9g" rms="0" purity="0"' if leaf == "res" else 'res="0" rms="0" purity="%.9g"'
     templates = []
     for depth in range(deepest + 1):
