@@ -9,7 +9,7 @@ import numpy as np
 from koza.common.optional import require
 from koza.errors import KozaError, listing, refuse_unknown
 from koza.formats.onnx.limits import MAX_FIXED_BATCH
-from koza.formats.onnx.protos import needed
+from koza.formats.onnx.protos import needed, refusing_damage
 from koza.model.arrays import Shape
 from koza.model.labels import label_text
 from koza.model.limits import MAX_INPUTS
@@ -51,7 +51,9 @@ def read_interface(graph: Any, options: Options) -> Interface:
     declared = {name: _axes(value, shapes.get(name)) for name, value in values.items()}
     inputs = [_input(value, declared, shapes) for value in values.values()]
     heads = _heads(graph, options.heads)
-    interface = Interface(inputs, heads, _batch(inputs, declared), _classes(graph, heads))
+    with refusing_damage():
+        classes = _classes(graph, heads)
+    interface = Interface(inputs, heads, _batch(inputs, declared), classes)
     if interface.width > MAX_INPUTS:
         raise KozaError(f"an event has {interface.width:,} inputs; koza's limit is {MAX_INPUTS:,}")
     return interface
@@ -151,9 +153,10 @@ def _classes(graph: Any, heads: list[str]) -> tuple[str, ...]:
     labels = [value.name for value in graph.output if value.name not in heads]
     last = [node for node in needed(graph.node, heads) if node.op_type not in ("Identity", "Cast")]
     for node in reversed(needed(graph.node, labels) + last[-1:]):
-        found = [[*a.ints, *a.strings] for a in node.attribute if a.name.startswith("classlabels")]
+        lists = (each for each in node.attribute if each.name.startswith("classlabels"))
+        found = [label for each in lists for label in (*each.ints, *each.strings)]
         if node.op_type == "ArrayFeatureExtractor" and node.input[0] in weights:
-            found = [onnx.numpy_helper.to_array(weights[node.input[0]]).ravel().tolist()]
-        if any(found):
-            return tuple(map(label_text, max(found, key=len)))
+            found = onnx.numpy_helper.to_array(weights[node.input[0]]).ravel().tolist()
+        if found:
+            return tuple(map(label_text, found))
     return ()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from koza.common.files import AnyPath
 from koza.common.optional import require
 from koza.errors import KozaError, ScorerUnavailable, naming
 from koza.formats.onnx.interface import read_interface
@@ -27,7 +28,7 @@ def scorer(path: Path, options: Options | None = None) -> Scorer:
         interface = read_interface(proto.graph, options or Options())
         variables = recorded_names(proto, VARIABLES_KEY) if is_own(proto) else ()
     # -P keeps the modules beside the driver from standing in for packages.
-    command = [sys.executable, "-P", _DRIVER, path, json.dumps(interface)]
+    command: list[AnyPath] = [sys.executable, "-P", _DRIVER, path, json.dumps(interface)]
 
     def score(events: Events) -> Scores:
         if events.shape[1] != interface.width:

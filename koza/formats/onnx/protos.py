@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,10 @@ def load(path: Path) -> Any:
         try:
             proto = onnx.ModelProto.FromString(read_bytes(path))
         except DecodeError:
-            raise KozaError("is no ONNX file, or is damaged or cut short") from None
+            raise KozaError(
+                "is no ONNX file, or is damaged or cut short; copy it again, with Git LFS if its "
+                "repository uses that"
+            ) from None
         # Protobuf gives bytes for a name that is no UTF-8.
         if any(isinstance(name, bytes) for name in _names(proto)):
             raise KozaError("holds a name that is no text; the file is damaged")
@@ -32,6 +35,18 @@ def load(path: Path) -> Any:
                 tensor.raw_data = content = _external_weights(tensor, path.parent, room)
                 tensor.data_location, room = tensor.DEFAULT, room - len(content)
     return proto
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    """A damaged message lacks a part, or has one of the wrong kind or size."""
+    try:
+        yield
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise KozaError(
+            f"its parts do not fit together ({error!r}); the file may be damaged, or made for "
+            "other shapes"
+        ) from error
 
 
 def is_own(proto: Any) -> bool:

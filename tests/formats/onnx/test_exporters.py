@@ -115,7 +115,10 @@ def test_inputs_of_one_column_each_name_the_variables(tmp_path):
     pipeline = make_pipeline(columns, linear_model.LogisticRegression()).fit(events, labels)
     types = [("pt", FloatTensorType([None, 1])), ("n_jets", Int64TensorType([None, 1]))]
     path = saved(skl2onnx.convert_sklearn(pipeline, initial_types=types), tmp_path)
-    assert assert_holds(path, events[:60] * np.float32([1, 2])).variables == ["pt", "n_jets"]
+    model = assert_holds(path, events[:60] * np.float32([1, 2]))
+    by_name = model.predict({"n_jets": events[:, 1], "pt": events[:, 0]})
+    assert model.variables == ["pt", "n_jets"]
+    assert np.array_equal(by_name, model.predict(events))
 
 
 def test_the_signal_is_chosen_by_its_label(tmp_path):

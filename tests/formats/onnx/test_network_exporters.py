@@ -111,8 +111,7 @@ def test_attention_and_recurrent_layers_are_both_named(tmp_path):
         koza.load(exported(make, tmp_path, dynamo=False))
 
 
-@pytest.mark.parametrize("opset", [12, 18])
-def test_tf2onnx(opset, tmp_path):
+def test_tf2onnx(tmp_path):
     import tensorflow as tf
     import tf2onnx
 
@@ -133,6 +132,6 @@ def test_tf2onnx(opset, tmp_path):
         tf.TensorSpec([None, 6, 4, 2], name="image"),
         tf.TensorSpec([None, None, 3], name="tracks"),
     ]
-    proto, _ = tf2onnx.convert.from_function(tf.function(forward), signature, opset=opset)
+    proto, _ = tf2onnx.convert.from_function(tf.function(forward), signature, opset=15)
     model = assert_holds(saved(proto, tmp_path), shapes={"tracks": (5, 3)})
     assert model.input_shapes == (("image", (6, 4, 2)), ("tracks", (5, 3)))

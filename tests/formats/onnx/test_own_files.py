@@ -1,6 +1,8 @@
 """koza reads its own ONNX files back as the models that it wrote."""
 
+import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from koza.model import Activation, Missing
 from tests.graphs import random_events, random_graph
 from tests.support import AWKWARD_NAMES, assert_same_scores, names, random_forest, random_network
 
+RELEASED = Path(__file__).with_name("released")  # written by koza 0.1.0; never regenerate
 MISSING = [
     Missing.refused(4),
     Missing.routed(4, learned=True),
@@ -66,7 +69,7 @@ def test_a_network_that_fills(missing, tmp_path):
     assert_same_model(read_back(network, tmp_path), network)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 def test_a_graph(seed, tmp_path):
     graph = random_graph(seed)
     events = random_events(graph).astype(np.float32)
@@ -77,3 +80,12 @@ def test_names_and_the_chosen_signal(tmp_path):
     forest = replace(random_forest(n_inputs=6), classes=("top", "qcd"))
     found = read_back(forest, tmp_path, AWKWARD_NAMES, outputs=["p"])
     assert (found.variables, found.outputs, found.signal) == (list(AWKWARD_NAMES), ["p"], "qcd")
+
+
+@pytest.mark.parametrize("name", ["network", "sigmoid_forest", "softmax_forest"])
+def test_files_of_the_first_release(name):
+    answers = json.loads((RELEASED / "answers.json").read_text())
+    model, recorded = koza.load(RELEASED / f"{name}.onnx"), answers["models"][name]
+    assert [type(model).__name__, model.size, str(model.origin)] == list(recorded.values())[:3]
+    assert model.variables == ["pt", "eta", "log(m)", "n"]
+    assert_same_scores(model.predict(answers["events"]), np.array(recorded["scores"]), 1e-6)

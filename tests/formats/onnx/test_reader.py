@@ -2,6 +2,7 @@
 
 import gzip
 import time
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -12,6 +13,7 @@ from koza import KozaError, Network, formats
 from koza.formats.onnx.limits import MAX_OPERATORS
 from koza.formats.onnx.native import scorer
 from koza.formats.onnx.reader import read_proto
+from koza.formats.onnx.reader.operators import OPERATORS
 from koza.spec.options import Options
 from tests.formats.onnx.support import assert_holds, in_runtime, parsed, saved
 from tests.support import assert_same_scores
@@ -148,6 +150,13 @@ def test_a_decision_sees_the_rounding_of_float32(write):
     assert (scores != (events > np.float32(0.1))).any()
 
 
+def test_a_cut_on_a_sum_sees_its_rounding(write):
+    path = write("""(float[N, 2] x) => (float[N, 1] y) <float a = {1}, int64[1] axis = {1}> {
+        total = ReduceSum(x, axis)  above = Greater(total, a)  y = Cast <to = 1> (above) }""")
+    events = np.float32([[1, 1e-9], [1, 1e-6]])
+    assert assert_holds(path, events).predict(events).tolist() == [[0], [1]]
+
+
 def test_nan_is_taken_only_where_the_graph_provides_for_it(write):
     path = write(f"""(float[N, 1] a, float[N, 1] b) => (float[N, 2] y)
         <{WEIGHTS}, float c = {{4}}> {{
@@ -267,3 +276,8 @@ def test_a_damaged_file_is_read_or_gets_a_koza_error(write):
         except KozaError:
             n_refused += 1
     assert n_refused > 150
+
+
+def test_the_manual_lists_every_operator():
+    manual = (Path(__file__).parents[3] / "docs" / "reading-onnx.md").read_text()
+    assert [name for name in OPERATORS if f"`{name}`" not in manual] == []

@@ -32,13 +32,17 @@ def read_proto(proto: Any, options: Options) -> Model:
 
 
 def _traces(tracer: Tracer, batch: int | None) -> list[Trace]:
-    """Trace an open batch with one event and with two. Many files work for only one of these."""
+    """Trace an open batch at two sizes. Some files fail for one event, and some for several."""
     traces, refusals = [], []
-    for n_events in [batch] if batch else [1, 2]:
+    for n_events in [batch] if batch else [1, 2, 3]:
         try:
             traces.append(tracer.trace(n_events))
         except KozaError as refusal:
             refusals.append(refusal)
-    if not traces:
-        raise refusals[0]
-    return traces
+        if len(traces) == 2:
+            break
+    if traces:
+        return traces
+    if batch and batch > 1:
+        raise KozaError(f"with its fixed batch of {batch:,} events, {refusals[0]}")
+    raise refusals[0]

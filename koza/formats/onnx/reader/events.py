@@ -68,7 +68,7 @@ def any_event(traces: Sequence[Trace]) -> Node:
 def _structure(output: Node, known: dict[Hashable, int]) -> int:
     """Give a number that two graphs share if they differ only in how they move elements about."""
     # An element is a constant, or else its place plus i times the number of its computation.
-    elements: dict[Node, NDArray[np.complex128]] = {}
+    elements: dict[Node, NDArray[Any]] = {}
     for node in ordered(output):
         operands = [elements[each] for each in node.operands]
         if isinstance(node, Constant):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from koza.formats.onnx.interface import Interface
+from koza.formats.onnx.reader.operators.elementwise import unrounded
 from koza.model import Graph, Missing, ScoreKind, Variable
 from koza.model.arrays import Flags, Floats
 from koza.model.building import dense, take
@@ -21,7 +22,7 @@ _ROWS_PER_TRIAL = 256
 
 def describe(scores: Node, sizes: list[int], interface: Interface, **description: Any) -> Graph:
     """Make the graph that ends in `scores`, which join heads of these sizes."""
-    inputs, classes = interface.inputs, interface.classes
+    scores, inputs, classes = unrounded(scores), interface.inputs, interface.classes
     classes = classes if len(classes) == scores.size > 1 else ()
     kind = _score_kind(scores, interface.width, classes)
     if len(classes) == 2:
@@ -32,7 +33,7 @@ def describe(scores: Node, sizes: list[int], interface: Interface, **description
         score=kind,
         missing=missing_rules(scores, _takes_nan(scores, interface)),
         inputs=tuple(Variable(each.name) for each in inputs if is_by_column),
-        input_shapes=tuple((each.name, each.shape) for each in inputs if not is_by_column),
+        input_shapes=tuple((each.name, each.shape) for each in inputs),
         takes_doubles=interface.takes_doubles,
         output_names=_output_names(interface.heads, sizes),
         classes=classes,

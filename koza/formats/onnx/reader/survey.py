@@ -32,9 +32,8 @@ def decisive_values(nodes: Sequence[Any]) -> set[str]:
     names: set[str] = set()
     for node in reversed(list(flattened(nodes))):
         is_passed_on = names.intersection(node.output) and node.op_type not in _PRODUCTS
-        is_cut_off = node.op_type == "Cast" and not any(
-            a.i in _FLOAT_CODES for a in node.attribute if a.name == "to"
-        )
+        casts_to = {each.i for each in node.attribute if each.name == "to"}
+        is_cut_off = not casts_to.issubset(_FLOAT_CODES)
         if node.op_type.startswith(_DECISIONS) or is_cut_off or is_passed_on:
             names.update(operands(node) if node.op_type != "Shape" else ())
     return names
@@ -62,7 +61,8 @@ def _spelled_out(nodes: Sequence[Any], inputs: Collection[str]) -> Iterator[tupl
     varying, similarities, weights = set(inputs), set[str](), set[str]()
     for node in nodes:
         kind, is_varying = node.op_type, [name in varying for name in node.input]
-        if kind in ("Shape", "Size") or not varying.intersection(operands(node)):
+        used = operands(node)[: {"Shape": 0, "Size": 0, "CastLike": 1}.get(kind)]
+        if not varying.intersection(used):
             continue
         varying.update(node.output)
         if kind.startswith(("Gather", "Scatter")) and kind in OPERATORS:

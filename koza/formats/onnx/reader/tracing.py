@@ -11,34 +11,21 @@ from koza.common.optional import require
 from koza.errors import KozaError, naming
 from koza.formats.onnx.interface import InputTensor, Interface, numpy_type
 from koza.formats.onnx.limits import MAX_COMPUTED_VALUES
-from koza.formats.onnx.protos import needed
+from koza.formats.onnx.protos import needed, refusing_damage
 from koza.formats.onnx.reader.operation import Operation, Tensor, move, tensor
 from koza.formats.onnx.reader.operators import OPERATORS
 from koza.formats.onnx.reader.operators.elementwise import CONDITIONS, cast
-from koza.formats.onnx.reader.survey import (
-    decisive_values,
-    operator_name,
-    refuse_unsupported,
-)
+from koza.formats.onnx.reader.survey import decisive_values, operator_name, refuse_unsupported
 from koza.model.building import input_row
-from koza.model.operators import Apply, Dense, Node, Reduce, Softmax, apply
+from koza.model.operators import Node, apply
 
 _Values = MutableMapping[str, Any]  # tensors, and weights that nothing has used yet
-# A damaged operator lacks an attribute, or has one of the wrong kind or size.
-_DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
-_EXACT = (
-    "abs",
-    "negative",
-    "relu",
-    "maximum",
-    "minimum",
-    "where",
-    "fill",
-    "max",
-    "min",
-    "mask",
-    *CONDITIONS,
-)
+# These kinds of node make a float32 of float32 operands.
+_EXACT = {
+    *("input", "constant", "rearrange", "lookup", "bin", "where", "fill", *CONDITIONS),
+    *("float32", "trunc", "floor", "ceil", "round", "abs", "negative", "sign", "relu"),
+    *("maximum", "minimum", "max", "min"),
+}
 
 
 class Trace(NamedTuple):
@@ -65,36 +52,42 @@ class Tracer:
         values = _weights(self._graph) | _inputs(self._interface, n_events)
         with np.errstate(all="ignore"):
             self._run(self._nodes, values)
-        heads = {name: _find(values, name).node for name in self._interface.heads}
+        with refusing_damage():
+            heads = {name: _find(values, name).node for name in self._interface.heads}
         return Trace(n_events, heads, self._makers)
 
     def _run(self, nodes: Iterable[Any], values: _Values) -> None:
         for node in nodes:
             subject = f"{node.op_type} {node.name or node.output[0]!r}"
-            with naming(subject):
-                try:
-                    results = self._results(node, values)
-                except _DAMAGE as error:
-                    raise KozaError(
-                        f"its inputs and attributes do not fit together ({error!r}); the file may "
-                        "be damaged, or made for other shapes"
-                    ) from error
+            with naming(subject), refusing_damage():
+                results = self._results(node, values)
             for name, result in zip(node.output, results, strict=False):
-                if result is None:
-                    continue
-                values[name] = self._rounded(name, result)
-                self._n_computed += math.prod(result.shape)
-                if isinstance(result.value, Node):
-                    for each in result.value, *result.value.operands:
-                        self._makers.setdefault(each, subject)
-            if self._n_computed > MAX_COMPUTED_VALUES:
-                raise KozaError(
-                    f"the graph computes more than koza's limit of {MAX_COMPUTED_VALUES:,} values"
-                )
+                if result is not None:
+                    is_exact = _EXACT.issuperset(x.kind for x in self._register(result, subject))
+                    if name in self._decisive and result.dtype == np.float32 and not is_exact:
+                        result = tensor(apply("float32", result.node), np.float32)
+                        self._register(result, subject)
+                    values[name] = result
+
+    def _register(self, result: Tensor, maker: str) -> list[Node]:
+        """Give the nodes that are new with this result, and count them against the limit."""
+        new, pending = [], [] if result.is_constant else [result.node]
+        while pending:
+            if (node := pending.pop()) not in self._makers:
+                self._makers[node] = maker
+                new.append(node)
+                pending += node.operands
+        self._n_computed += max(sum(node.size for node in new), math.prod(result.shape))
+        if self._n_computed > MAX_COMPUTED_VALUES:
+            raise KozaError(
+                f"the graph computes more than koza's limit of {MAX_COMPUTED_VALUES:,} values"
+            )
+        return new
 
     def _results(self, node: Any, values: _Values) -> Sequence[Tensor | None]:
         memo = self._memos[tuple(node.output)]
-        if "attributes" not in memo or node.op_type == "If" or memo["node"] != node:
+        if memo.get("node") != node:  # two branches may use one name
+            memo.clear()
             memo.update(node=node, attributes={a.name: _attribute(a) for a in node.attribute})
         operation = Operation(
             [_find(values, name) if name else None for name in node.input],
@@ -116,13 +109,6 @@ class Tracer:
         if isinstance(result, list):
             return result
         return [result if isinstance(result, Tensor) else tensor(result, operation[0].dtype)]
-
-    def _rounded(self, name: str, result: Tensor) -> Tensor:
-        x = result.value
-        is_inexact = isinstance(x, Apply | Dense | Reduce | Softmax) and x.kind not in _EXACT
-        if is_inexact and name in self._decisive and result.dtype == np.float32:
-            return tensor(apply("float32", x), np.float32)
-        return result
 
 
 def _weights(graph: Any) -> dict[str, Any]:

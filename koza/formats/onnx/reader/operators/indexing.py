@@ -39,7 +39,7 @@ def _gather(op: Operation) -> Tensor:
 
 def _along_axis(op: Operation) -> tuple[NDArray[Any], ...]:
     index = _fixed_index(op)
-    places = list(np.indices(index.shape, sparse=True))
+    places: list[Any] = list(np.indices(index.shape, sparse=True))
     places[op.axis(0)] = index
     return tuple(places)
 
