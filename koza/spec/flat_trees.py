@@ -33,7 +33,8 @@ class SplitTable(NamedTuple):
         if children.max() >= n_splits or children.min() <= -n_leaves:
             raise KozaError("is damaged: a split has a child that does not exist")
         if n_splits == 1 and not children.any():  # this is how a lone leaf is stored
-            return Tree(*np.array([[-1], [0], [-1], [-1], [0]]), self.leaves[:1])
+            none, zero = np.array([[-1], [0]])
+            return Tree(none, zero, none, none, zero, self.leaves[:1])
         children = np.where(children > 0, children, n_splits - children)
         left, right = np.concatenate([children, np.full((2, n_leaves), -1)], axis=1)
         return Tree(

@@ -26,8 +26,9 @@ def require_accuracy(forest: Forest, add: Addition, tolerance: float, consumer: 
         raise KozaError(f"the leaves overflow {consumer}'s float32; write the model as C++ or ONNX")
     if (error := _largest_error(forest, add)) * _SAFETY > tolerance:
         raise KozaError(
-            f"{consumer}'s rounding to float32 moves this model's scores by {error:.2g}, so koza "
-            f"cannot promise {tolerance:g}; use fewer trees, or write it as C++ or ONNX"
+            f"{consumer}'s rounding to float32 moves this model's scores by {error:.2g} on "
+            f"trial events, so koza cannot promise {tolerance:g} for all; use fewer trees, or "
+            "write it as C++ or ONNX"
         )
 
 

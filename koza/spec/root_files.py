@@ -23,8 +23,8 @@ class _Stream(io.FileIO):
         super().__init__(path)
         self._size = path.stat().st_size
 
-    def read(self, size: int | None = -1) -> bytes:
-        return super().read(min(size or 0, self._size))
+    def read(self, size: int | None = None) -> bytes:
+        return super().read(self._size if size is None else min(size, self._size))
 
 
 @contextmanager
@@ -69,8 +69,8 @@ def refuse_contents(path: Path) -> NoReturn:
 
 def find_model(file: Any, is_model: IsModel, name: str | None, kind: str) -> str:
     """Give the key that the option `object` names, or else that of the only model."""
-    if name is not None and name.lstrip("/") in file and is_model(file, name.lstrip("/")):
-        return name.lstrip("/")
+    if name and name in (*file.keys(cycle=False), *file.keys()) and is_model(file, name):
+        return name
     keys = [key for key in file.keys(cycle=False) if is_model(file, key)]
     if not keys:
         raise KozaError(f"holds no {kind}")

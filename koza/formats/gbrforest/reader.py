@@ -59,7 +59,7 @@ def _read(path: Path, options: Options) -> Forest:
         tolerance=DOUBLE_TOLERANCE,
         notes=notes,
     )
-    if (call := options.call or (record and record.call)) is None:
+    if (call := options.call or (record.call if record else None)) is None:
         return replace(forest, notes=(*notes, _PLAIN_SUM))
     refuse_unknown("call", [call], CALLS)
     link, score = CALLS[call]

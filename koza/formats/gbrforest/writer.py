@@ -98,7 +98,8 @@ def _table(trees: Trees, index: int) -> SplitTable:
     is_leaf = trees.is_leaf[first:end]
     leaves = to_float32(trees.value[first:end, 0][is_leaf])
     if len(leaves) == 1:  # the walk always takes one step
-        return SplitTable(*np.zeros((4, 1)), leaves)
+        zero = np.zeros(1)
+        return SplitTable(zero, zero, zero, zero, leaves)
     splits = first + np.flatnonzero(~is_leaf)
     code = np.where(is_leaf, 1 - np.cumsum(is_leaf), np.cumsum(~is_leaf) - 1)
     # No cut lies below minus infinity, so "every number goes right" is written mirrored.

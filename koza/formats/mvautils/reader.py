@@ -48,7 +48,7 @@ def native(path: Path) -> Scorer:
 
 
 def _call(stored: Stored, given: str | None, refusal: str) -> Call:
-    if (text := given or (stored.record and stored.record.call)) is None:
+    if (text := given or (stored.record.call if stored.record else None)) is None:
         raise KozaError(refusal)
     return Call.parse(text)
 
