@@ -60,7 +60,7 @@ def race(model: Model, events: np.ndarray, peers: Calls, alone: dict[str, Timer]
     expected = model.predict(events).ravel()
     with TemporaryDirectory() as name:
         folder = Path(name)
-        koza.convert(model, folder / "tagger.h")
+        koza.convert(model, folder / "tagger.h", check=False)
         chosen = Header(folder, model.n_outputs)
         slower = {"avx512": ["avx2", "portable"], "avx2": ["portable"]}.get(chosen.kernel, [])
         headers = [chosen, *(Header(folder, model.n_outputs, kernel) for kernel in slower)]

@@ -1,4 +1,4 @@
-"""ONNX Runtime on the plain float32 graphs that it runs fastest, as other converters write them."""
+"""ONNX Runtime gets the plain float32 graphs that it runs fastest, as other converters write."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ import onnx
 import onnxruntime
 from onnx import helper, numpy_helper
 
-from koza.model import Activation, Forest, Network
+from koza.model import Activation, Forest, Model, Network
 
 
 def forest_call(forest: Forest, events: np.ndarray) -> Callable[[], np.ndarray]:
@@ -32,10 +32,14 @@ def forest_call(forest: Forest, events: np.ndarray) -> Callable[[], np.ndarray]:
     ensemble = helper.make_node(
         "TreeEnsembleRegressor", ["x"], ["sum"], domain="ai.onnx.ml", n_targets=1, **lists
     )
-    return _call([ensemble, _activation(forest.link, "sum", "y")], {}, events)
+    return _call(_proto([ensemble, _activation(forest.link, "sum", "y")], {}, forest), events)
 
 
 def network_call(network: Network, events: np.ndarray) -> Callable[[], np.ndarray]:
+    return _call(network_proto(network), events)
+
+
+def network_proto(network: Network) -> onnx.ModelProto:
     """The scaling is folded into the first layer, so that it costs nothing."""
     nodes, tensors, values = [], {}, "x"
     for index, layer in enumerate(network.layers):
@@ -47,7 +51,7 @@ def network_call(network: Network, events: np.ndarray) -> Callable[[], np.ndarra
         nodes.append(helper.make_node("Gemm", [values, f"w{index}", f"b{index}"], [f"z{index}"]))
         values = "y" if layer is network.layers[-1] else f"a{index}"
         nodes.append(_activation(layer.activation, f"z{index}", values))
-    return _call(nodes, tensors, events)
+    return _proto(nodes, tensors, network)
 
 
 def _activation(function: Activation, source: str, result: str) -> onnx.NodeProto:
@@ -55,18 +59,21 @@ def _activation(function: Activation, source: str, result: str) -> onnx.NodeProt
     return helper.make_node(operator, [source], [result])
 
 
-def _call(
-    nodes: list[onnx.NodeProto], tensors: dict[str, np.ndarray], events: np.ndarray
-) -> Callable[[], np.ndarray]:
+def _proto(
+    nodes: list[onnx.NodeProto], tensors: dict[str, np.ndarray], model: Model
+) -> onnx.ModelProto:
     graph = helper.make_graph(
         nodes,
         "peer",
-        [helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, [None, events.shape[1]])],
-        [helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, [None, 1])],
+        [helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, [None, model.n_inputs])],
+        [helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, [None, model.n_outputs])],
         [numpy_helper.from_array(array.astype("f4"), name) for name, array in tensors.items()],
     )
     versions = [helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 3)]
-    model = helper.make_model(graph, opset_imports=versions, ir_version=8)
+    return helper.make_model(graph, opset_imports=versions, ir_version=8)
+
+
+def _call(model: onnx.ModelProto, events: np.ndarray) -> Callable[[], np.ndarray]:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)

@@ -7,12 +7,13 @@ import numpy as np
 
 from koza.model.arrays import Floats
 from koza.model.base import Model
+from koza.model.network import Layer
 from koza.model.operators import Constant, Dense, Input, Node, Rearrange
 from koza.model.sampling import Random, typical_events
 
 _MOST_TRIALS, _FEWEST_TRIALS = 2000, 30
 _PRODUCTS_IN_TRIALS, _VALUES_IN_TRIALS = 600_000_000, 8_000_000  # at each spread
-_SPREADS = (1, 1.5, 2, 3, 4, 8, 16, 64, 256, 1024)  # in widths of the working range
+_SPREADS = (1, 1.5, 2, 3, 4, 6, 8, 16, 32, 64, 256, 1024)  # in widths of the working range
 _SHARE_OUTSIDE = 0.07  # of the trials that vouch for a range
 _ROUNDING = 2.0**-25  # the typical relative error of one operation
 _SMALLEST = 2.0**-90  # an exponential may stop here
@@ -32,6 +33,9 @@ FLOAT32_NODES = {
     **dict.fromkeys(["elu", "selu", "gelu", "swish", "softplus", "softsign", "sigmoid"], 2),
     **dict.fromkeys(["hard_sigmoid", "tanh", "gauss"], 2),
 }
+# With only these, errors grow in step with the scores.
+_PROPORTIONAL = {"dense", "rearrange", "float32", "negative", "abs", "relu", "leaky_relu"}
+_PROPORTIONAL |= {"add", "subtract", "multiply", "sum"}
 
 
 class Ellipsoid(NamedTuple):
@@ -77,13 +81,25 @@ def float32_range(
     ranged = set(entries) & (_before_layers(nodes) - _after(nodes, chosen))
     ellipsoids = {node: Ellipsoid(np.zeros(1), np.full(1, _LARGEST)) for node in entries}
 
+    can_saturate = any(node.kind not in _PROPORTIONAL for node in _after(nodes, chosen))
+    working = {
+        node.operands[0]: Ellipsoid(*Layer(node.weights, node.bias).working_range())
+        for node in nodes
+        if isinstance(node, Dense) and node.operands[0] in ranged
+    }
+
     random, count = np.random.default_rng(0), _count_trials(nodes)
     found, largest_score = None, None
     typical: dict[Node, Ellipsoid] = {}
     for spread in _SPREADS:
         with np.errstate(all="ignore"):
             events = typical_events(model, count, random, spread)
-            exact, noisy = _trial(nodes, chosen, events, random)
+            # Not all steps can be undone, so half of the trials start at the layers themselves.
+            starts = {
+                node: centre + spread * width * random.standard_normal((count // 2, *node.shape))
+                for node, (centre, width) in working.items()
+            }
+            exact, noisy = _trial(nodes, chosen, events, starts, random)
             is_usable = np.all([_is_small(exact[each]) for each in [*entries, nodes[-1]]], axis=0)
             if is_usable.mean() < 0.1:
                 break
@@ -92,7 +108,7 @@ def float32_range(
             largest_score = largest_score or np.abs(scores).max(initial=1.0)
             allowed = model.tolerance * np.maximum(np.abs(scores), largest_score)
             # Far out, units saturate, and few trials meet the places where errors are largest.
-            safety = max(2.0, spread**0.5)
+            safety = max(2.0, spread**0.5 * can_saturate)
             is_bounded = all(_is_small(noisy[each])[is_usable].all() for each in chosen)
             if not (is_bounded and (errors * safety <= allowed).all()):
                 break
@@ -172,14 +188,21 @@ def _centre_and_width(values: Floats) -> Ellipsoid:
 
 
 def _trial(
-    nodes: Sequence[Node], chosen: set[Node], events: Floats, random: Random
+    nodes: Sequence[Node],
+    chosen: set[Node],
+    events: Floats,
+    starts: dict[Node, Floats],
+    random: Random,
 ) -> tuple[dict[Node, Floats], dict[Node, Floats]]:
     """Seeded noise stands in for rounding, so that every machine comes to the same range."""
     exact: dict[Node, Floats] = {}
     noisy: dict[Node, Floats] = {}
     for node in nodes:
         given = [events] if isinstance(node, Input) else [exact[each] for each in node.operands]
-        exact[node] = noisy[node] = node.evaluate(*given)
+        values = node.evaluate(*given)
+        if node in starts:
+            values = np.concatenate([starts[node], values[len(starts[node]) :]])
+        exact[node] = noisy[node] = values
         operands = [noisy[each] for each in node.operands]
         if any(noisy[each] is not exact[each] for each in node.operands):
             noisy[node] = node.evaluate(*operands)
@@ -193,9 +216,10 @@ def _error(node: Node, operands: list[Floats], z: Floats) -> Floats:
     if isinstance(node, Dense):
         # Each partial sum is rounded: they run from the bias to z, and stray as the terms do.
         # So is each weight, and each value that the layer takes.
-        weights, bias = node.weights, node.bias
-        terms = (operands[0].reshape(-1, weights.shape[1]) ** 2 @ weights.T**2).reshape(z.shape)
-        partial_sums = weights.shape[1] * (terms / 6 + (z * z + z * bias + bias * bias) / 3)
+        [x], weights, bias = operands, node.weights, node.bias
+        terms = (x.reshape(-1, x.shape[-1]) ** 2 @ weights.T**2).reshape(z.shape)
+        n_sums = np.count_nonzero(x, axis=-1, keepdims=True)  # to add 0 rounds nothing
+        partial_sums = n_sums * (terms / 6 + (z * z + z * bias + bias * bias) / 3)
         size = np.sqrt(partial_sums + z * z + 4 * terms)
         return np.where(np.abs(weights).max() < _LARGEST, _ROUNDING * size, np.inf)
     size = FLOAT32_NODES[node.kind] * np.abs(z)

@@ -38,7 +38,7 @@ class FloatProgram(Program):
         period = min(math.lcm(len(centre), PANEL), _whole_panels(node.size))
         names = [self.tables.add("float", np.resize(each, period)) for each in (centre, 1 / radius)]
         arguments = ", ".join([self.use(buffer), *names, "is_outside"])
-        self.steps.append([f"check_range<block, {node.size}>({arguments});"])
+        self.steps.append([f"if (!check_range<block, {node.size}>({arguments})) return;"])
 
     def needs_buffer(self, node: Node) -> bool:
         if node in self.ellipsoids and isinstance(node, Apply):

@@ -21,10 +21,10 @@ _KERNELS = {
         ("vectors", "scan_{}", "scan"),
         {"avx512": ("avx512f", "avx512bw", "avx512vbmi", "popcnt"), "avx2": ("avx2", "popcnt")},
     ),
-    "dense": Kernel(("dense",), ("dense64",), _DENSE_FEATURES, ("call_dense",)),
-    "dense32": Kernel(
-        (), ("vectors", "dense32_{}", "functions32", "dense32", "in_float"), _DENSE_FEATURES
+    "dense": Kernel(
+        ("dense",), ("vectors", "arithmetic_{}", "dense_row"), _DENSE_FEATURES, ("call_dense",)
     ),
+    "dense32": Kernel((), ("functions32", "dense32", "in_float"), _DENSE_FEATURES),
     "score": Kernel(callers=("score",)),
     "branches": Kernel(callers=("branches",)),
 }

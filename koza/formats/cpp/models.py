@@ -13,8 +13,8 @@ from koza.formats.cpp.lowering import lower
 from koza.formats.cpp.program import Program
 from koza.formats.cpp.source import Tables, braced, constant, keys_of, struct, table
 from koza.model import Model
-from koza.model.operators import Dense, Node, SumTrees
-from koza.model.precision import float32_range
+from koza.model.operators import Dense, Input, Node, Rearrange, SumTrees
+from koza.model.precision import Range, float32_range
 from koza.model.switch import Switch
 
 _TREE_BLOCK = 256
@@ -61,6 +61,9 @@ class Models:
             constant("std::size_t", "n_outputs", model.n_outputs),
             constant("bool", "takes_doubles", model.takes_doubles),
             constant("bool", "runs_in_float", accurate is not None),
+            constant(
+                "bool", "is_nan_out_of_range", bool(accurate and _excludes_nan(nodes, accurate))
+            ),
             constant("std::size_t", "block_size", _block_size(program)),
         ]
         if accurate:
@@ -117,6 +120,21 @@ def _do_blocks_pay(program: FloatProgram) -> bool:
     uses_few_times = products < 4 * sum(node.weights.size for node in layers)
     size = program.bytes_per_event
     return size <= (_LARGEST_EVENT_BYTES if uses_few_times else _CACHED_EVENT_BYTES)
+
+
+def _excludes_nan(nodes: Sequence[Node], accurate: Range) -> bool:
+    """Tell whether NaN in any input is sure to reach a value whose range is checked."""
+    reaches = {node: np.full(node.size, node in accurate.ellipsoids) for node in nodes}
+    for node in reversed(nodes):
+        if isinstance(node, Rearrange):
+            sizes = [each.size for each in node.operands]
+            taken = np.bincount(node.index.ravel()[reaches[node]], minlength=sum(sizes)) > 0
+            for each, part in zip(node.operands, np.split(taken, np.cumsum(sizes)), strict=False):
+                reaches[each] |= part
+        elif node.kind in ("add", "subtract", "multiply", "divide", "float32"):
+            for each in node.operands:
+                reaches[each] |= each.size == node.size and reaches[node]
+    return all(reaches[node].all() for node in nodes if isinstance(node, Input))
 
 
 def _missing(model: Model) -> list[str]:

@@ -13,7 +13,7 @@ import numpy as np
 from koza.formats.cpp.functions import parameters
 from koza.formats.cpp.loops import Index, Loop, find_loops, for_each, nested, offset, repeats
 from koza.formats.cpp.memory import Buffer, place
-from koza.formats.cpp.source import Tables, keys_of
+from koza.formats.cpp.source import PANEL, Tables, keys_of
 from koza.model.operators import (
     Apply,
     Bin,
@@ -132,7 +132,9 @@ class Program:
     def dense(self, node: Dense) -> Buffer:
         n_rows = node.size // node.shape[-1]
         rows = self.rows_of(node.operands[0])
-        return self.call(f"dense<{self.structs[node]}>", [rows], node, f"n * {n_rows}")
+        target = self.call(f"dense<{self.structs[node]}>", [rows], node, f"n * {n_rows}")
+        target.room += PANEL // 2  # the kernel writes whole vectors
+        return target
 
     def trees(self, node: SumTrees) -> Buffer:
         [x] = node.operands

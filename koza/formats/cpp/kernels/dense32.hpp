@@ -15,62 +15,8 @@ struct Windows {
   }
 };
 
-// A narrow layer would wait for one long chain of additions, so it sums odd and even inputs apart.
 template <class Layer, std::size_t n_rows>
-inline constexpr std::size_t n_chains =
-    n_rows == 1 && Layer::n_out <= 64 && Layer::n_in >= 4 ? 2 : 1;
-
-// A wide layer waits for its weights, so it skips those of the zeros that a ReLU leaves.
-template <class Layer>
-inline constexpr bool skips_zeros = Layer::n_out >= 128 && Layer::n_in <= 16384;
-
-// One event, with a unit in each lane.
-template <class Layer, std::size_t n_vectors>
-KOZA_INLINE void units_of_event(std::size_t unit, const float* in, const std::uint16_t* nonzero,
-                                std::size_t n_terms, float* out) {
-  constexpr std::size_t chains = n_chains<Layer, 1>;
-  Floats sums[chains][n_vectors] = {};
-  KOZA_UNROLL
-  for (std::size_t v = 0; v < n_vectors; ++v) {
-    sums[0][v] = load<Floats>(Layer::bias32 + unit + v * lanes);
-  }
-  const float* weights = Layer::weights32 + weight_index<Layer>(unit, 0);
-  for (std::size_t term = 0; term < n_terms; term += chains) {
-    KOZA_UNROLL
-    for (std::size_t c = 0; c < chains; ++c) {
-      if (term + c == n_terms) break;
-      const std::size_t i = skips_zeros<Layer> ? nonzero[term] : term + c;
-      KOZA_UNROLL
-      for (std::size_t v = 0; v < n_vectors; ++v) {
-        sums[c][v] = multiply_add(
-            splat(in[i]), load<Floats>(weights + weight_index<Layer>(v * lanes, i)), sums[c][v]);
-      }
-    }
-  }
-  KOZA_UNROLL
-  for (std::size_t v = 0; v < n_vectors; ++v) {
-    store(out + unit + v * lanes, chains == 1 ? sums[0][v] : sums[0][v] + sums[chains - 1][v]);
-  }
-}
-
-template <class Layer>
-KOZA_INLINE void dense_event(const float* in, float* out) {
-  std::uint16_t nonzero[skips_zeros<Layer> ? Layer::n_in : 1] = {};
-  std::size_t n_terms = skips_zeros<Layer> ? 0 : Layer::n_in;
-  if constexpr (skips_zeros<Layer>) {
-    for (std::size_t i = 0; i < Layer::n_in; ++i) {
-      nonzero[n_terms] = static_cast<std::uint16_t>(i);
-      n_terms += size_key(in[i]) != 0;
-    }
-  }
-  constexpr std::size_t n_vectors = (Layer::n_out + lanes - 1) / lanes;
-  constexpr std::size_t tile = n_accumulators / n_chains<Layer, 1>;
-  constexpr std::size_t rest = n_vectors % tile, whole = (n_vectors - rest) * lanes;
-  for (std::size_t unit = 0; unit != whole; unit += tile * lanes) {
-    units_of_event<Layer, tile>(unit, in, nonzero, n_terms, out);
-  }
-  if constexpr (rest > 0) units_of_event<Layer, rest>(whole, in, nonzero, n_terms, out);
-}
+inline constexpr std::size_t chains_of_rows = n_rows == 1 ? n_chains<Layer, float> : 1;
 
 // Several rows of one event, with a unit in each lane. They share each load of the weights.
 template <class Layer, class Taken, std::size_t n_vectors, std::size_t n_rows>
@@ -126,12 +72,12 @@ inline constexpr std::size_t block_vectors = 3, dense_block_size = block_vectors
 template <class Layer, class Taken, std::size_t n_units>
 KOZA_INLINE void units_of_block(std::size_t unit, std::size_t row, const float* in, float* out) {
   constexpr std::size_t n_sums = n_units * block_vectors, length = Layer::n_in / Taken::n_runs;
-  constexpr std::size_t chains = n_chains<Layer, Taken::count>;
+  constexpr std::size_t chains = chains_of_rows<Layer, Taken::count>;
   for (std::size_t chain = 0; chain < chains; ++chain) {
     Floats sums[n_sums];
     KOZA_UNROLL
     for (std::size_t s = 0; s < n_sums; ++s) {
-      sums[s] = splat(chain ? 0 : Layer::bias32[unit + s / block_vectors]);
+      sums[s] = splat(chain ? 0.f : Layer::bias32[unit + s / block_vectors]);
     }
     for (std::size_t run = 0; run < Taken::n_runs; ++run) {
       const float* first = in + Taken::start(row, run) * dense_block_size;
@@ -172,6 +118,6 @@ KOZA_INLINE void dense32(const float* in, float* out) {
   } else if constexpr (Taken::count > 1) {
     dense_rows_of_event<Layer, Taken>(in, out);
   } else {
-    dense_event<Layer>(in + Taken::start(0, 0), out);
+    dense_row<Layer>(Layer::bias32, Layer::weights32, in + Taken::start(0, 0), out);
   }
 }

@@ -40,7 +40,7 @@ KOZA_INLINE Floats log_one_plus(Floats u) {
 
 // The normal distribution's share beyond |z|. The polynomial is a least-squares fit.
 KOZA_INLINE Floats normal_tail(Floats z) {
-  const Floats t = 1 / multiply_add(magnitude(z), splat(0.275f), splat(1));
+  const Floats t = 1 / multiply_add(magnitude(z), splat(0.275f), splat(1.f));
   return exp_plus(-0.5f, z * z, 0) * t *
          polynomial(t, {0.0419971831f, -0.241331786f, 0.476187617f, -0.347575724f, 0.314161897f,
                         0.0235124975f, 0.124563649f, 0.108484671f});
@@ -54,9 +54,9 @@ using detail::opaque;
 
 // A long sum in float would lose digits, most of all where many terms are alike.
 struct Sum {
-  typedef double Doubles __attribute__((vector_size(2 * byte_lanes)));
-  Doubles sum = {};
-  KOZA_INLINE void add(Floats x) { sum += __builtin_convertvector(x, Doubles); }
+  typedef double Wide __attribute__((vector_size(2 * byte_lanes)));
+  Wide sum = {};
+  KOZA_INLINE void add(Floats x) { sum += __builtin_convertvector(x, Wide); }
   KOZA_INLINE Floats rounded() const { return __builtin_convertvector(sum, Floats); }
 };
 

@@ -20,14 +20,16 @@ void compute_in_double(const Number* x, double* y, std::size_t n_events) {
 }
 
 // The events are in the type that the source computes on, and all missing values are NaN.
+// The result says whether they all ran in float.
 template <class Model, class Number, class Count>
-inline void compute(const Number* x, double* y, Count n_events) {
+inline bool compute(const Number* x, double* y, Count n_events) {
 {% if "dense32" in kernels %}
   if constexpr (Model::runs_in_float) {
     KOZA_RETURN_VECTOR_KERNEL(compute_in_float<Model>(x, y, n_events))
   }
 {% endif %}
   compute_in_double<Model>(x, y, n_events);
+  return false;
 }
 
 // Whether any of many values is NaN. The first loop's length lets the compiler use vectors.
@@ -67,8 +69,9 @@ template <class Model, class Given, class Count>
 void score(const Given* x, double* y, Count n_events) {
   using Number = std::conditional_t<Model::takes_doubles, Given, float>;
   constexpr std::size_t width = Model::n_inputs;
+  [[maybe_unused]] bool ran_in_float = true;
   if constexpr (std::is_same_v<Given, Number> && !Model::has_sentinel) {
-    compute<Model>(x, y, n_events);
+    ran_in_float = compute<Model>(x, y, n_events);
   } else {
     // Some hundred inputs would leave too few events for the kernels that take blocks.
     constexpr std::size_t many = std::max<std::size_t>(events_at_a_time(width * sizeof(Number)),
@@ -78,11 +81,11 @@ void score(const Given* x, double* y, Count n_events) {
     for (std::size_t e = 0; e < n_events; e += block) {
       const std::size_t count = std::min<std::size_t>(block, n_events - e);
       prepare<Model>(x + e * width, rows->values, count);
-      compute<Model>(rows->values, y + e * Model::n_outputs, count);
+      ran_in_float &= compute<Model>(rows->values, y + e * Model::n_outputs, count);
     }
   }
   if constexpr (Model::refuses_nan) {
-    if (!has_any_nan(x, n_events * width)) return;
+    if ((Model::is_nan_out_of_range && ran_in_float) || !has_any_nan(x, n_events * width)) return;
     for (std::size_t e = 0; e < n_events; ++e) {
       if (has_score<Model>(x + e * width)) continue;
       for (std::size_t k = 0; k < Model::n_outputs; ++k) set_nan(y[e * Model::n_outputs + k]);

@@ -2,6 +2,7 @@ typedef std::int8_t Bytes __attribute__((vector_size(byte_lanes)));
 typedef std::int32_t Ints __attribute__((vector_size(byte_lanes)));
 typedef std::uint32_t Bits __attribute__((vector_size(byte_lanes)));
 typedef float Floats __attribute__((vector_size(byte_lanes)));
+typedef double Doubles __attribute__((vector_size(byte_lanes)));
 inline constexpr std::size_t lanes = byte_lanes / sizeof(float);
 
 template <class Vector>

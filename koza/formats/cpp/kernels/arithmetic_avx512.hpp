@@ -11,3 +11,11 @@ KOZA_INLINE Bits smaller(Bits a, Bits b) {
 KOZA_INLINE Floats rounded(Floats x) {
   return _mm512_maskz_roundscale_ps(static_cast<__mmask16>(0xffff), x, _MM_FROUND_NO_EXC);
 }
+
+KOZA_INLINE Doubles splat(double x) { return _mm512_set1_pd(x); }
+KOZA_INLINE Doubles multiply_add(Doubles a, Doubles b, Doubles c) {
+  return _mm512_fmadd_pd(a, b, c);
+}
+KOZA_INLINE Doubles load_widened(const float* x) {
+  return _mm512_maskz_cvtps_pd(0xff, _mm256_loadu_ps(x));
+}
