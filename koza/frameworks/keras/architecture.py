@@ -13,7 +13,7 @@ from koza.frameworks.keras.layers import check_layer, weight_roles
 from koza.frameworks.keras.limits import MAX_NESTING
 from koza.frameworks.keras.operator_layers import is_operator, operation_name
 from koza.frameworks.keras.releases import Release
-from koza.frameworks.keras.structures import decoded, flatten, parts_of  # noqa: F401
+from koza.frameworks.keras.structures import decoded, flatten
 from koza.model.limits import MAX_LAYERS
 from koza.spec.fields import Field
 
@@ -145,6 +145,8 @@ def _sequential(model: Field, release: Release, around: Address) -> _Parts:
         if class_of(entry) != "InputLayer":
             name = name_of(entry, f"layer_{position}")
             layer = layers.get(name) or _layer(entry, name, release, around, position)
+            if isinstance(layer.inner, Architecture) and len(layer.inner.heads) > 1:
+                raise KozaError(f"{layer} has several outputs; build a functional model around it")
             layers[name] = replace(layer, calls=(*layer.calls, Call([last], {})))
             last = Link(name, len(layer.calls))
     return {first.layer or "input": first}, layers, {last.layer: last}

@@ -23,7 +23,14 @@ from koza.frameworks.keras.limits import MAX_VALUES
 from koza.frameworks.keras.operator_layers import call_operator
 from koza.frameworks.keras.releases import Release
 from koza.frameworks.keras.structures import flatten, map_leaves
-from koza.frameworks.keras.tensors import Tensor, UnknownMask, cast, only
+from koza.frameworks.keras.tensors import (
+    NEW_MASK_ARGUMENT,
+    Tensor,
+    UnknownMask,
+    cast,
+    mask_by_release,
+    only,
+)
 from koza.model import Missing, Origin
 from koza.model.arrays import Shape
 from koza.model.building import join_heads, split_row
@@ -178,17 +185,22 @@ class _Builder:
         match args, inner:
             case [dict() as by_name], Architecture() if by_name.keys() == inner.inputs.keys():
                 args = [by_name[name] for name in inner.inputs]
-        inputs = _with_arguments(_tensors(args), kwargs)
+        inputs = _with_arguments(given := _tensors(args), kwargs)
         if isinstance(inner, Architecture):
             return self.model(inner, inputs, list(inner.heads.values()))
-        if inner:
+        result = self._distribute(inner, only(inputs)) if inner else self._apply(layer, inputs)
+        if self.release.major >= 3 and result.mask and result.mask is inputs[0].mask:
+            # At first, Keras 3 handed on the tensor's own mask, and not that of the call.
+            mask = mask_by_release(self.release, NEW_MASK_ARGUMENT, given[0].mask, result.mask)
+            return [replace(result, mask=mask)]
+        return [result]
 
-            def for_one(x: Tensor) -> Tensor:
-                with naming(inner):
-                    return only(_tensors(self._call(inner, [x], {})))
+    def _distribute(self, inner: LayerEntry, x: Tensor) -> Tensor:
+        def for_one(one: Tensor) -> Tensor:
+            with naming(inner):
+                return only(_tensors(self._call(inner, [one], {})))
 
-            return [time_distributed(for_one, only(inputs), self.release)]
-        return [self._apply(layer, inputs)]
+        return time_distributed(for_one, x, self.release)
 
     def _apply(self, layer: LayerEntry, inputs: list[Tensor]) -> Tensor:
         arrays = self.stored.get(layer.address, ())

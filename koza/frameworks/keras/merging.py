@@ -34,11 +34,12 @@ def _combine_masks(function: str, masks: Sequence[Mask]) -> Mask:
 
 
 def _merged_mask(config: Config, inputs: Sequence[Tensor], if_one_lacks: Mask = None) -> Mask:
-    """An object was real where all masks said so. Now one mask, or one without any, suffices."""
+    """Keras 2 wants an object to be real in all inputs, and Keras 3 in one."""
     masks = [x.mask for x in inputs]
+    if config.release.major < 3 or not any(masks):
+        return _combine_masks("logical_and", masks)
     either = if_one_lacks if None in masks else _combine_masks("logical_or", masks)
-    both = _combine_masks("logical_and", masks)
-    return mask_by_release(config.release, NEW_MERGING, both, either) if both else None
+    return mask_by_release(config.release, NEW_MERGING, None, either)
 
 
 def _reads_masks(config: Config, inputs: Sequence[Tensor]) -> bool:
@@ -82,7 +83,9 @@ def _concatenate(config: Config, inputs: Sequence[Tensor]) -> tuple[Node, Mask]:
     if unknown or not any(x.mask for x in inputs):
         return joined, next(iter(unknown), None)
     masks = [x.known_mask() or np.ones(x.node.shape[:-1]) for x in inputs]
-    return joined, concatenate(masks, axes[0])
+    mask = concatenate(masks, axes[0])
+    before = mask if config.release.major < 3 else None
+    return joined, mask_by_release(config.release, NEW_MERGING, before, mask)
 
 
 KINDS = {

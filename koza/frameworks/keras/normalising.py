@@ -9,9 +9,11 @@ from koza.frameworks.keras.config import Config
 from koza.frameworks.keras.tensors import Kind, keeping_mask
 from koza.model.arrays import Floats, Shape
 from koza.model.building import standardise
+from koza.model.description import FLOAT_TOLERANCE
 from koza.model.operators import Node
 
 _SMALLEST_DEVIATION = 1e-7  # Keras's epsilon(), below which Normalization does not divide
+_FUSED_EPSILON = 1.001e-5  # the least that the fused batch normalisation used to take
 
 
 def _along(config: Config, role: str, shape: Shape, axes: list[int], default: float = 0) -> Floats:
@@ -29,15 +31,24 @@ def _deviation(variance: Floats) -> Floats:
 def _batch_normalization(config: Config, x: Node) -> Node:
     if len(axes := config.axes("axis", x.shape)) != 1:
         config.refuse("axis")
-    variance = _along(config, "moving_variance", x.shape, axes) + config.number("epsilon", 1e-3)
+    epsilon = config.number("epsilon", 1e-3)
+    variance = _along(config, "moving_variance", x.shape, axes) + epsilon
     if not variance.all():
         raise KozaError("divides by a variance of 0")
+    may_be_raised = len(x.shape) > 2 and not config.release.is_at_least("2.16")
+    if may_be_raised and (_FUSED_EPSILON - epsilon > FLOAT_TOLERANCE * variance).any():
+        raise KozaError(
+            f"has epsilon={epsilon:.3g}, which some releases of TensorFlow raised for images; load "
+            "the model in Keras and give it to koza"
+        )
     factor = _along(config, "gamma", x.shape, axes, 1.0) / _deviation(variance)
     centred = x - _along(config, "moving_mean", x.shape, axes)
     return centred * factor + _along(config, "beta", x.shape, axes)
 
 
 def _layer_normalization(config: Config, x: Node) -> Node:
+    if "axis" not in config.settings:  # many wrote a class of this name, with another formula
+        raise KozaError("is not Keras's own LayerNormalization, which saves its axis")
     axes = config.axes("axis", x.shape)
     standard = standardise(x, axes, config.number("epsilon", 1e-3))
     gamma = _along(config, "gamma", x.shape, axes, 1.0)

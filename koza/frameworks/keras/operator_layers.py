@@ -39,11 +39,12 @@ _SYNONYMS = {
     "not_equal": "ne",
     "power": "pow",
     "silu": "swish",
+    "split": "splitv",
     "stack": "pack",
     "subtract": "sub",
     "take": "gather gatherv2",
     "unstack": "unpack",
-    "where": "selectv2",
+    "where": "select selectv2",
 }
 _NAMES = {
     spelling: name
@@ -132,6 +133,8 @@ def _from_node(
             return [args[:-1], args[-1]], {}
         case "stack":
             return [args], options
+        case "split" if len(args) == 3:
+            return [args[0], args[2]], {"sizes": args[1]}
         case "split":
             return [args[1], args[0]], {"sizes": options["num_split"]}
         case "get_item":

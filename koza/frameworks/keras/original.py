@@ -15,7 +15,7 @@ from koza.frameworks.keras.config import TRAINING_ONLY
 from koza.frameworks.keras.layers import KINDS
 from koza.frameworks.keras.releases import Release
 from koza.frameworks.keras.structures import parts_of
-from koza.frameworks.keras.tensors import NEW_MERGING, NEW_TIME_DISTRIBUTED
+from koza.frameworks.keras.tensors import MASK_CHANGES
 from koza.spec.fields import Field
 
 _PLAIN_CLASSES = {
@@ -66,7 +66,7 @@ def _require_same_meaning(config: Any, written: Release, installed: Release) -> 
     if ("activation", "hard_sigmoid") in parts and differ("3.0"):
         raise ScorerUnavailable(f"hard_sigmoid means another function in Keras {installed.version}")
     has_masks = ("class_name", "Masking") in parts or ("mask_zero", True) in parts
-    changes = ("3.0", NEW_MERGING, NEW_TIME_DISTRIBUTED) if written.version else ("3.0",)
+    changes = ("3.0", *MASK_CHANGES) if written.version else ("3.0",)
     if has_masks and differ(*changes):
         raise ScorerUnavailable(f"masks pass through other layers in Keras {installed.version}")
 

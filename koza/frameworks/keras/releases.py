@@ -23,10 +23,9 @@ _FIRST_RELEASES = {
     "2.1.5": "DepthwiseConv2D",
     "2.2.0": "ReLU",
     "2.2.3": "exponential",
-    "2.2.4-tf": "softmax_v2 LayerNormalization Normalization TensorFlowOpLayer",
-    "2.3.0-tf": "swish Rescaling",
-    "2.4.0": "TFOpLambda SlicingOpLambda",
-    "2.5.0": "gelu",  # TensorFlow 2.4 has it and 2.3 does not, but both write "2.4.0"
+    "2.2.4-tf": "softmax_v2 LayerNormalization Normalization",
+    "2.4.0": "swish Rescaling",  # TensorFlow 2.1 lacks them, and writes "2.3.0-tf" as 2.2 does
+    "2.5.0": "gelu",  # TensorFlow 2.3 lacks it, and writes "2.4.0" as 2.4 does
     "2.6.0": "leaky_relu silu",
     "2.7.0": "DepthwiseConv1D",
     "2.12.0": "Identity",
@@ -59,14 +58,11 @@ class Release:
 
     def require_built_in(self, name: str) -> None:
         if name in _FIRST and not self.is_at_least(_FIRST[name]):
-            cause = (
-                f"Keras {self.version} had no built-in {name!r}, so this is its author's own"
-                if self.version
-                else f"the file does not state its release, so {name!r} may be its author's own"
-            )
+            file = f"of Keras {self.version}" if self.version else "that does not state its release"
             raise KozaError(
-                f"{cause}; if it does the same as today's built-in, load the model in Keras and "
-                "give it to koza, or save it again"
+                f"{name!r} may be its author's own in a file {file}, since only {_FIRST[name]} and "
+                "later are sure to have one built in; if it is the built-in, load the model in "
+                "Keras and give it to koza, or save it again"
             )
 
 

@@ -21,7 +21,7 @@ Mask = Node | UnknownMask | None
 """A mask lacks its tensor's last axis, and is 1 for real objects and 0 for padding."""
 
 # Masks pass through layers differently from each of these releases on.
-NEW_MERGING, NEW_TIME_DISTRIBUTED = "3.4", "3.16"
+NEW_MERGING, NEW_MASK_ARGUMENT, NEW_TIME_DISTRIBUTED = MASK_CHANGES = "3.4", "3.11", "3.16"
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ def cast(x: Tensor, dtype: str) -> Tensor:
 
 
 def mask_by_release(release: Release, change: str, before: Mask, after: Mask) -> Mask:
-    """Choose between the masks that a layer gives before a release and from it on."""
+    """Choose between the masks that a layer gives before a release of Keras 3 and from it on."""
     if before is not after and release.major == 3 and not release.version:
         return UnknownMask(
             f"Keras {change} changed it, and the file does not state its release; save the model "

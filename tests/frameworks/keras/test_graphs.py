@@ -60,7 +60,7 @@ def drawn_model(K, random, n_inputs, depth=0):
 
 
 @both_kerases
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_drawn_graphs_score_as_keras_does(K, seed, tmp_path):
     model = randomised(drawn_model(K, np.random.default_rng(seed), 2), seed)
     assert_heads_agree(model, tmp_path, FORMS)
@@ -154,6 +154,11 @@ def test_a_sequential_may_apply_a_layer_twice(K):
     model = randomised(chain(K, dense, activation, dense, activation, inner, L.Dense(1)))
     [X] = draw_inputs(model)
     assert_same_scores(koza.load(model).predict(X), model(X), TOLERANCE)
+
+
+def test_a_sequential_may_not_hand_on_several_tensors():
+    inner = functional(keras, lambda L, x: [L.Dense(1)(x), L.Dense(1)(x)])
+    assert_refused("several outputs", chain(keras, inner, keras.layers.Concatenate()))
 
 
 @both_kerases

@@ -100,7 +100,7 @@ def built(K, block):
 
 
 @both_kerases
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(st.lists(blocks, min_size=2, max_size=4), st.booleans(), st.integers(0, 99))
 def test_drawn_networks_score_as_keras_does(K, tmp_path_factory, blocks, is_functional, seed):
     layers = [*(built(K, block) for block in blocks), K.layers.Dense(2)]

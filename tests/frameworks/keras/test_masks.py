@@ -81,6 +81,7 @@ def test_mask_zero_and_a_mask_in_the_call(K, tmp_path):
         return [
             L.GlobalAveragePooling1D(keepdims=True)(rows),
             L.GlobalMaxPooling1D()(rows),
+            L.GlobalAveragePooling1D()(L.BatchNormalization()(rows, mask=x > 1.5)),
             L.GlobalAveragePooling1D()(rows, mask=x > 1.5),
             chain(K, L.Dense(2), L.GlobalAveragePooling1D(), shape=(5, 2))(rows),
         ]
@@ -100,7 +101,9 @@ def test_earlier_releases_of_keras_3_are_followed(tmp_path):
     path.write_text(json.dumps({**json.loads(path.read_text()), "keras_version": "3.3.3"}))
     arrays = padded_inputs(model)
     x, y = (np.ma.masked_equal(array, np.float32(PADDING)) for array in arrays)
-    expected = np.ma.hstack([(x * y).mean(axis=1), x.mean(axis=1)]).filled(np.nan)
+    expected = np.ma.hstack([(x.filled(0) * y.filled(0)).mean(axis=1), x.mean(axis=1)]).filled(
+        np.nan
+    )
     assert_same_scores(koza.load(path, **options).predict(as_rows(arrays)), expected, TOLERANCE)
 
 

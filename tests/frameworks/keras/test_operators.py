@@ -71,6 +71,7 @@ def tensorflow_functions(_, x):
         *(tf.reshape(x, (-1, 2, 6)), tf.reshape(x, (tf.shape(x)[0], -1))),
         *(tf.transpose(x, (0, 2, 1)), tf.expand_dims(x, -1), tf.squeeze(x[:, :1], 1)),
         *(tf.concat([x, unit], -1), tf.stack([x, unit], 1), tf.gather(x, [2, 0], axis=1)),
+        *tf.split(x, [1, -1, 2], 1),
         *(*tf.split(x, 3, 2), *tf.unstack(x, axis=2), tf.tile(x, (1, 2, 1))),
     ]
 
@@ -82,7 +83,7 @@ def test_keras_ops(tmp_path):
 def test_tensorflow_functions(tmp_path):
     def body(L, x):
         composed = tf.nn.gelu(x), tf.nn.gelu(x, True), tf.nn.silu(x), tf.repeat(x, 2, 1)
-        return [*tensorflow_functions(L, x), *composed, *tf.split(x, [1, -1, 2], 1)]
+        return [*tensorflow_functions(L, x), *composed]
 
     # Keras 2 cannot save an ellipsis in an archive.
     assert_heads_agree(functional(tf_keras, body, SHAPE), tmp_path, [".h5"])

@@ -36,7 +36,7 @@ def stamped(path, **attributes):
 @pytest.mark.parametrize(
     ("name", "without", "since"),
     [
-        ("swish", ["2.2.4", "2.2.4-tf", "2.3.1"], ["2.3.0-tf", "2.4.0"]),
+        ("swish", ["2.2.4", "2.2.4-tf", "2.3.1", "2.3.0-tf"], ["2.4.0"]),
         ("leaky_relu", ["2.3.0-tf", "2.5.0"], ["2.6.0", "2.10.0"]),
         ("gelu", ["2.4.0"], ["2.5.0"]),
         ("selu", ["2.0.5"], ["2.0.6", "2.1.6-tf"]),
@@ -49,7 +49,7 @@ def test_a_name_from_before_the_built_in_is_the_authors_own(name, without, since
     model = randomised(chain(tf_keras, L.Dense(3), layer))
     path, _ = saved(model, tmp_path, ".h5")
     for version in without:
-        cause = f"Keras {version} had no built-in '{name}'"
+        cause = f"'{name}' may be its author's own in a file of Keras {version}"
         assert_refused(cause, stamped(path, keras_version=version))
     for version in since:
         scores = koza.load(stamped(path, keras_version=version)).predict(X)
@@ -79,6 +79,20 @@ def test_a_live_function_that_only_has_the_name(K, name):
 def test_kernels_of_theano_are_refused(tmp_path):
     path, _ = saved(chain(tf_keras, L.Conv1D(1, 2), shape=(3, 1)), tmp_path, ".h5")
     assert_refused("Theano", stamped(path, backend="theano"))
+
+
+def test_a_tiny_epsilon_that_tensorflow_used_to_raise(tmp_path):
+    model = randomised(chain(tf_keras, L.BatchNormalization(epsilon=1e-7), shape=(2, 2, 8)))
+    path, _ = saved(model, tmp_path, ".h5")
+    assert_refused("epsilon=1e-07", stamped(path, keras_version="2.4.0"))
+
+
+def test_a_layer_normalization_from_a_tutorial(tmp_path):
+    path, options = saved(chain(tf_keras, L.LayerNormalization()), tmp_path, ".json")
+    config = json.loads(path.read_text())
+    config["config"]["layers"][1] = {"class_name": "LayerNormalization", "config": {"name": "own"}}
+    path.write_text(json.dumps(config))
+    assert_refused("not Keras's own LayerNormalization", path, **options)
 
 
 def test_keras_1(tmp_path):
