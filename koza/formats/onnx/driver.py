@@ -7,11 +7,13 @@ import gzip
 import json
 import math
 import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 _VALUES_PER_CALL = 1 << 16
@@ -19,20 +21,22 @@ _VALUES_PER_CALL = 1 << 16
 Rows = NDArray[np.float64]
 
 
+@dataclass(frozen=True)
 class Runner:
-    def __init__(
-        self, path: Path, inputs: list[Any], heads: list[str], batch: int | None, classes: list[str]
-    ) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # as experiments run it
-        options.log_severity_level = 4  # errors come as exceptions too
-        model = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path
-        self.session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-        self.inputs, self.heads, self.batch, self.classes = inputs, heads, batch, classes
-        self.ends = np.cumsum([math.prod(shape) for _, _, shape, _ in inputs])
+    """A runner cuts rows into a graph's inputs. After `run` come the fields of an `Interface`."""
+
+    run: Callable[[list[str], dict[str, Any]], Sequence[Any]]  # gives the heads for the inputs
+    inputs: Sequence[Any]
+    heads: list[str]
+    batch: int | None
+    classes: Sequence[str]
+
+    @cached_property
+    def ends(self) -> NDArray[Any]:
+        return np.cumsum([math.prod(shape) for _, _, shape, _ in self.inputs])
 
     def score_all(self, events: Rows) -> Rows:
-        """Give NaN to the events that ONNX Runtime rejects, unless it rejects them all."""
+        """Give NaN to the events that the runtime rejects, unless it rejects them all."""
         step = self.batch or max(_VALUES_PER_CALL // events.shape[1], 1)
         pending = [(first, events[first : first + step]) for first in range(0, len(events), step)]
         scores = None
@@ -56,12 +60,12 @@ class Runner:
         feeds = {}
         for (name, dtype, shape, has_event_axis), values in zip(self.inputs, columns, strict=True):
             with np.errstate(invalid="raise", over="ignore"):  # an integer must fit its type
-                feeds[name] = values.astype(dtype).reshape([count] * has_event_axis + shape)
-        results = [_matrix(each, self.classes) for each in self.session.run(self.heads, feeds)]
+                feeds[name] = values.astype(dtype).reshape([count] * has_event_axis + [*shape])
+        results = [_matrix(each, self.classes) for each in self.run(self.heads, feeds)]
         return np.hstack([each.reshape(count, -1) for each in results])[: len(events)]
 
 
-def _matrix(result: Any, classes: list[str]) -> Any:
+def _matrix(result: Any, classes: Sequence[str]) -> Any:
     """ZipMap gives a dictionary for each event, sorted by label and not by column."""
     if not isinstance(result, list):
         return result
@@ -69,8 +73,18 @@ def _matrix(result: Any, classes: list[str]) -> Any:
     return np.array([[row[label] for label in classes or row] for row in by_text])
 
 
+def _session(path: Path) -> Any:
+    import onnxruntime  # other runtimes use `Runner` without it
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # as experiments run it
+    options.log_severity_level = 4  # errors come as exceptions too
+    model = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+
 def main(model: str, interface: str, events: str, scores: str) -> None:
-    runner = Runner(Path(model), *json.loads(interface))
+    runner = Runner(_session(Path(model)).run, *json.loads(interface))
     runner.score_all(np.fromfile(events).reshape(-1, runner.ends[-1])).tofile(scores)
 
 
