@@ -22,7 +22,7 @@ _LINES_SHOWN = 8
 
 def run(command: Sequence[AnyPath], who: str, env: Mapping[str, str] | None = None) -> str:
     """Give the output of a command, which is given `KOZA_TIME_LIMIT` seconds."""
-    limit = _time_limit()
+    limit = time_limit()
     try:
         child = subprocess.Popen(
             command,
@@ -79,7 +79,7 @@ def compiler() -> list[str]:
     return command
 
 
-def _time_limit() -> float:
+def time_limit() -> float:
     setting = os.environ.get("KOZA_TIME_LIMIT", DEFAULT_TIME_LIMIT)
     try:
         return float(setting)

@@ -16,6 +16,7 @@ from koza.model.rewrites.composition import simplify
 from koza.sources.adjusting import apply_options
 from koza.spec.options import SOURCE_OPTIONS, Options
 from koza.spec.plugins import Candidate
+from koza.spec.root_files import is_root_file, refuse_contents
 
 _PICKLE_NAME = r"\.(pkl|pickle|joblib)(\.(gz|bz2|xz|z))?$"
 _PICKLE_OPENING = rb"^(\x80[\x02-\x05]|x[\x01\x5e\x9c\xda])"  # plain, or packed by joblib
@@ -94,6 +95,8 @@ def _read_file(file: Candidate, options: Options) -> Source:
             return source
     if refusals:
         raise KozaError("; ".join(f"read as {name}: {why}" for name, why in refusals.items()))
+    if is_root_file(file):
+        refuse_contents(file.path)
     known = [each.description or each.name for each in frameworks.table() if each.read_file]
     known += [format.name for format in formats.table() if format.read or format.read_source]
     raise KozaError(

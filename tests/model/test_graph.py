@@ -161,6 +161,13 @@ def test_cuts_at_the_ends_of_the_range_keep_infinities_apart(sign):
     assert_same_scores(simplify(graph).predict(events), graph.predict(events), 1e-14)
 
 
+def test_a_sentinel_that_only_a_double_can_reach_is_not_lost():
+    forest = double_forest(missing=Missing.routed(4, learned=True, sentinel=0))
+    graph = prepend(b.input_row(4) - 0.1, forest, takes_doubles=True)
+    events = np.where(RANDOM.random((50, 4)) < 0.5, 0.1, RANDOM.normal(size=(50, 4)))
+    assert_same_scores(simplify(graph).predict(events), forest.predict(events - 0.1), 1e-14)
+
+
 def test_linear_steps_after_trees_go_into_the_leaves():
     forest = random_forest(n_outputs=3, link=Activation.LINEAR)
     graph = Graph.like(forest, apply("tanh", b.dense(forest.nodes[-1], [[1, -2, 0.5]], [0.1])))

@@ -15,15 +15,15 @@ from koza.model import Graph, Missing, Trees
 from koza.model.arrays import LARGEST, Events, Flags, Floats, Shape, step_down, step_up, to_float32
 from koza.model.building import concatenate, reshape, split_row, take
 from koza.model.ensembles import first_doubles
+from koza.model.limits import MAX_GROWN_NODES
 from koza.model.operators import Constant, Node, SumTrees, apply
 from koza.model.rewrites.cuts import find_boundaries
-from koza.model.rewrites.forests import _each_from_its_input, on_raw_inputs, raw_inputs_of
+from koza.model.rewrites.forests import each_from_its_input, on_raw_inputs, raw_inputs_of
 from koza.model.rewrites.growth import Boundaries, grow
 from koza.model.switch import Switch
 from koza.model.traversal import evaluate, ordered, rewrite
 
 _WOBBLE = 32  # steps of its operand, within which a rounded function may dip
-_MAX_GROWTH = 50
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -137,7 +137,7 @@ def _with_every_crossing(sums: SumTrees, n_inputs: int, dtype: np.dtype[Any]) ->
     column, cut = trees.feature[splits], trees.cuts_for(np.float64)[splits].astype(np.float64)
     compared = apply("float32", columns) if trees.double_cut is None else columns
     _, first, same = np.unique(column + 1j * cut.clip(-1e308, 1e308), True, True)
-    values = _each_from_its_input(compared, column[first], source[column[first]], n_inputs)
+    values = each_from_its_input(compared, column[first], source[column[first]], n_inputs)
 
     def goes_right(x: Events) -> Flags:
         return values(x) >= cut[first]
@@ -159,8 +159,6 @@ def _with_every_crossing(sums: SumTrees, n_inputs: int, dtype: np.dtype[Any]) ->
     edge, split = np.nonzero(np.diff(sides, axis=0, prepend=False)[:, same])
     boundaries = Boundaries(splits[split], edges[edge, same[split]])
     moved = replace(trees, feature=feature, nan_left=nan_left)
-    if (
-        grown := grow(moved, boundaries, _MAX_GROWTH * len(feature) + 1000, keeps_nan=True)
-    ) is None:
+    if (grown := grow(moved, boundaries, len(feature) + MAX_GROWN_NODES, keeps_nan=True)) is None:
         raise KozaError("a step's rounding crosses the cuts too often; train the trees without it")
     return grown

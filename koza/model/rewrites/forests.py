@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from koza.model.arrays import LARGEST, Events, Flags, Floats, Floats32, step_down, to_float32
+from koza.model.arrays import LARGEST, Events, Flags, Floats, step_down, to_float32
 from koza.model.base import Model
 from koza.model.building import clip, input_row
 from koza.model.forest import Forest
@@ -85,7 +86,7 @@ def on_raw_inputs(sums: SumTrees, graph: Model) -> tuple[Trees, Missing] | None:
     source, gaps, _ = _trace(columns)
     if (source[column] < 0).any():
         return None
-    if (missing := _with_sentinels(graph.missing, columns, source, gaps)) is None:
+    if (missing := _with_sentinels(graph, columns, source, gaps)) is None:
         return None
 
     def compared(values: Floats) -> Events:
@@ -96,8 +97,8 @@ def on_raw_inputs(sums: SumTrees, graph: Model) -> tuple[Trees, Missing] | None:
     feature[splits] = source[column]
     nan_left[splits] = np.where(np.isnan(of_nan), nan_left[splits], of_nan < cut)
 
-    _, first, same = np.unique(column + 1j * cut.clip(-1e308, 1e308), True, True)
-    prepared = _each_from_its_input(columns, column[first], source[column[first]], graph.n_inputs)
+    _, first, same = np.unique(column + 1j * np.unique(cut, return_inverse=True)[1], True, True)
+    prepared = each_from_its_input(columns, column[first], source[column[first]], graph.n_inputs)
     dtype: DTypeLike = np.float64 if graph.takes_doubles else np.float32
     boundary, lowest_goes_right = find_boundaries(
         lambda x: compared(prepared(x)) >= cut[first], len(first), dtype
@@ -165,7 +166,7 @@ def _elements(values: NDArray[Any], node: Node, elements: Positions) -> NDArray[
     return np.broadcast_to(values, node.shape).ravel()[elements]
 
 
-def _each_from_its_input(
+def each_from_its_input(
     node: Node, elements: Positions, inputs: Positions, n_inputs: int
 ) -> Callable[[Events], Floats]:
     """Make a function that gives each element its own raw number, all in one evaluation."""
@@ -182,15 +183,18 @@ def _each_from_its_input(
 
 
 def _with_sentinels(
-    missing: Missing, columns: Node, source: Positions, gaps: list[_Gap]
+    graph: Model, columns: Node, source: Positions, gaps: list[_Gap]
 ) -> Missing | None:
     """Declare the numbers that become NaN as sentinels, if they are treated as NaN is."""
-    n_inputs, traced = len(missing.takes_nan), np.flatnonzero(source >= 0)
+    missing, n_inputs, traced = graph.missing, graph.n_inputs, np.flatnonzero(source >= 0)
     own = np.array([missing.sentinel, missing.sentinel_end])
     of_column = own[:, source]
     for node, elements, reached in gaps:
         elements, reached = elements[source[reached] >= 0], reached[source[reached] >= 0]
-        found = _raw_range(node, elements, source[reached], n_inputs)
+        search = partial(_raw_range, node, elements, source[reached], n_inputs)
+        found = search(np.float32)
+        if graph.takes_doubles and (np.isnan(found) != np.isnan(search(np.float64))).any():
+            return None  # a sentinel is a float32, and only doubles lie in this gap
         reached, found = reached[~np.isnan(found[0])], found[:, ~np.isnan(found[0])]
         if ((of_column[:, reached] != found) & ~np.isnan(of_column[:, reached])).any():
             return None
@@ -206,9 +210,11 @@ def _with_sentinels(
     return replace(missing, sentinel=own[0], sentinel_end=own[1])
 
 
-def _raw_range(node: Apply, elements: Positions, inputs: Positions, n_inputs: int) -> Floats32:
-    """Find the first and the last raw float32 that the node makes NaN of, or NaN if none."""
-    given = _each_from_its_input(node.operands[0], elements, inputs, n_inputs)
+def _raw_range(
+    node: Apply, elements: Positions, inputs: Positions, n_inputs: int, dtype: DTypeLike
+) -> Floats:
+    """Find the first and the last raw number that the node makes NaN of, or NaN if none."""
+    given = each_from_its_input(node.operands[0], elements, inputs, n_inputs)
     bounds = [_elements(each.evaluate()[0], node, elements) for each in node.operands[1:]]
 
     def is_too_low(raw: Events) -> Flags:
@@ -219,7 +225,9 @@ def _raw_range(node: Apply, elements: Positions, inputs: Positions, n_inputs: in
             return to_float32(given(raw)) > bounds[1]
         return given(raw) >= FUNCTIONS[node.function].domain_start
 
-    turns = np.sort([find_boundaries(f, len(elements))[0] for f in (is_too_low, is_too_high)], 0)
+    turns = np.sort(
+        [find_boundaries(f, len(elements), dtype)[0] for f in (is_too_low, is_too_high)], 0
+    )
     starts = np.vstack([np.full(len(elements), -LARGEST), turns])
     ends = np.vstack([step_down(turns), np.full(len(elements), LARGEST)])
     is_gap = np.array([~is_too_low(x) & ~is_too_high(x) for x in starts]) & (starts <= ends)
@@ -229,8 +237,7 @@ def _raw_range(node: Apply, elements: Positions, inputs: Positions, n_inputs: in
         [
             np.fmin.reduce(np.where(is_gap, starts, np.nan)),
             np.fmax.reduce(np.where(is_gap, ends, np.nan)),
-        ],
-        np.float32,
+        ]
     )
 
 
