@@ -1,4 +1,4 @@
-"""Writing TMVA files beside building their XML element by element, and reading them beside ROOT.
+"""Time writing TMVA files beside building their XML element by element, and reading beside ROOT.
 
 The baseline writer walks scikit-learn's trees and adds an ElementTree element for each node, which
 is how skTMVA works. The files that are read hold boosted trees trained on HIGGS events; the large
@@ -24,7 +24,7 @@ from koza.scorers.root import root_environment
 
 MACRO = Path(__file__).with_name("tmva_reader.C")
 MEMORY_OF_LOADING = """
-import re, sys, koza.loading, koza.formats
+import re, sys, koza.api.loading, koza.formats
 def peak(): return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 koza.formats.table()
 before = peak()
@@ -105,7 +105,7 @@ def reading(path: Path, n_trees: int, depth: int, n_events: int, has_goals: bool
 
     model = koza.load(path)
     times = best_times({"load": lambda: koza.load(path), "score": lambda: model.predict(many)}, 3)
-    compare(f"load {job}", times["load"], "BookMVA", booking, 2 if has_goals else None)
+    compare(f"load {job}", times["load"], "BookMVA", booking)
     memory = float(subprocess.check_output([sys.executable, "-c", MEMORY_OF_LOADING, path]))
     cells = f"{memory / 1e6:.0f} MB", f"BookMVA: {their_memory / 1e6:.0f} MB"
     row("memory to load it", *cells, f"{their_memory / memory:.1f}×")

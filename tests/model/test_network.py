@@ -5,7 +5,7 @@ import pytest
 
 from koza import KozaError
 from koza.model import Activation, Layer, Missing
-from koza.model.rewrites.layers import fold_linear_layers, with_activations
+from koza.model.rewrites.layers import merge_linear_layers, with_activations
 from tests.support import assert_same_scores, random_network, toy_events
 
 EVENTS, _ = toy_events()
@@ -40,7 +40,7 @@ def test_normalisations_and_lone_activations_fold_away():
         last,
     )
     network = replace(network, layers=chain)
-    folded = fold_linear_layers(network)
+    folded = replace(network, layers=merge_linear_layers(chain))
     assert folded.size.startswith("4-7-5-1 ")
     assert_same_scores(folded.predict(EVENTS), network.predict(EVENTS), 1e-13)
 

@@ -20,17 +20,6 @@ def compose(linear: Layer, following: Layer) -> Layer:
     )
 
 
-def fold_linear_layers(network: Network) -> Network:
-    """Fold normalisations and lone activations into their neighbours and the input scaling."""
-    layers = list(network.layers)
-    shift, scale = network.shift, network.scale
-    while len(layers) > 1 and _is_scaling(layers[0]) and (scale != 0).all():
-        first = layers.pop(0)
-        scale = scale * np.diag(first.weights)
-        shift = shift - first.bias / scale
-    return replace(network, layers=merge_linear_layers(layers), shift=shift, scale=scale)
-
-
 def merge_linear_layers(layers: Sequence[Layer]) -> tuple[Layer, ...]:
     folded = [layers[0]]
     for layer in layers[1:]:
@@ -42,15 +31,6 @@ def merge_linear_layers(layers: Sequence[Layer]) -> tuple[Layer, ...]:
         else:
             folded.append(layer)
     return tuple(folded)
-
-
-def _is_scaling(layer: Layer) -> bool:
-    is_square = layer.n_inputs == layer.n_outputs
-    return (
-        layer.activation is Activation.LINEAR
-        and is_square
-        and np.array_equal(layer.weights != 0, np.eye(layer.n_inputs, dtype=bool))
-    )
 
 
 def with_split_weights(network: Network) -> Network:

@@ -76,7 +76,7 @@ SAME_MODEL = {
     "CRLF": [("\n", "\r\n")],
     "one line": [(r">\s+<", "><")],
     "an attribute a line": [(r'" (?=\w+=)', '"\n\t')],
-    "single quotes": [('"', "'")],
+    "single quotes": [("'", ""), ('"', "'")],
     "other attribute order": [('<Node [^>]*"', reversed_attributes)],
     "leaves with closing tags": [("(<Node [^>]*)/>", r"\1></Node>")],
     "blanks around the equals sign": [(r'(\w)="', r'\1 = "')],

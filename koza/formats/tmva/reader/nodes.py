@@ -111,9 +111,9 @@ def _number(node: Element, name: str) -> float:
 
 
 def _purity(leaf: Element) -> float:
+    if leaf.get("purity") is not None:
+        return _value(leaf, "purity")
     # Releases 4.0 and 3 give the weights of signal and background in its place.
-    for names in ("nS", "nB"), ("s", "b"):
-        if leaf.get("purity") is None and leaf.get(names[0]) is not None:
-            signal, background = (_value(leaf, name) for name in names)
-            return signal / (signal + background) if signal + background else math.nan
-    return _value(leaf, "purity")
+    names = ("nS", "nB") if "nS" in leaf.attrib else ("s", "b")
+    signal, background = (_value(leaf, name) for name in names)
+    return signal / (signal + background) if signal + background else math.nan

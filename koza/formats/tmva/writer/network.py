@@ -21,7 +21,7 @@ from koza.model import Activation, Layer, Network, ScoreKind
 from koza.model.arrays import Floats, Floats32, to_float32
 from koza.model.rewrites.layers import (
     compose,
-    fold_linear_layers,
+    merge_linear_layers,
     with_activations,
     with_split_weights,
 )
@@ -46,7 +46,7 @@ def network_method(network: Network) -> Method:
             "a TMVA network cannot fill in missing values; fill them before the Reader and convert "
             "the network alone, or write C++ or ONNX"
         )
-    network = fold_linear_layers(network)
+    network = replace(network, layers=merge_linear_layers(network.layers))
     if any(layer.activation is Activation.SOFTMAX for layer in network.layers[:-1]):
         raise KozaError("TMVA cannot express a softmax before the last layer")
     network = with_activations(network, {*DL_ACTIVATIONS.values(), Activation.SOFTMAX}, "TMVA")
