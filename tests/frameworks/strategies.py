@@ -1,4 +1,4 @@
-"""Hypothesis strategies for training data as awkward as real events are."""
+"""These Hypothesis strategies draw training data as awkward as real events are."""
 
 from typing import NamedTuple
 
@@ -30,7 +30,7 @@ class Dataset(NamedTuple):
 
 @st.composite
 def datasets(draw, task, *, with_nan=False, with_sentinel=True, n_events=120):
-    """Events for the task "binary", "multiclass", "regression" or "targets" (two of them).
+    """Draw events for the task "binary", "multiclass", "regression" or "targets" (two of them).
 
     Columns are continuous, integer or constant, at scales from 1e-8 to 1e8. With `with_sentinel`
     one may hold `SENTINEL`; with `with_nan` some do hold NaN, more often for a high target.

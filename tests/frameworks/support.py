@@ -1,4 +1,4 @@
-"""Assertions that the tests of XGBoost, LightGBM and Keras share."""
+"""The tests of several frameworks share these assertions."""
 
 import copy
 import subprocess
@@ -31,7 +31,7 @@ def assert_scores_as(predict, model, tolerance, X=None, **options):
 
 
 def scores_without_frameworks(path, events):
-    """From a Python in which no framework can be imported."""
+    """Score in a Python in which no framework can be imported."""
     script = (
         "import sys\n"
         "blocked = 'xgboost', 'lightgbm', 'keras', 'tf_keras', 'tensorflow', 'sklearn'\n"
@@ -48,7 +48,7 @@ def scores_without_frameworks(path, events):
 
 
 def damaged_bytes(content, count, alphabet=range(256)):
-    """Copies with a few bytes changed, or a stretch cut out."""
+    """Make copies with a few bytes changed, or a stretch cut out."""
     random = np.random.default_rng(0)
     for _ in range(count):
         start = random.integers(len(content))
@@ -57,7 +57,7 @@ def damaged_bytes(content, count, alphabet=range(256)):
 
 
 def damaged_documents(document, count):
-    """Copies of parsed JSON with one value dropped or replaced."""
+    """Make copies of parsed JSON with one value dropped or replaced."""
     random = np.random.default_rng(0)
     for _ in range(count):
         damaged = copy.deepcopy(document)

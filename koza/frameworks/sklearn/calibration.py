@@ -1,6 +1,5 @@
 """`CalibratedClassifierCV` averages the calibrated scores of one model a fold."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,7 +9,7 @@ from koza.errors import KozaError
 from koza.frameworks import ReadInner
 from koza.frameworks.sklearn import linear, pipelines, voting
 from koza.frameworks.sklearn.estimators import kind_of, n_classes, unwrapped
-from koza.model import Activation, Forest, Graph, Model, Source
+from koza.model import Graph, Model, Source
 from koza.model.building import concatenate, interpolate, softmax, take
 from koza.model.description import FLOAT_TOLERANCE
 from koza.model.operators import Node, apply
@@ -86,21 +85,18 @@ def _read_margin(wrapped: Any, options: Options, read_inner: ReadInner) -> Sourc
     if kind in ("LogisticRegression", "LinearSVC", "SGDClassifier"):
         return Source(linear.weighted_sum(estimator))
     model = read_inner(estimator, options).model
-    if isinstance(model, Forest):
-        logits = replace(model, link=Activation.LINEAR).nodes[-1]
-    elif model.nodes[-1].kind in ("sigmoid", "softmax"):
-        [logits] = model.nodes[-1].operands
-    else:
+    if (link := model.nodes[-1]).kind not in ("sigmoid", "softmax"):
         raise KozaError(f"the decision_function of {model.origin.kind} is not supported")
-    return Source(Graph.like(model, logits * _margin_per_logit(estimator, kind), reference=None))
+    [logits], factor = link.operands, _margin_per_logit(estimator, kind, link.kind)
+    return Source(Graph.like(model, logits * factor, reference=None))
 
 
-def _margin_per_logit(estimator: Any, kind: str | None) -> float:
+def _margin_per_logit(estimator: Any, kind: str | None, link: str) -> float:
     if kind == "AdaBoostClassifier":
         return n_classes(estimator) - 1
     if kind == "GradientBoostingClassifier":
         return 0.5 if estimator.loss == "exponential" else 1.0
-    return 1 / getattr(estimator, "sigmoid", 1.0)  # LightGBM's
+    return 1 / getattr(estimator, "sigmoid", 1.0) if link == "sigmoid" else 1.0  # LightGBM's
 
 
 _MARGINS = (

@@ -1,6 +1,7 @@
 """The encoders give each category of a column its own code."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from koza.frameworks.sklearn.estimators import transformed
 from koza.frameworks.sklearn.features import Features
 from koza.model.arrays import Floats
 from koza.model.building import concatenate, encode, take
-from koza.model.operators import apply
+from koza.model.operators import Node, apply
 
 
 def one_hot(encoder: Any, features: Features) -> Features:
@@ -32,26 +33,41 @@ def as_numbers(categories: Any) -> Floats:
 
 
 def _encoded(encoder: Any, features: Features, widths: Sequence[int]) -> Features:
-    """Ask the encoder itself, which knows of dropped, infrequent and unseen categories."""
-    categories = [as_numbers(each) for each in encoder.categories_]
-    takes_unseen, parts = encoder.handle_unknown != "error", []
-
-    def codes_of(index: int, values: Any) -> Floats:
-        table = np.tile([each[0] for each in categories], (len(values), 1))
-        table[:, index] = values
-        return transformed(encoder, table)[:, sum(widths[:index]) : sum(widths[: index + 1])]
-
-    for index, own in enumerate(categories):
-        x, other = take(features.node, index), 2 * np.abs(np.nan_to_num(own)).max() + 1
-        if takes_unseen:
-            own = np.append(own, np.nan)
+    parts = []
+    for index, own in enumerate(map(as_numbers, encoder.categories_)):
+        x, outputs = (
+            take(features.node, index),
+            slice(sum(widths[:index]), sum(widths[: index + 1])),
+        )
         if np.isnan(own).any():
-            x = apply("fill", x, -np.inf)  # which scikit-learn takes for no category
-        else:
+            features = features._replace(has_learned_nan=True)
+        elif encoder.handle_unknown == "error":
             features = features.without_nan(x)
         if widths[index]:
-            unseen = codes_of(index, [other])[0] if takes_unseen else np.nan
-            parts.append(encode(x, np.fmax(own, -np.inf), codes_of(index, own), unseen))
+            parts.append(_codes(x, own, partial(_own_codes, encoder, index, outputs)))
     if not parts:
         raise KozaError("it drops all columns")
     return features.becoming(concatenate(parts), encoder.dtype)
+
+
+def _codes(x: Node, categories: Floats, codes_of: Callable[[Any], Floats | None]) -> Node:
+    other = 2 * np.abs(np.nan_to_num(categories)).max() + 1
+    unseen, of_nan = codes_of([other]), codes_of([np.nan])
+    if not len(known := categories[~np.isnan(categories)]):
+        raise KozaError("one of its columns was empty in training; drop that column")
+    codes = encode(x, known, np.asarray(codes_of(known)), np.nan if unseen is None else unseen)
+    if of_nan is None or np.isnan(of_nan).all():
+        return codes
+    if unseen is not None and np.isnan(unseen).any():
+        return apply("where", apply("isnan", x), of_nan[0], codes)
+    return apply("fill", codes, of_nan[0])  # unlike "where", this fits into a forest
+
+
+def _own_codes(encoder: Any, index: int, outputs: slice, values: Any) -> Floats | None:
+    """Ask the encoder, which knows of dropped and infrequent categories. It may refuse."""
+    table = np.tile([float(each[0]) for each in encoder.categories_], (len(values), 1))
+    table[:, index] = values
+    try:
+        return np.asarray(transformed(encoder, table)[:, outputs], np.float64)
+    except ValueError:
+        return None

@@ -13,6 +13,7 @@ class Features(NamedTuple):
     types: tuple[np.dtype[Any], ...]  # of each column; they differ only in a DataFrame
     refusing_nan: tuple[Node, ...] = ()  # the earlier values in which NaN is an error
     is_sparse: bool = False
+    has_learned_nan: bool = False  # a step has a fill or a category for it
 
     @property
     def dtype(self) -> np.dtype[Any]:

@@ -106,10 +106,11 @@ def quantiles_applied(step: Any, features: Features) -> Features:
     p = Inexact((features.node,), name, own, dtype, formula, has_jumps=has_jumps)
     if not is_normal:
         return features.becoming(p)
-    bounds = ndtri([_LEAST_TAIL, 1 - _LEAST_TAIL])
-    return features.becoming(
-        Inexact((p,), name, lambda p: ndtri(p).clip(*bounds).astype(dtype), dtype, _normal_quantile)
-    )
+
+    def own_normal(p: Any) -> Any:
+        return ndtri(p.clip(0, 1)).clip(*ndtri([_LEAST_TAIL, 1 - _LEAST_TAIL])).astype(dtype)
+
+    return features.becoming(Inexact((p,), name, own_normal, dtype, _normal_quantile))
 
 
 def quantiles_undone(step: Any, y: Node) -> Node:

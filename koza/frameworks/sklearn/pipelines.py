@@ -90,10 +90,12 @@ def _behind(
     graph = prepend(
         columns, model, takes_doubles=dtype == "float64", takes_nan=_takes_nan(features)
     )
-    graph = replace(resolve_inexact(graph), inputs=inputs_of(steps[0].estimator), notes=notes)
+    learned = model.missing.learned or features.has_learned_nan
+    missing = replace(graph.missing, learned=learned)
+    graph = replace(graph, inputs=inputs_of(steps[0].estimator), missing=missing, notes=notes)
     return replace(
         inner,
-        model=simplify(graph),
+        model=simplify(resolve_inexact(graph)),
         original=original and (lambda: _after_steps(steps, dtype, model, original())),
     )
 

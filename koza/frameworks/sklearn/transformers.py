@@ -49,7 +49,9 @@ def require_width(taken: int, given: int) -> None:
 def _imputed(imputer: Any, features: Features) -> Features:
     x, dtype = features.node, features.dtype
     sentinel = _sentinel(imputer.missing_values, dtype)
-    if not np.isnan(sentinel):
+    if np.isnan(sentinel):
+        features = features._replace(has_learned_nan=True)
+    else:
         features, x = features.without_nan(), _masked(x, sentinel, dtype)
     row = transformed(imputer, np.full((1, x.size), sentinel, dtype))[0]
     if row.dtype != dtype:
@@ -99,6 +101,7 @@ def _side_by_side(transformer: Any, features: Features) -> Features:
         types,
         tuple(node for each in (features, *parts) for node in each.refusing_nan),
         transformer.sparse_output_,
+        any(each.has_learned_nan for each in (features, *parts)),
     )
 
 

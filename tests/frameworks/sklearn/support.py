@@ -1,4 +1,4 @@
-"""Strategies for scikit-learn's estimators, and the comparison with their own methods."""
+"""These strategies draw scikit-learn's estimators, which are then held to their own methods."""
 
 import warnings
 from contextlib import contextmanager
@@ -7,9 +7,12 @@ import numpy as np
 from hypothesis import strategies as st
 from sklearn import ensemble, tree
 from sklearn.base import is_classifier
+from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression, Ridge
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 import koza
+from koza.sources.reading import read_source
+from koza.spec.options import Options
 from koza.validation.probes import make_probes
 from tests.support import assert_same_scores
 
@@ -72,6 +75,25 @@ def adaboosts(draw, task):
     )
 
 
+def adaboost_medians(_):
+    member = _DEPTHS.map(lambda depth: tree.DecisionTreeRegressor(max_depth=depth))
+    loss = st.sampled_from(["linear", "square", "exponential"])
+    shape = {"estimator": member, "n_estimators": st.integers(1, 30), "learning_rate": _RATES}
+    return _builds(ensemble, "AdaBoost", "regression", loss=loss, **shape)
+
+
+def linear_models(task):
+    if task in ("binary", "multiclass"):
+        # Later releases dropped these two ways to choose between a softmax and one against rest.
+        has_choice = "multi_class" in LogisticRegression().get_params()
+        kinds = [{"multi_class": each} for each in ("ovr", "multinomial")] if has_choice else []
+        return st.sampled_from([{}, *kinds]).map(
+            lambda kind: LogisticRegression(max_iter=5, **kind)
+        )
+    kinds = LinearRegression, Ridge, Lasso
+    return st.one_of(st.builds(kind, fit_intercept=st.booleans()) for kind in kinds)
+
+
 def gradient_boostings(task):
     losses = {
         "binary": ["log_loss", "exponential"],
@@ -122,7 +144,7 @@ def perceptrons(task):
 
 @contextmanager
 def quietly():
-    """For the tests' own calls of scikit-learn, which advises on tiny models and odd data."""
+    """Hush scikit-learn's advice on tiny models and odd data."""
     with warnings.catch_warnings():
         for category in (UserWarning, DeprecationWarning, FutureWarning, RuntimeWarning):
             warnings.simplefilter("ignore", category)
@@ -143,7 +165,7 @@ def own_scores(estimator, events):
 
 
 def takes_nan(estimator, event):
-    """For each input, whether the estimator scores the event with NaN there."""
+    """Tell for each input whether the estimator scores the event with NaN there."""
     answers = []
     for is_chosen in np.eye(len(event), dtype=bool):
         try:
@@ -155,14 +177,15 @@ def takes_nan(estimator, event):
 
 
 def assert_read_exactly(estimator, X, table=lambda events: events, **options):
-    """The same scores on `X` and on probe events, and NaN just where the estimator has none."""
-    model = koza.load(estimator, **options)
-    events = np.concatenate([X.astype(np.float32), make_probes(model, n_spread=100).events])
-    events = events[~np.isinf(events).any(axis=1)]
-    scores = model.predict(events)
-    is_scored = ~np.isnan(scores).any(axis=1)
-    taken = events[is_scored].astype(options.get("dtype", "float64"))
-    expected = own_scores(estimator, table(taken))
-    assert_same_scores(scores[is_scored], expected, model.tolerance)
+    """koza gives the estimator's scores on `X`, and on all probe events that have one."""
+    model, dtype = koza.load(estimator, **options), options.get("dtype", "float64")
+    types = {"float32", dtype}
+    probes = [make_probes(model, n_spread=60, dtype=each).events for each in sorted(types)]
+    events = np.concatenate([X, *probes], dtype=dtype)
+    expected = read_source(estimator, Options(**options)).original().score(events)
+    is_scored = np.isfinite(expected).all(axis=1)
     assert is_scored[: len(X)].all()
+    events, expected = events[is_scored], expected[is_scored]
+    assert_same_scores(expected, own_scores(estimator, table(events.copy())), model.tolerance)
+    assert_same_scores(model.predict(events), expected, model.tolerance)
     return model

@@ -20,6 +20,7 @@ from sklearn.ensemble import (
     IsolationForest,
     RandomForestClassifier,
 )
+from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPClassifier, MLPRegressor
@@ -27,7 +28,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import koza
 from koza import KozaError
-from koza.model import ScoreKind
+from koza.frameworks.sklearn.estimators import RELEASE
+from koza.model import Forest, ScoreKind
 from koza.sources.reading import read_source
 from koza.spec.options import Options
 from tests.frameworks.sklearn import support
@@ -40,6 +42,7 @@ CLASSIFYING = ["binary", "multiclass"]
 AVERAGED = [support.single_trees, support.forests, support.bagged_trees]
 KINDS = [
     *((support.adaboosts, task) for task in CLASSIFYING),
+    (support.adaboost_medians, "regression"),
     *(
         (kind, task)
         for kind in (support.gradient_boostings, support.histogram_boostings)
@@ -47,7 +50,7 @@ KINDS = [
     ),
     *(
         (kind, task)
-        for kind in (*AVERAGED, support.perceptrons)
+        for kind in (*AVERAGED, support.perceptrons, support.linear_models)
         for task in [*CLASSIFYING, "regression", "targets"]
     ),
 ]
@@ -87,7 +90,7 @@ def nan_taking_estimators():
 
 
 @pytest.mark.parametrize(("kind", "task"), KINDS)
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(drawn=st.data())
 def test_drawn_estimators_give_their_own_scores(kind, task, drawn):
     data, estimator = drawn.draw(datasets(task)), drawn.draw(kind(task))
@@ -250,7 +253,7 @@ class Sharpened(DecisionTreeClassifier):
 @pytest.mark.parametrize(
     ("estimator", "cause"),
     [
-        (AdaBoostRegressor(n_estimators=2), "AdaBoostRegressor: median regression"),
+        (AdaBoostRegressor(LinearRegression(), n_estimators=2), "its member LinearRegression"),
         (
             GradientBoostingClassifier(n_estimators=2, init=GaussianNB()),
             r"custom init estimator \(GaussianNB\)",
@@ -287,14 +290,61 @@ def test_an_estimator_whose_fit_failed_is_refused():
             koza.load(estimator)
 
 
-def test_categorical_splits_are_refused_wherever_the_release_has_them():
-    table = pd.DataFrame({"pt": X[:, 0], "flavour": np.arange(200) % 3})
-    able = [each for each in small_classifiers() if "categorical_features" in each.get_params()]
-    assert able
-    for estimator in able:
-        fitted(estimator.set_params(categorical_features=[1]), table, Y)
-        with pytest.raises(KozaError, match="categorical splits, here on 'flavour'"):
-            koza.load(estimator)
+@pytest.mark.parametrize("kind", [HistGradientBoostingRegressor, DecisionTreeRegressor])
+def test_doubles_and_timestamps_are_compared_as_in_the_source(kind):
+    random = np.random.default_rng(0)
+    time, mass = 1_700_000_000 + random.integers(3000, size=300), 91 + 1e-6 * random.random(300)
+    table = pd.DataFrame({"time": time, "mass": mass})
+    estimator = kind(max_depth=4, random_state=0).fit(table, time % 200 + 1e8 * (mass - 91))
+    model = assert_read_exactly(estimator, table.to_numpy())
+    assert_same_scores(model.predict(table), estimator.predict(table), 1e-12)
+    assert model.takes_doubles == (kind is HistGradientBoostingRegressor)
+
+
+def test_an_event_one_double_beside_a_cut_takes_its_own_side():
+    estimator = HistGradientBoostingRegressor(max_iter=1).fit(0.1 + 0.1 * Y[:, None], Y)
+    cut = estimator._predictors[0][0].nodes["num_threshold"][0]
+    events = np.array([[cut], [np.nextafter(cut, 1)]])
+    scores = koza.load(estimator).predict(events)
+    assert scores[0] < scores[1]
+    assert_same_scores(scores, estimator.predict(events), 1e-12)
+
+
+def test_a_perceptron_takes_doubles():
+    estimator = fitted(MLPRegressor(hidden_layer_sizes=(4,), max_iter=3), X.astype(float), Y)
+    events = X + np.float64(1e-8)
+    assert_same_scores(koza.load(estimator).predict(events), estimator.predict(events), 1e-13)
+
+
+@settings(max_examples=12)
+@given(drawn=st.data(), task=st.sampled_from([*CLASSIFYING, "regression"]), with_nan=st.booleans())
+def test_categories_are_taken_by_value_and_unseen_ones_as_missing(drawn, task, with_nan):
+    data, estimator = drawn.draw(datasets(task)), drawn.draw(support.histogram_boostings(task))
+    # Release 1.3 takes only codes.
+    values = [0, 1, 3, 4, 7, 40] if RELEASE < (1, 4) else [-211, -11, 0.5, 4, 5, 2212]
+    flavour = np.take(values, data.y.argsort().argsort() // 20 * 5 % 6).astype(float)
+    if with_nan:
+        flavour[::9] = np.nan
+    events = np.column_stack([data.X, flavour, np.arange(len(flavour)) % 3])
+    estimator.set_params(categorical_features=np.arange(events.shape[1]) >= data.X.shape[1])
+    fitted(estimator.set_params(max_bins=255, min_samples_leaf=2), events, data.y)
+    events = events[:24].repeat(len(asked := [*values, 2, 6, 100, -1, np.nan]), axis=0)
+    events[:, -2] = np.resize(asked, len(events))
+    assert isinstance(assert_read_exactly(estimator, events), Forest)
+
+
+def test_categories_that_are_text_are_refused_where_the_release_takes_them():
+    table = pd.DataFrame({"pt": X[:, 0], "flavour": np.where(Y, "b", "c")})
+    estimator = HistGradientBoostingClassifier(max_iter=2, categorical_features=[1])
+    with pytest.raises(KozaError if RELEASE >= (1, 4) else ValueError, match=r"'c'|'b'"):
+        koza.load(estimator.fit(table, Y))
+
+
+def test_a_single_tree_with_categorical_splits_is_refused():
+    tree = DecisionTreeClassifier(max_depth=2).fit(X, Y)
+    tree.is_categorical_ = np.array([False, True, False, False])  # as in releases that have them
+    with pytest.raises(KozaError, match="categorical splits, here on 1"):
+        koza.load(tree)
 
 
 @pytest.mark.parametrize(

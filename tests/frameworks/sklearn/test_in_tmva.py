@@ -1,12 +1,20 @@
-"""Freshly trained estimators, converted and scored by the real TMVA::Reader."""
+"""The real TMVA::Reader scores freshly trained and converted estimators."""
 
 import numpy as np
 import pytest
 from sklearn import ensemble
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MinMaxScaler,
+    OneHotEncoder,
+    PowerTransformer,
+    QuantileTransformer,
+    StandardScaler,
+)
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import koza
@@ -80,6 +88,25 @@ def seeded(estimator):
             make_pipeline(SimpleImputer(missing_values=SENTINEL), StandardScaler(), gradient()),
             events=WITH_SENTINELS,
             dtype="float32",
+        ),
+        case(
+            "monotone steps and an encoder",
+            make_pipeline(
+                make_column_transformer(
+                    (FunctionTransformer(np.arcsinh), [0]),
+                    (QuantileTransformer(n_quantiles=30, output_distribution="normal"), [1]),
+                    (PowerTransformer(), [2]),
+                    (OneHotEncoder(handle_unknown="ignore", sparse_output=False), [3]),
+                ),
+                gradient(),
+            ),
+            dtype="float32",
+        ),
+        case(
+            "calibrated categories",
+            CalibratedClassifierCV(
+                histogram().set_params(categorical_features=[3]), ensemble=False
+            ),
         ),
     ],
 )

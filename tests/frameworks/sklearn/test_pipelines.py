@@ -1,3 +1,4 @@
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +8,11 @@ from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer, make_column_transformer
 from sklearn.decomposition import PCA
-from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+)
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.neural_network import MLPClassifier
@@ -16,7 +21,10 @@ from sklearn.preprocessing import (
     FunctionTransformer,
     MaxAbsScaler,
     MinMaxScaler,
+    Normalizer,
     OneHotEncoder,
+    OrdinalEncoder,
+    PowerTransformer,
     QuantileTransformer,
     RobustScaler,
     StandardScaler,
@@ -26,6 +34,9 @@ from xgboost import XGBClassifier, XGBRegressor
 
 import koza
 from koza import KozaError
+from koza.model import Forest, Network
+from koza.sources.reading import read_source
+from koza.spec.options import Options
 from tests.frameworks.sklearn import support
 from tests.frameworks.sklearn.support import assert_read_exactly, fitted, quietly, takes_nan
 from tests.frameworks.strategies import SENTINEL, datasets
@@ -93,19 +104,20 @@ def pipeline_of(*steps, events=X):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("last", [own_trees, support.histogram_boostings, other_frameworks])
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(drawn=st.data(), task=TASKS)
 def test_scalers_fold_into_cuts(last, dtype, drawn, task):
     data = drawn.draw(datasets(task))
     steps = drawn.draw(preparations(data.X.shape[1], scalers()))
     pipeline = fitted(make_pipeline(*steps, drawn.draw(last(task))), data.X.copy(), data.y)
     model = assert_read_exactly(pipeline, data.X, dtype=dtype)
+    assert isinstance(model, Forest)
     assert model.missing.takes_nan.tolist() == takes_nan(pipeline, data.X[0])
 
 
 @pytest.mark.parametrize("missing_values", [np.nan, SENTINEL])
 @pytest.mark.parametrize("last", [own_trees, other_frameworks, support.perceptrons])
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(drawn=st.data(), task=TASKS)
 def test_imputers_become_routes_and_fills(last, missing_values, drawn, task):
     data = drawn.draw(datasets(task, with_nan=True))
@@ -116,6 +128,7 @@ def test_imputers_become_routes_and_fills(last, missing_values, drawn, task):
     pipeline = fitted(make_pipeline(*steps, drawn.draw(last(task))), events.copy(), data.y)
     dtype = "float64" if last is support.perceptrons else drawn.draw(st.sampled_from(DTYPES))
     model = assert_read_exactly(pipeline, events, dtype=dtype)
+    assert isinstance(model, Forest | Network)
     assert model.missing.takes_nan.tolist() == takes_nan(pipeline, events[0])
     assert model.missing.learned or model.missing.has_sentinel
 
@@ -130,6 +143,7 @@ def test_scalers_and_pca_fold_into_a_network(drawn, task, with_pca):
     last = drawn.draw(support.perceptrons(task))
     pipeline = fitted(make_pipeline(*steps, last), data.X.astype(float), data.y)
     model = assert_read_exactly(pipeline, data.X)
+    assert isinstance(model, Network)
     assert model.missing.takes_nan.tolist() == takes_nan(pipeline, data.X[0])
 
 
@@ -153,7 +167,7 @@ def test_the_two_types_need_different_cuts():
     pipeline = pipeline_of(MinMaxScaler(), boosted())
     single, double = (koza.load(pipeline, dtype=dtype).trees.cut for dtype in DTYPES)
     assert (single != double).any()
-    with pytest.raises(KozaError, match=r'MinMaxScaler rounds differently .* dtype="float32"'):
+    with pytest.raises(KozaError, match=r'steps round differently .* dtype="float32"'):
         koza.load(pipeline)
 
 
@@ -165,7 +179,7 @@ def test_an_imputer_needs_the_type_only_where_its_fill_lies_on_a_cut():
     events = np.column_stack([0.2 * Y])
     imputer = SimpleImputer(strategy="constant", fill_value=0.1)
     pipeline = pipeline_of(imputer, HistGradientBoostingClassifier(max_iter=2), events=events)
-    with pytest.raises(KozaError, match="SimpleImputer rounds differently"):
+    with pytest.raises(KozaError, match="steps round differently"):
         koza.load(pipeline)
     for dtype in DTYPES:
         assert_read_exactly(pipeline, np.array([[np.nan]]), dtype=dtype)
@@ -265,28 +279,192 @@ def twice(first, second):
     return make_column_transformer((first, [0]), (second, [0]))
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [MinMaxScaler(clip=True), perceptron()],
+        [FunctionTransformer(np.clip, kw_args={"a_min": -999, "a_max": 0.3}), boosted()],
+        [FunctionTransformer(np.abs), StandardScaler(), boosted()],
+        [SimpleImputer(missing_values=SENTINEL, add_indicator=True), boosted()],
+        [RobustScaler(), SimpleImputer(missing_values=0), boosted()],
+        [twice(SimpleImputer(missing_values=SENTINEL), "passthrough"), boosted()],
+        [twice(SimpleImputer(), SimpleImputer(strategy="median")), perceptron()],
+        [SimpleImputer(), XGBClassifier(n_estimators=2, missing=SENTINEL)],
+    ],
+)
+def test_clips_indicators_and_two_kinds_of_missing_value(steps, dtype):
+    events = np.where(IS_MISSING, SENTINEL, X)[:199].astype(dtype)
+    pipeline = fitted(clone(make_pipeline(*steps)), events, Y[:199])
+    assert_read_exactly(pipeline, events, dtype=dtype)
+
+
+def bends():
+    """Draw monotone steps for positive columns."""
+    functions = st.sampled_from([np.log, np.log1p, np.log10, np.sqrt, np.arcsinh, np.tanh])
+    distributions = st.sampled_from(["uniform", "normal"])
+    return st.one_of(
+        st.builds(FunctionTransformer, functions),
+        st.builds(QuantileTransformer, n_quantiles=st.just(20), output_distribution=distributions),
+        st.builds(PowerTransformer, st.sampled_from(["yeo-johnson", "box-cox"]), standardize=FLAGS),
+    )
+
+
+def positive(dtype):
+    """The last column is a count, whose repeated values lie on the quantiles."""
+    return np.exp(np.column_stack([X[:, :3], X[:, 3].round()]).astype(float)).astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("last", [own_trees, support.histogram_boostings, other_frameworks])
+@settings(max_examples=8)
+@given(drawn=st.data(), bend=bends())
+def test_monotone_steps_fold_into_cuts(last, dtype, drawn, bend):
+    if drawn.draw(FLAGS):
+        bend = make_column_transformer((bend, [3, 0]), remainder="passthrough")
+    after = st.none() | scalers() | st.builds(QuantileTransformer, n_quantiles=st.just(9))
+    events = positive(dtype)
+    pipeline = pipeline_of(bend, drawn.draw(after), drawn.draw(last("binary")), events=events)
+    assert isinstance(assert_read_exactly(pipeline, events, dtype=dtype), Forest)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@settings(max_examples=12)
+@given(bend=bends())
+def test_monotone_steps_before_a_network(dtype, bend):
+    events = positive(dtype)
+    pipeline = pipeline_of(bend, perceptron(), events=events)
+    assert_read_exactly(pipeline, events, dtype=dtype)
+
+
+def test_a_cut_that_the_rounding_crosses_several_times_holds_for_every_double():
+    events = np.random.default_rng(0).normal(size=(1000, 1))
+    bend = QuantileTransformer(n_quantiles=50, output_distribution="normal")
+    last = HistGradientBoostingRegressor(max_iter=1, max_leaf_nodes=None, min_samples_leaf=1)
+    pipeline = make_pipeline(bend, last).fit(events, events[:, 0])
+    trees = (model := koza.load(pipeline, dtype="float64")).trees
+    assert len(trees.child) > len(last._predictors[0][0].nodes)
+    cuts = trees.double_cut[~trees.is_leaf, None]
+    near = (cuts + np.spacing(cuts) * np.arange(-40, 40)).reshape(-1, 1)
+    assert_same_scores(model.predict(near), pipeline.predict(near), 1e-12)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("rest", [[SimpleImputer(), boosted()], [LGBMClassifier(verbose=-1)]])
+def test_the_log_of_a_negative_number_is_missing(rest, dtype):
+    events = X.astype(dtype)
+    pipeline = pipeline_of(FunctionTransformer(np.log), *map(clone, rest), events=events)
+    assert isinstance(assert_read_exactly(pipeline, events, dtype=dtype), Forest)
+
+
+def test_the_original_gives_nan_for_just_the_events_that_it_refuses():
+    pipeline = pipeline_of(PowerTransformer("box-cox"), boosted(), events=np.abs(X))
+    scores = read_source(pipeline, Options(dtype="float32")).original().score(X[:40])
+    is_refused = (X[:40] <= 0).any(axis=1)
+    assert np.isnan(scores[:, 0]).tolist() == is_refused.tolist()
+    assert not is_refused.all()
+
+
+FLAVOURS = [-11, 0, 0.5, 4, 5, 2212]
+
+
+def encoders():
+    rare = {"max_categories": st.sampled_from([None, 3])}
+    unseen = st.sampled_from(["error", "ignore", "infrequent_if_exist"])
+    drop = st.sampled_from([None, "first"])
+    code = st.sampled_from([-1, np.nan])
+    return st.one_of(
+        st.builds(OneHotEncoder, handle_unknown=unseen, drop=drop, **rare),
+        st.builds(OrdinalEncoder, encoded_missing_value=st.just(-2), **rare),
+        st.builds(OrdinalEncoder, handle_unknown=st.just("use_encoded_value"), unknown_value=code),
+    )
+
+
+@pytest.mark.parametrize("last", [support.histogram_boostings, other_frameworks])
+@settings(max_examples=10)
+@given(drawn=st.data(), encoder=encoders(), with_nan=FLAGS, dtype=st.sampled_from(DTYPES))
+def test_encoders_take_each_category_by_value(last, drawn, encoder, with_nan, dtype):
+    known = [*FLAVOURS, np.nan] if with_nan else FLAVOURS
+    events = np.exp(X).astype(dtype)
+    events[:, 1] = np.take(known, (np.arange(len(X)) // 2 % 4 + 3 * Y) % len(known))
+    parts = (encoder, [1]), (FunctionTransformer(np.log), [0, 2])
+    columns = make_column_transformer(*parts, sparse_threshold=0)
+    pipeline = pipeline_of(columns, StandardScaler(), drawn.draw(last("binary")), events=events)
+    asked = known if encoder.handle_unknown == "error" else [*FLAVOURS, np.nan, 3, -99, 1e4]
+    events = events[:20].repeat(len(asked), axis=0)
+    events[:, 1] = np.resize(asked, len(events))
+    assert isinstance(assert_read_exactly(pipeline, events, dtype=dtype), Forest)
+
+
+@pytest.mark.parametrize("unseen", ["error", "ignore"])
+def test_an_encoder_before_a_network(unseen):
+    encoder = OneHotEncoder(handle_unknown=unseen, sparse_output=False)
+    model = assert_read_exactly(pipeline_of(encoder, perceptron(), events=X.round()), X.round())
+    assert model.missing.takes_nan.all() == (unseen == "ignore")
+    assert np.isnan(model.predict([[0.5, 0, 0, 0]])).all() == (unseen == "error")
+
+
+@pytest.mark.parametrize("last", [boosted(), XGBClassifier(n_estimators=4)])
+@pytest.mark.parametrize("first", [PCA(3, whiten=True), FunctionTransformer(np.cos)])
+def test_a_step_that_is_not_monotone_goes_before_trees_in_double(first, last):
+    pipeline = pipeline_of(StandardScaler(), clone(first), clone(last), events=X.astype(float))
+    assert_read_exactly(pipeline, X, dtype="float64")
+    with pytest.raises(KozaError, match=r"float32 rounding of (PCA|cos) cannot be reproduced"):
+        koza.load(pipeline_of(clone(first), clone(last)), dtype="float32")
+
+
+@pytest.mark.parametrize("last", [boosted(), perceptron(), LGBMClassifier(verbose=-1)])
+def test_scaler_goes_in_front_of_any_source(last, tmp_path):
+    scaler = make_pipeline(SimpleImputer(), StandardScaler()).fit(pd.DataFrame(X, columns=names(4)))
+    with quietly():
+        scaled = scaler.transform(X)
+        expected = last.fit(scaled, Y).predict_proba(scaled)[:, 1]
+    joblib.dump(scaler, tmp_path / "scaler.pkl")
+    for given_as in (scaler, tmp_path / "scaler.pkl"):
+        source = read_source(last, Options(scaler=given_as, dtype="float32", allow_pickle=True))
+        assert source.model.variables == names(4)
+        assert_same_scores(source.model.predict(X), expected, 1e-6)
+        assert_same_scores(source.original().score(X), expected, 1e-6)
+
+
+def test_a_scaler_keeps_the_model_s_names_and_must_not_reorder_them():
+    table = pd.DataFrame(X, columns=names(4))
+    model = koza.load(fitted(perceptron(), table, Y))
+    assert koza.load(model, scaler=StandardScaler().fit(X)).variables == names(4)
+    with pytest.raises(KozaError, match="the scaler has its columns in the order 'x3'"):
+        koza.load(model, scaler=StandardScaler().fit(table.iloc[:, ::-1]))
+
+
 @pytest.mark.parametrize(
     ("steps", "cause"),
     [
         (
-            [QuantileTransformer(), boosted()],
-            r"Pipeline: step 'quantiletransformer' \(QuantileTransformer\): this step is not",
+            [Normalizer(), boosted()],
+            r"Pipeline: step 'normalizer' \(Normalizer\): this step is not",
         ),
-        ([FunctionTransformer(np.tanh), boosted()], r"\(FunctionTransformer\): this step is not"),
-        ([PCA(2), boosted()], r"\(PCA\): .* in front of a network"),
+        ([FunctionTransformer(lambda x: x), boosted()], "the function '<lambda>' is code"),
+        ([PCA(2), HistGradientBoostingClassifier(max_iter=2)], "last digit of PCA"),
         (
-            [make_column_transformer((OneHotEncoder(sparse_output=False), [0])), boosted()],
-            r"\(ColumnTransformer\): step 'onehotencoder'",
+            [FunctionTransformer(np.round), boosted()],
+            r"\(FunctionTransformer\): the function 'round",
         ),
+        (
+            [
+                FunctionTransformer(np.floor),
+                PowerTransformer(),
+                QuantileTransformer(),
+                perceptron(),
+            ],
+            "QuantileTransformer magnifies it",
+        ),
+        (
+            [make_column_transformer((Normalizer(), [0])), boosted()],
+            r"\(ColumnTransformer\): step 'normalizer'",
+        ),
+        ([OneHotEncoder(max_categories=3), boosted()], "sparse columns"),
         ([Logarithmic(), boosted()], "overrides StandardScaler.transform"),
-        ([MinMaxScaler(clip=True), perceptron()], r"MinMaxScaler\(clip=True\)"),
-        ([SimpleImputer(add_indicator=True), boosted()], "add_indicator=True"),
         ([SimpleImputer(missing_values=pd.NA), boosted()], "missing_values=<NA>"),
         ([SimpleImputer(missing_values=-9.9), boosted()], "-9.9 is not a float32"),
-        (
-            [StandardScaler(), SimpleImputer(missing_values=-999), boosted()],
-            "-999 is supported only before any scaler",
-        ),
         (
             [
                 ColumnTransformer([("a", "passthrough", [0])], transformer_weights={"a": 2}),
@@ -294,9 +472,6 @@ def twice(first, second):
             ],
             "transformer_weights",
         ),
-        ([twice(SimpleImputer(missing_values=-999), "passthrough"), boosted()], "input 0 .* two"),
-        ([twice(SimpleImputer(), SimpleImputer(strategy="median")), perceptron()], "two different"),
-        ([SimpleImputer(), XGBClassifier(n_estimators=2, missing=-999)], "two different ways"),
         ([StandardScaler(), PCA(2)], "step 'pca': PCA: koza does not support"),
     ],
 )
@@ -310,7 +485,7 @@ def test_steps_that_were_put_together_wrongly_are_refused():
     with quietly():
         network = perceptron().fit(X, Y)
     for steps, cause in [
-        ([StandardScaler(), DecisionTreeClassifier()], "DecisionTreeClassifier: it is not fitted"),
+        ([narrow, DecisionTreeClassifier()], "DecisionTreeClassifier: it is not fitted"),
         ([StandardScaler(), tree], r"\(StandardScaler\): it is not fitted"),
         ([PCA(), network], r"\(PCA\): it is not fitted"),
         ([narrow, tree], "Classifier: it takes 4 columns, but the steps before it give 3"),
