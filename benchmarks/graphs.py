@@ -26,8 +26,8 @@ from timing import best_times, duration, heading, row
 import koza
 from koza.model import Model, Network
 
-N_EVENTS = 768
-BATCH_SIZES = (48, N_EVENTS)
+N_EVENTS = 1536
+BATCH_SIZES = (48, 256, N_EVENTS)
 
 
 class Times(NamedTuple):

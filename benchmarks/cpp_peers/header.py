@@ -1,4 +1,4 @@
-"""koza's header, compiled as a user would and called from Python."""
+"""koza's header is compiled here as a user would, and called from Python."""
 
 import ctypes
 import time
@@ -24,7 +24,7 @@ void single(const float* x, double* y, std::size_t n) {
 
 
 class Header:
-    """The tagger.h of a folder, with the kernel that it chooses or the one that is named."""
+    """This loads the tagger.h of a folder, with the kernel that it chooses or the one that is named."""
 
     def __init__(self, folder: Path, n_outputs: int, kernel: str | None = None) -> None:
         source, library = folder / "calls.cpp", folder / f"{kernel}.so"
@@ -41,9 +41,11 @@ class Header:
 
     def call(self, function: str, events: np.ndarray) -> Callable[[], np.ndarray]:
         scores = np.empty((len(events), self._n_outputs))
+        compiled = self._library[function]
+        arguments = [each.ctypes.data_as(ctypes.c_void_p) for each in (events, scores)]
 
         def score() -> np.ndarray:
-            self._library[function](events.ctypes, scores.ctypes, ctypes.c_size_t(len(events)))
+            compiled(*arguments, ctypes.c_size_t(len(events)))
             return scores
 
         return score

@@ -27,14 +27,14 @@ _DECISIONS |= {"isnan", "isinf", "copysign"}
 
 # These keep finite numbers finite. Each is given with its error, in roundings of the result.
 FLOAT32_NODES = {
-    **dict.fromkeys(["rearrange", "float32", "negative", "abs", "relu", "where"], 0),
+    **dict.fromkeys(["rearrange", "join", "float32", "negative", "abs", "relu", "where"], 0),
     **dict.fromkeys(["minimum", "maximum", "min", "max"], 0),
     **dict.fromkeys(["add", "subtract", "multiply", "divide", "square", "sum", "leaky_relu"], 1),
     **dict.fromkeys(["elu", "selu", "gelu", "swish", "softplus", "softsign", "sigmoid"], 2),
     **dict.fromkeys(["hard_sigmoid", "tanh", "gauss"], 2),
 }
 # With only these, errors grow in step with the scores.
-_PROPORTIONAL = {"dense", "rearrange", "float32", "negative", "abs", "relu", "leaky_relu"}
+_PROPORTIONAL = {"dense", "rearrange", "join", "float32", "negative", "abs", "relu", "leaky_relu"}
 _PROPORTIONAL |= {"add", "subtract", "multiply", "sum"}
 
 

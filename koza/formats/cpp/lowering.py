@@ -7,27 +7,33 @@ import numpy as np
 
 from koza.formats.cpp.loops import run_length
 from koza.model.building import reduce
-from koza.model.operators import Apply, Constant, Node, Rearrange, Softmax, apply
-from koza.model.traversal import ordered
+from koza.model.operators import Apply, Constant, Dense, Node, Rearrange, Reduce, Softmax, apply
+from koza.model.traversal import count_users, ordered
 
 
 def lower(nodes: Sequence[Node]) -> tuple[Node, ...]:
     new: dict[Node, Node] = {}
+    users = count_users(nodes)
     for node in nodes:
         operands = tuple(new[each] for each in node.operands)
         # Unlike `rewrite`, this leaves rearrangements apart.
         copy = node if operands == node.operands else replace(node, operands=operands)
-        new[node] = _lowered(copy)
+        new[node] = _lowered(copy, all(users[each] == 1 for each in node.operands))
     return ordered(new[nodes[-1]])
 
 
-def _lowered(node: Node) -> Node:
+def _lowered(node: Node, is_only_user: bool) -> Node:
     match node:
         case Softmax(operands=(x,)):
             powers = apply("exp", x - reduce("max", x, [-1], keepdims=True))
             return powers / reduce("sum", powers, [-1], keepdims=True)
         case Apply(function="power", operands=(x, Constant(values=y))) if x.shape == node.shape:
             return apply("square", x) if (y == 2).all() else node
+        case Reduce(reduction="sum", operands=(Dense() as layer,)) if is_only_user:
+            # A deep set's last layer is linear, so it can take the sum and not each object.
+            if node.axis < len(layer.shape) - 1:
+                total = replace(node, operands=layer.operands)
+                return Dense((total,), layer.weights, layer.shape[node.axis] * layer.bias)
         case Rearrange():
             return _from_distinct(node)
     return node

@@ -32,6 +32,9 @@ from koza.model.switch import Switch
 _DEEPEST_EXPRESSION = 12
 _REDUCTIONS = {"sum": "add", "prod": "multiply", "max": "maximum", "min": "minimum"}
 _NEUTRAL = {"sum": 0.0, "prod": 1.0}
+_CONDITIONS = {"less", "less_equal", "equal", "isnan", "isinf"}
+_CONDITIONS |= {"logical_not", "logical_and", "logical_or"}
+_EXACT = {*_CONDITIONS, "minimum", "maximum", "relu", "abs", "where", "fill", "mask", "float32"}
 _ELEMENTWISE = Apply, Bin, Lookup
 
 
@@ -252,6 +255,9 @@ class Program:
 
     def applied(self, function: str, operands: list[str], node: Node) -> str:
         self.functions.add(function)
+        # Conditions are counted exactly in any order.
+        if function in _EXACT or (node.kind == "sum" and node.operands[0].kind in _CONDITIONS):
+            return f"scalar::{function}({', '.join(operands)})"
         if node in self.decisive:
             operands = [
                 each if each.startswith("opaque(") else f"opaque({each})" for each in operands

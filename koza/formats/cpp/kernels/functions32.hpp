@@ -54,10 +54,20 @@ using detail::opaque;
 
 // A long sum in float would lose digits, most of all where many terms are alike.
 struct Sum {
-  typedef double Wide __attribute__((vector_size(2 * byte_lanes)));
-  Wide sum = {};
-  KOZA_INLINE void add(Floats x) { sum += __builtin_convertvector(x, Wide); }
-  KOZA_INLINE Floats rounded() const { return __builtin_convertvector(sum, Floats); }
+  Doubles low = {}, high = {};
+
+  KOZA_INLINE void add(Floats x) {
+    float terms[lanes];
+    store(terms, x);
+    low += load_widened(terms);
+    high += load_widened(terms + lanes / 2);
+  }
+
+  KOZA_INLINE Floats rounded() const {
+    typedef float Half __attribute__((vector_size(byte_lanes / 2)));
+    const Half halves[] = {__builtin_convertvector(low, Half), __builtin_convertvector(high, Half)};
+    return load<Floats>(halves);
+  }
 };
 
 KOZA_INLINE Floats add(Floats x, Floats y) { return x + y; }
