@@ -23,6 +23,7 @@ class Framework:
 
     packages: tuple[str, ...] = ()  # that define the classes of the objects which `read` takes
     read: Callable[[Any, Options, ReadInner], Source] | None = None
+    recognises_object: Callable[[Any], bool] | None = None  # others for `read`, such as a dict
     recognises: Callable[[Candidate], bool] | None = None  # the files that `read_file` takes
     read_file: Callable[[Path, Options], Source] | None = None
     # Puts a fitted transformer of the library in front of a source, for the option `scaler`.
@@ -40,4 +41,6 @@ def for_object(thing: object) -> Framework | None:
     """Find the framework of the nearest class among an object's bases."""
     by_package = {package: each for each in table() for package in each.packages}
     packages = (kind.__module__.partition(".")[0] for kind in type(thing).__mro__)
-    return next((by_package[package] for package in packages if package in by_package), None)
+    by_class = (by_package[package] for package in packages if package in by_package)
+    others = (each for each in table() if each.recognises_object and each.recognises_object(thing))
+    return next(by_class, None) or next(others, None)

@@ -1,0 +1,81 @@
+"""These functions run PyTorch's ONNX exporter, and explain its refusals."""
+
+import io
+from collections.abc import Sequence
+from textwrap import shorten
+from typing import Any
+
+import torch
+
+from koza.common.optional import require
+from koza.errors import KozaError
+from koza.frameworks.torch.inputs import Call
+from koza.frameworks.torch.outputs import by_name
+
+
+class FlatModule(torch.nn.Module):
+    """This takes tensors in order and returns the chosen heads, as an ONNX graph does."""
+
+    def __init__(self, module: Any, call: Call, heads: Sequence[str]) -> None:
+        super().__init__()
+        self.module, self.call, self.heads, self.training = module, call, heads, False
+
+    def forward(self, *tensors: Any) -> tuple[Any, ...]:
+        # A module may work in place on what it is given.
+        outputs = by_name(self.call.run(self.module, [each.clone() for each in tensors]))
+        return tuple(outputs[name] for name in self.heads)
+
+
+def to_onnx(flat: FlatModule) -> Any:
+    onnx = require("onnx", "torch")
+    require("onnxscript", "torch")
+    examples, inputs = flat.call.examples(), [each.name for each in flat.call.inputs]
+    _require_repeatable(flat, examples)
+    # ONNX has one set of names for inputs and outputs.
+    heads = [f"{name}:0" if name in inputs else name for name in flat.heads]
+    names: dict[str, Any] = {"input_names": inputs, "output_names": heads}
+    try:
+        if isinstance(flat.module, torch.jit.ScriptModule):
+            return _script_to_onnx(onnx, flat, examples, names)
+        # Unlike a trace, this fails at a branch on the data and does not follow one side of it.
+        program = torch.export.export(flat, examples, strict=False)
+        exported = torch.onnx.export(program, optimize=False, verbose=False, **names)
+        assert exported
+        return exported.model_proto
+    except Exception as error:  # the exporter's errors have no common base
+        raise _refusal(error) from error
+
+
+def _script_to_onnx(onnx: Any, flat: FlatModule, examples: Any, names: dict[str, Any]) -> Any:
+    """Only the older exporter takes TorchScript. It keeps the branches of a scripted module."""
+    file: Any = io.BytesIO()
+    traced = torch.jit.trace(flat, examples, check_trace=False)  # type: ignore[no-untyped-call]
+    torch.onnx.export(traced, examples, file, dynamo=False, **names)
+    proto = onnx.ModelProto.FromString(file.getvalue())
+    # It leaves out the inputs that no head needs, but they are part of an event.
+    del proto.graph.input[:]
+    for name, x in zip(names["input_names"], examples, strict=True):
+        dtype = onnx.helper.np_dtype_to_tensor_dtype(x.numpy().dtype)
+        proto.graph.input.append(onnx.helper.make_tensor_value_info(name, dtype, x.shape))
+    return proto
+
+
+def _require_repeatable(flat: FlatModule, examples: Sequence[Any]) -> None:
+    first, second = ([x.numpy().tobytes() for x in flat(*examples)] for _ in range(2))
+    if first != second:
+        raise KozaError(
+            "the module gives the same events other scores in each call, even in evaluation "
+            "mode; give F.dropout training=self.training, take out other random numbers and "
+            "running sums, and call eval() before any export"
+        )
+
+
+def _refusal(error: BaseException) -> KozaError:
+    while error.__cause__:
+        error = error.__cause__
+    if "DataDependent" in type(error).__name__:
+        return KozaError(
+            "forward() takes a branch or a size from the data, so one graph cannot stand for all "
+            "events; use torch.where in place of an if, and multiply by a mask in place of x[mask]"
+        )
+    return KozaError(f"PyTorch cannot export the module: {shorten(str(error), 300)}")
