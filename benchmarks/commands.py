@@ -24,16 +24,20 @@ def process(*arguments: object) -> None:
 
 def time_conversion(title: str, saved: Path, written: Path) -> None:
     loading = "import sys, xgboost; xgboost.Booster(model_file=sys.argv[1])"
-    arguments = "convert", saved, written, "--variables", ",".join(names)
+    arguments = "convert", saved, written, "--variables", ",".join(names), "--missing", "none"
     times = best_times(
         {
-            "call": lambda: koza.convert(saved, written, names),
+            "call": lambda: koza.convert(saved, written, names, missing="none"),
+            "unchecked": lambda: koza.convert(saved, written, names, missing="none", check=False),
             "command": lambda: process("-m", "koza", *arguments),
             "peer": lambda: process("-c", loading, saved),
         },
         repeats=2,
     )
-    row(f"`koza.convert`, {title} to {written.suffix}", duration(times["call"]))
+    row(
+        f"`koza.convert`, {title} to {written.suffix}",
+        f"{duration(times['call'])}; {duration(times['unchecked'])} unchecked",
+    )
     job = f"`koza convert`, {title} to {written.suffix}"
     compare(job, times["command"], "loading it in XGBoost", times["peer"])
 

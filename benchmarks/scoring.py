@@ -4,7 +4,7 @@ Both apply one TMVA file, of 800 trees of depth 3 trained on HIGGS events, to va
 float32 branches, compressed with zlib. Their scores are compared. The Reader's loop is timed on the
 first 50,000 events and scaled to the rest; its start-up is added once. The command is timed as a
 whole process, pinned to one core unless the row says otherwise, and its memory is the peak resident
-size. The Reader takes no CSV or Parquet, so the peer for those is pandas or DuckDB with XGBoost.
+size. The Reader takes no CSV or Parquet, so the peer for those is pandas with XGBoost.
 """
 
 import os
@@ -15,7 +15,6 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import duckdb
 import numpy as np
 import pandas as pd
 import uproot
@@ -60,7 +59,7 @@ def save(path: str, count: int) -> str:
 
 def command(source: str, cores: str = "one") -> tuple[float, float]:
     """Seconds and megabytes."""
-    arguments = cores, "bdt.xml", source, "-o", f"koza{Path(source).suffix}"
+    arguments = cores, "bdt.xml", source, "-o", f"scores_{source}"
     printed = subprocess.check_output([sys.executable, "-c", MEASURE, *arguments], text=True)
     seconds, size = map(float, printed.splitlines()[-1].split())
     return seconds, size / 1e6
@@ -73,7 +72,8 @@ def reader_loop(source: str, count: int) -> float:
     printed = run(["./reader", "bdt.xml", source, "tmva.root", str(timed), *names], "TMVA", ROOT)
     whole, loop = time.perf_counter() - start, float(printed.split()[-1])
     scores = [
-        read_matrix(f, ["score"], dtype=float, count=timed) for f in ("koza.root", "tmva.root")
+        read_matrix(f, ["score"], dtype=float, count=timed)
+        for f in (f"scores_{source}", "tmva.root")
     ]
     np.testing.assert_allclose(*scores, rtol=0, atol=1e-6)
     return whole + loop * (count / timed - 1)
@@ -81,17 +81,17 @@ def reader_loop(source: str, count: int) -> float:
 
 def by_hand(source: str) -> None:
     is_csv = source.endswith(".csv")
-    table = pd.read_csv(source) if is_csv else duckdb.read_parquet(source).df()
+    table = pd.read_csv(source) if is_csv else pd.read_parquet(source)
     scores = pd.DataFrame({"score": booster.inplace_predict(table.to_numpy(np.float32))})
     if is_csv:
         scores.to_csv("peer.csv", index=False)
     else:
-        duckdb.from_df(scores).write_parquet("peer.parquet")
+        scores.to_parquet("peer.parquet")
 
 
 def from_python(source: str) -> None:
     os.utime(source)  # so that koza remembers nothing about it
-    koza.score("bdt.xml", source, f"koza{Path(source).suffix}")
+    koza.score("bdt.xml", source, f"scores_{source}")
 
 
 def time_root() -> None:
@@ -116,10 +116,15 @@ def time_root() -> None:
     compare(f"{job}, {cores} cores", command(source, "all")[0], "TMVA::Reader, one core", theirs)
 
 
-def time_table(kind: str, peer: str, count: int) -> None:
+def time_table(kind: str, count: int) -> None:
     source = save(f"events.{kind.lower()}", count)
     times = best_times({"koza": lambda: from_python(source), "peer": lambda: by_hand(source)}, 1)
-    compare(f"`koza.score`, {count:,} events, {kind}", times["koza"], peer, times["peer"])
+    compare(
+        f"`koza.score`, {count:,} events, {kind}",
+        times["koza"],
+        "pandas and XGBoost",
+        times["peer"],
+    )
     seconds, megabytes = command(source)
     row(f"`koza score`, {count:,} events, {kind}", f"{duration(seconds)}, {megabytes:.0f} MB")
 
@@ -128,11 +133,11 @@ program = Path(__file__).resolve().with_name("scoring_tmva.cpp")
 with TemporaryDirectory() as folder:
     os.chdir(folder)
     booster = xgboost.XGBClassifier(n_estimators=800, max_depth=3).fit(events, labels).get_booster()
-    koza.convert(booster, "bdt.xml", variables=names)
+    koza.convert(booster, "bdt.xml", variables=names, missing="none")
     cxx, *flags = shlex.split(run(["root-config", "--cxx", "--cflags", "--libs"], "ROOT", ROOT))
     run([cxx, "-O2", program, *flags, "-lTMVA", "-o", "reader"], "the compiler", ROOT)
     heading("scoring files")
     time_root()
     for count in SMALL, MEDIUM:
-        time_table("CSV", "pandas and XGBoost", count)
-        time_table("Parquet", "DuckDB and XGBoost", count)
+        time_table("CSV", count)
+        time_table("Parquet", count)

@@ -5,9 +5,9 @@ from enum import StrEnum
 import numpy as np
 
 from koza.model.arrays import Floats
-from koza.model.building import input_row, softmax
-from koza.model.operators import Node, apply
-from koza.model.traversal import evaluate, ordered
+from koza.model.building import softmax
+from koza.model.functions import FUNCTIONS
+from koza.model.operators import Node, Softmax, apply
 
 
 class Activation(StrEnum):
@@ -48,7 +48,12 @@ class Activation(StrEnum):
 
     def apply(self, z: Floats, alpha: float = 1.0) -> Floats:
         """Compute the function of `z`, which is (events, units)."""
-        return np.array(evaluate(ordered(self.build(input_row(z.shape[1]), alpha)), z))
+        if self is Activation.LINEAR:
+            return z
+        with np.errstate(all="ignore"):
+            if self is Activation.SOFTMAX:
+                return Softmax.evaluate(z)
+            return FUNCTIONS[self.name.lower()].numpy(z, *[alpha] * self.takes_alpha)
 
 
 _BOUNDED = {

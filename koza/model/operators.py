@@ -257,7 +257,8 @@ class Softmax(Node):
     def _shape(self, x: Shape) -> Shape:
         return x
 
-    def evaluate(self, x: Floats) -> Floats:
+    @staticmethod
+    def evaluate(x: Floats) -> Floats:
         powers = np.exp(x - x.max(axis=-1, keepdims=True))
         return powers / powers.sum(axis=-1, keepdims=True)
 

@@ -109,9 +109,7 @@ def test_every_branch_mode_reaches_the_same_leaf(make, modes, dtype, tmp_path):
         path = saved(proto, tmp_path)
         scores = read_proto(proto, Options()).predict(events)
         assert_same_scores(scores, in_runtime(path, events), 1e-5)
-        model = assert_holds(
-            path, events if dtype is np.float32 else events[~np.isneginf(events).any(axis=1)]
-        )
+        model = assert_holds(path, events)
         assert model.takes_doubles == (dtype is np.float64)
         assert isinstance(model, Forest) or "EQ" in modes
 
