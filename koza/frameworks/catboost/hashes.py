@@ -1,13 +1,14 @@
 """CatBoost keeps only a hash of each category's text, so koza tries whole numbers."""
 
 from collections.abc import Collection, Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from koza.frameworks.catboost.limits import MAX_DIGITS
 
-Words = NDArray[np.uint64]
+Words = NDArray[Any]  # of unsigned 64-bit integers
 
 # These are the constants of CityHash 1.0.
 _K2, _K3, _MULTIPLIER = 0x9AE16A3B2F90404F, 0xC949D7C7509E6557, 0x9DDFEA08EB382D69

@@ -34,10 +34,11 @@ def categorical_inputs(learner: Field, ensemble: Field, n_inputs: int) -> Catego
 
 
 def _values(stored: Field, name: str | int) -> Floats | None:
-    values = vector(stored["values"])
-    if "offsets" in stored and len(vector(stored["offsets"])):
-        raise boosters.text_categories(name)
-    if not len(values):
+    if "offsets" in stored:  # into the bytes of texts; a column of plain numbers has none
+        if len(vector(stored["offsets"])):
+            raise boosters.text_categories(name)
+        return None
+    if not len(values := vector(stored["values"])):
         return None
     bits = _UNSIGNED_BITS.get(int(numbers(stored["type"], whole=True).sum()))
     return values % 2**bits if bits else values

@@ -166,7 +166,8 @@ def _categorical(splits: list[_Split], has_names: bool) -> set[str]:
 
 
 def _tree(nodes: _Nodes, columns: dict[str, int], splits: CategoricalSplits, output: int) -> Tree:
-    position, rows = {node: index for index, node in enumerate(nodes)}, []
+    position = {node: index for index, node in enumerate(nodes)}
+    rows: list[tuple[object, ...]] = []
     for node in nodes.values():
         if not isinstance(node, _Split):
             rows.append((0, 0.0, -1, -1, False, node))

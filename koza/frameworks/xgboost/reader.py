@@ -40,9 +40,8 @@ def read(model: Any, options: Options) -> Source:
     if callable(model.objective):
         raise KozaError(boosters.CUSTOM_OBJECTIVE)
     document = _document_of(model.get_booster())
-    reading = _read_document(
-        document, kind, options, _wrapper_trees(document), _wrapper_sentinel(model)
-    )
+    sentinel = _wrapper_sentinel(model)
+    reading = _read_document(document, kind, options, _wrapper_trees(document), sentinel)
     forest = reading.forest
     is_margin = forest.score is ScoreKind.MARGIN and hasattr(model, "predict_proba")
     if is_margin and _release(xgboost.__version__) >= [3, 5]:

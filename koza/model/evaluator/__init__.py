@@ -24,7 +24,7 @@ class Evaluator:
     def __init__(self, trees: Trees, n_outputs: int) -> None:
         self._trees, self._n_outputs = trees, n_outputs
         self._kernels: dict[tuple[bool, object], sweep.Sweep | walk.Walk] = {}
-        self._can_sweep = bool(np.diff(trees.start).max() <= sweep.MAX_NODES)
+        self._can_sweep = sweep.suits(trees)
 
     def sum_leaves(self, events: Events) -> Scores:
         """On as many threads as pay, up to `NUMBA_NUM_THREADS`."""

@@ -1,7 +1,8 @@
 """The kernel for many events and small trees: every cut is tested on a whole block of events.
 
 That does more tests than a walk, but on bytes, 32 or 64 to an instruction. A value is replaced by
-its rank among the cuts on its input, which decides every cut exactly as the value does.
+its rank among the cuts on its input, which decides every cut exactly as the value does. The few
+large trees among small ones are walked on those ranks, in their turn.
 """
 
 import numpy as np
@@ -18,6 +19,12 @@ _CUTS_PER_LANE = 255
 _MAX_COUNTED = 32
 
 Bytes = NDArray[np.uint8]
+
+
+def suits(trees: Trees) -> bool:
+    """Tell whether enough trees are small to pay for ranking the values among all cuts."""
+    sizes = np.diff(trees.start)
+    return bool(np.median(sizes) <= MAX_NODES and sizes.mean() <= 4 * MAX_NODES)
 
 
 class Sweep:
@@ -67,6 +74,7 @@ def _add_leaves(
 ) -> None:
     lanes, at = _rows(first_lane[-1], 1), _rows(1, 1)[0]
     values, ranks = _rows(1, cuts.itemsize)[0].view(cuts.dtype), _rows(1, 4)[0].view(np.uint32)
+    reached, moving = np.zeros(_BLOCK, np.uint32), np.zeros(_BLOCK, np.uint32)
     totals = _rows(sums.shape[1], 8).view(np.float64)
     for first in range(0, len(events), _BLOCK):
         block = events[first : first + _BLOCK]
@@ -79,6 +87,13 @@ def _add_leaves(
         totals[:] = 0
         for tree in range(len(output)):
             root = start[tree]
+            if start[tree + 1] - root > MAX_NODES:
+                reached[:] = root
+                _walk(lanes, child, lane, last_left, reached, moving)
+                for part in range(len(value)):
+                    for event in range(_BLOCK):
+                        totals[output[tree] + part, event] += value[part, reached[event]]
+                continue
             at[:] = 0
             for node in range(root, start[tree + 1]):
                 if child[node] >= 0:
@@ -95,6 +110,30 @@ def _add_leaves(
         for event in range(len(block)):
             for index in range(len(totals)):
                 sums[first + event, index] += totals[index, event]
+
+
+@compiled
+def _walk(
+    lanes: Bytes,
+    child: Indices,
+    lane: NDArray[np.uint32],
+    last_left: Bytes,
+    at: NDArray[np.uint32],
+    moving: NDArray[np.uint32],
+) -> None:
+    """Move each event from its split down to a leaf, all of them a level at a time."""
+    for event in range(_BLOCK):
+        moving[event] = event
+    n_moving = _BLOCK
+    while n_moving:
+        n_kept = np.uint64(0)
+        for place in range(n_moving):
+            row = moving[place]
+            node = at[row]
+            onward = np.uint32(child[node] + (lanes[lane[node], row] > last_left[node]))
+            at[row], moving[n_kept] = onward, row
+            n_kept += np.uint64(child[onward] >= 0)
+        n_moving = int(n_kept)
 
 
 @compiled

@@ -160,10 +160,10 @@ class TestColumnTypes:
         assert_same_scores(source.original().score(events), expected, TOLERANCE)
 
     def test_integers_are_doubles_in_a_table_and_float32_in_an_array(self):
-        table = pd.DataFrame({"time": self.TIMES})
+        table = pd.DataFrame({"time": self.TIMES, "x": np.zeros(200, np.float32)})
         booster = train(events=table, labels=self.TIMES // 20 % 2)
-        assert np.abs(booster.predict(table) - booster.predict(table.to_numpy())).max() > 0.1
-        for events in table, table.to_numpy():
+        assert np.abs(booster.predict(table) - booster.predict(table.to_numpy(int))).max() > 0.1
+        for events in table, table.to_numpy(int):
             assert_same_scores(
                 koza.load(booster).predict(events), booster.predict(events), TOLERANCE
             )
