@@ -17,6 +17,7 @@ WRITES = {
     "btagger": "*.yaml",
     "higgs": "*.yaml",
     "rdataframe": "tagger.h",
+    "pytorch_resnet": "resnet.h",
 }
 
 

@@ -9,6 +9,7 @@ import torch
 
 from koza.common.optional import require
 from koza.errors import KozaError
+from koza.formats.onnx.exported import forbid_negative_indices, name_ends
 from koza.frameworks.torch.inputs import Call
 from koza.frameworks.torch.outputs import by_name
 
@@ -27,36 +28,43 @@ class FlatModule(torch.nn.Module):
 
 
 def to_onnx(flat: FlatModule) -> Any:
-    onnx = require("onnx", "torch")
     require("onnxscript", "torch")
-    examples, inputs = flat.call.examples(), [each.name for each in flat.call.inputs]
+    examples = flat.call.examples()
     _require_repeatable(flat, examples)
-    # ONNX has one set of names for inputs and outputs.
-    heads = [f"{name}:0" if name in inputs else name for name in flat.heads]
-    names: dict[str, Any] = {"input_names": inputs, "output_names": heads}
+    export = _export_script if isinstance(flat.module, torch.jit.ScriptModule) else _export
     try:
-        if isinstance(flat.module, torch.jit.ScriptModule):
-            return _script_to_onnx(onnx, flat, examples, names)
-        # Unlike a trace, this fails at a branch on the data and does not follow one side of it.
-        program = torch.export.export(flat, examples, strict=False)
-        exported = torch.onnx.export(program, optimize=False, verbose=False, **names)
-        assert exported
-        return exported.model_proto
+        proto = export(flat, examples)
     except Exception as error:  # the exporter's errors have no common base
         raise _refusal(error) from error
+    name_ends(proto.graph, [each.name for each in flat.call.inputs], flat.heads)
+    return proto
 
 
-def _script_to_onnx(onnx: Any, flat: FlatModule, examples: Any, names: dict[str, Any]) -> Any:
+def _export(flat: FlatModule, examples: Any) -> Any:
+    # Unlike a trace, this fails at a branch on the data and does not follow one side of it.
+    program = torch.export.export(flat, examples, strict=False)
+    exported = torch.onnx.export(program, optimize=False, verbose=False)
+    assert exported
+    proto = exported.model_proto
+    forbid_negative_indices(proto.graph)
+    return proto
+
+
+def _export_script(flat: FlatModule, examples: Any) -> Any:
     """Only the older exporter takes TorchScript. It keeps the branches of a scripted module."""
+    onnx = require("onnx", "torch")
     file: Any = io.BytesIO()
+    names = [f"input {place}" for place in range(len(examples))]
     traced = torch.jit.trace(flat, examples, check_trace=False)  # type: ignore[no-untyped-call]
-    torch.onnx.export(traced, examples, file, dynamo=False, **names)
+    torch.onnx.export(traced, examples, file, dynamo=False, input_names=names)
     proto = onnx.ModelProto.FromString(file.getvalue())
     # It leaves out the inputs that no head needs, but they are part of an event.
     del proto.graph.input[:]
-    for name, x in zip(names["input_names"], examples, strict=True):
+    for name, x in zip(names, examples, strict=True):
         dtype = onnx.helper.np_dtype_to_tensor_dtype(x.numpy().dtype)
         proto.graph.input.append(onnx.helper.make_tensor_value_info(name, dtype, x.shape))
+    # It writes table[index], which does count from the end, as it writes an embedding.
+    forbid_negative_indices(proto.graph, lambda node: node.input[0].endswith(".weight"))
     return proto
 
 

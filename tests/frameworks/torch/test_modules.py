@@ -120,10 +120,10 @@ def test_a_module_for_one_event_a_call_is_read():
 
 def test_an_event_that_the_module_rejects_has_no_score():
     torch.manual_seed(0)
-    module, events = nn.Embedding(3, 2), np.array([[0.0], [7.0], [2.0]])
+    module, events = nn.Embedding(3, 2), np.array([[0.0], [7.0], [2.0], [-1.0]])
     source = read_source(module, Options(variables=["kind"]))
     scores = source.original().score(events)
-    assert np.isnan(scores).all(axis=1).tolist() == [False, True, False]
+    assert np.isnan(scores).all(axis=1).tolist() == [False, True, False, True]
     np.testing.assert_array_equal(source.model.predict(events), scores)
 
 
