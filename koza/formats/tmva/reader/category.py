@@ -36,7 +36,7 @@ def read_category(document: Document) -> Model:
     columns, models, cuts = columns_of(row, interface), [], []
     for part in _parts(document):
         with naming(f"category {attribute(part.root, 'Method')!r}"):
-            models.append(read_part(part, interface))
+            models.append(read_part(part, interface.task, list(columns)))
             cuts.append(reshape(_cut(part, interface).build(columns), 1))
     passes = apply("less", 0.5, concatenate(cuts))
     count, number = (reduce("sum", each, [0]) for each in (passes, passes * np.arange(len(cuts))))

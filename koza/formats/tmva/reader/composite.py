@@ -8,7 +8,7 @@ from koza.formats.tmva.reader.description import describe, missing_in_trees
 from koza.formats.tmva.reader.document import Document
 from koza.formats.tmva.reader.methods import read_method
 from koza.formats.tmva.reader.transforms import transformations
-from koza.formats.tmva.spec import Interface
+from koza.formats.tmva.spec import Interface, Task
 from koza.model import Model
 from koza.model.building import input_row, take
 from koza.model.graph import Graph
@@ -27,11 +27,11 @@ def columns_of(row: Node, interface: Interface) -> dict[str, Node]:
     return {variable.name: take(row, index) for index, variable in enumerate(interface.inputs)}
 
 
-def read_part(part: Document, whole: Interface) -> Model:
-    """Read a category or a fold, as a model that takes all inputs of the whole."""
-    model, names = read_method(part), [variable.name for variable in whole.inputs]
-    if part.interface.task is not whole.task:
-        raise KozaError(f"its AnalysisType is not {whole.task}, as that of the whole is")
+def read_part(part: Document, task: Task, names: list[str]) -> Model:
+    """Read a category or a fold, as a model that takes the named inputs."""
+    model = read_method(part)
+    if part.interface.task is not task:
+        raise KozaError(f"its AnalysisType is not {task}, as that of the whole is")
     if not model.variables or not set(model.variables) <= set(names):
         raise KozaError("its variables are not among those of the whole")
     if model.variables == names:

@@ -10,7 +10,7 @@ from koza.formats.tmva.reader.document import Document
 from koza.formats.tmva.reader.elements import attribute, integer, refuse
 from koza.formats.tmva.spec import Interface
 from koza.model import Model
-from koza.model.building import input_row
+from koza.model.building import input_row, take
 from koza.model.expression import Expression
 from koza.model.operators import Node, apply, as_node
 from koza.model.switch import Switch
@@ -29,13 +29,14 @@ def cross_validation_interface(document: Document) -> Interface:
 
 def read_cross_validation(document: Document) -> Model:
     interface, folds = cross_validation_interface(document), []
+    names = [variable.name for variable in document.interface.inputs]
     for path in interface.side_files:
         with naming(path.name):
-            folds.append(read_part(Document.open(path), interface))
+            folds.append(read_part(Document.open(path), interface.task, names))
     row = input_row(len(interface.inputs))
     if split := _split(document):
         number = rewrite(ordered(split.build(columns_of(row, interface))), _as_in_cpp)
-        scores: Node = Switch((number, row), tuple(folds))
+        scores: Node = Switch((number, take(row, range(len(names)))), tuple(folds))
     else:
         scores = sum((fold.applied_to(row) for fold in folds), as_node(0)) / len(folds)
     return as_whole(document, interface, scores, folds)

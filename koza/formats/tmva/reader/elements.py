@@ -1,7 +1,7 @@
 """These functions take attributes and children from XML, with errors that name the line."""
 
 import re
-from typing import NoReturn
+from typing import NoReturn, cast
 
 import numpy as np
 from lxml import etree
@@ -19,8 +19,12 @@ def place(tag: str, line: int) -> str:
     return f"<{tag}> {'in' if line <= _LAST_EXACT_LINE else 'near'} line {line}"
 
 
+def line_of(element: Element) -> int:
+    return cast(int, element.sourceline)
+
+
 def refuse(element: Element, fault: str) -> NoReturn:
-    raise KozaError(f"{place(str(element.tag), element.sourceline or 0)} {fault}")
+    raise KozaError(f"{place(str(element.tag), line_of(element))} {fault}")
 
 
 def attribute(element: Element, name: str) -> str:

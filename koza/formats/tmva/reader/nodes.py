@@ -7,7 +7,15 @@ from typing import Literal
 import numpy as np
 
 from koza.errors import KozaError
-from koza.formats.tmva.reader.elements import Element, attribute, integer, numbers, place, refuse
+from koza.formats.tmva.reader.elements import (
+    Element,
+    attribute,
+    integer,
+    line_of,
+    numbers,
+    place,
+    refuse,
+)
 from koza.model import Trees
 from koza.model.arrays import Floats, step_up, to_float32
 from koza.model.limits import MAX_TREE_DEPTH
@@ -38,7 +46,7 @@ class TreeNodes:
             links, values = _LEAF, (_value(node, "res"), _purity(node), node_type)
         else:
             links, values = self._split(node, number, below), (_number(node, "Cut"), 0, 0)
-        self._links.extend((*links, node.sourceline or 0))
+        self._links.extend((*links, line_of(node)))
         self._values.extend(values)
         self._orphans.append((node.get("pos"), number))
         if len(self._orphans) > MAX_TREE_DEPTH + 2:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from lxml import etree
 
@@ -34,7 +35,7 @@ def parse(path: Path, *, with_trees: bool) -> tuple[Element, Forests]:
                 raise KozaError(f"has more than koza's limit of {MAX_NODES_READ:,} nodes")
             if nodes:
                 nodes.add_node(element)
-            element.clear(keep_tail=True)
+            _empty(element)
             continue
         if (n_tags := n_tags + 1) > MAX_TAGS:
             raise KozaError(f"has more than koza's limit of {MAX_TAGS:,} tags outside its trees")
@@ -43,10 +44,14 @@ def parse(path: Path, *, with_trees: bool) -> tuple[Element, Forests]:
         elif nodes and element.tag != "Weights":
             refuse(element, "has no place among trees")
         if element.tag == "BinaryTree":
-            element.clear(keep_tail=True)
+            _empty(element)
         else:
             nodes, is_in_forest = None, False
     return element, forests
+
+
+def _empty(element: Any) -> None:
+    element.clear(keep_tail=True)  # the parser may still be adding to the tail
 
 
 def _weights_of_bdt(node: Element) -> Element | None:
@@ -67,7 +72,7 @@ def _ended_elements(path: Path) -> Iterator[Element]:
     try:
         for block in chain(_blocks(path), [b""]):
             parser.feed(block) if block else parser.close()
-            elements = [element for _, element in parser.read_events()]
+            elements: list[Any] = [element for _, element in parser.read_events()]
             if elements:
                 _check_root(elements[0].getroottree())
             n_bytes += len(block) * all(element.tag != "Node" for element in elements)
@@ -99,7 +104,7 @@ def _check_opening(text: str) -> None:
         raise KozaError("holds a FastBDT, which is not supported; koza reads TMVA's own BDT")
 
 
-def _check_root(document: "etree._ElementTree[Element]") -> None:
+def _check_root(document: Any) -> None:
     if document.docinfo.doctype:
         raise KozaError("has a DOCTYPE, which could define entities; no TMVA file has one")
     if (tag := document.getroot().tag) != "MethodSetup":

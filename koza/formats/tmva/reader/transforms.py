@@ -111,7 +111,9 @@ def _selection(selection: Element, known: dict[tuple[str, str], int]) -> Indices
     )
     listed = [index for index in inputs if index >= 0]
     if len(set(listed)) < len(listed):
-        refuse(selection, "names a variable twice, or an array, of which TMVA's Reader finds one")
+        refuse(
+            selection, "names a variable twice, or an array, whose elements it cannot tell apart"
+        )
     if outputs not in (inputs, []):
         refuse(selection, "rearranges its inputs, which is not supported")
     return np.array(inputs, np.int32)
