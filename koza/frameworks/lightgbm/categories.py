@@ -32,8 +32,8 @@ def categorical_inputs(header: Field, trailer: str, names: list[str]) -> Categor
     declared = re.search(r"\n\[categorical_feature: (.*)\]", trailer)
     listed = declared[1].split(",") if declared else []
     inputs = [index for index in range(len(infos)) if index in codes or str(index) in listed]
-    if len(inputs) != len(columns) or any(
-        max(codes.get(index, [-1])) >= len(column.items())
+    if len(inputs) != len(columns) or not all(
+        _fits(codes.get(index), len(column.items()), infos)
         for index, column in zip(inputs, columns, strict=True)
     ):
         raise KozaError(
@@ -42,6 +42,12 @@ def categorical_inputs(header: Field, trailer: str, names: list[str]) -> Categor
             "numbers, and with the dtype 'category' for all of the others or for none"
         )
     return {i: _values(column, names[i]) for i, column in zip(inputs, columns, strict=True)}
+
+
+def _fits(codes: list[int] | None, n_categories: int, infos: list[str]) -> bool:
+    """Tell whether an input's codes suit a list of categories, and no numeric input's do better."""
+    last = n_categories - 1
+    return codes is None or max(codes) == last or (max(codes) < last and f"[0:{last}]" not in infos)
 
 
 def _values(column: Field, name: str) -> Floats:

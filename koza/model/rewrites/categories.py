@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from koza.errors import KozaError
 from koza.model import building
-from koza.model.arrays import Flags, Floats, to_float32
+from koza.model.arrays import Flags, Floats, round_up, to_float32
 from koza.model.base import Model
 from koza.model.forest import Forest
 from koza.model.graph import Graph
@@ -32,6 +32,7 @@ from koza.model.traversal import evaluate, ordered, rewrite
 
 # Trees stay a `Forest` if plain cuts make them no larger than either of these.
 _SMALL_GROWTH, _FEW_NODES = 4, 50_000
+_CHAINS_TRIED = 1000  # for each set, which keeps the search linear
 
 Positions = NDArray[Any]
 
@@ -62,18 +63,19 @@ class CategoricalSplits:
         is_categorical = np.isin(trees.feature, list(categories))
         if not is_categorical.any():
             return forest
-        pairs = np.column_stack([trees.feature, trees.cut.round()])[is_categorical].astype(int)
-        pairs, column = np.unique(pairs, axis=0, return_inverse=True)
+        feature, cut = trees.feature.copy(), trees.cuts_for(np.float64).astype(np.float64)
         parts = [x := building.input_row(forest.n_inputs)]
-        for index in np.unique(pairs[:, 0]).tolist():
-            own = [sets[number] for number in pairs[pairs[:, 0] == index, 1]]
-            parts.append(_in_sets(building.take(x, index), own, categories[index], zero_from))
-
-        feature = trees.feature.copy()
-        feature[is_categorical] = forest.n_inputs + column.ravel()
-        trees = replace(trees, feature=feature, cut=np.where(is_categorical, 0.5, trees.cut))
-        if trees.double_cut is not None:
-            trees = replace(trees, double_cut=np.where(is_categorical, 0.5, trees.double_cut))
+        for index in np.unique(trees.feature[is_categorical]).tolist():
+            splits = np.flatnonzero(trees.feature == index)
+            numbers, own = np.unique(cut[splits].round().astype(int), return_inverse=True)
+            columns, column, threshold = _in_sets(
+                building.take(x, index), [sets[n] for n in numbers], categories[index], zero_from
+            )
+            feature[splits] = sum(part.size for part in parts) + column[own]
+            cut[splits] = threshold[own]
+            parts.append(columns)
+        double_cut = None if trees.double_cut is None else cut
+        trees = replace(trees, feature=feature, cut=round_up(cut), double_cut=double_cut)
         sums = building.sum_trees(building.concatenate(parts), trees, forest.n_outputs)
         needs_doubles = any(
             (to_float32(values) != values).any()
@@ -87,8 +89,13 @@ class CategoricalSplits:
         )
 
 
-def _in_sets(x: Node, sets: list[tuple[int, ...]], values: Floats | None, zero_from: float) -> Node:
-    """Make a column for each set, which is 1 for its codes and 0 for other categories."""
+def _in_sets(
+    x: Node, sets: list[tuple[int, ...]], values: Floats | None, zero_from: float
+) -> tuple[Node, Positions, Floats]:
+    """Make columns, and give each set the column and the cut that only its codes pass.
+
+    Sets that lie one within the next share a column, which counts those that hold a category.
+    """
     used = np.unique(np.concatenate([[0], *sets]))
     codes = np.unique([used, used + 1]) if values is None else np.arange(len(values))
     if len(codes) * len(sets) > MAX_WEIGHTS:
@@ -96,11 +103,28 @@ def _in_sets(x: Node, sets: list[tuple[int, ...]], values: Floats | None, zero_f
             f"{len(sets):,} splits of {len(codes):,} categories are past koza's limit of "
             f"{MAX_WEIGHTS:,} pairs; merge rare categories"
         )
-    rows = np.column_stack([np.isin(codes, each) for each in sets])
+    chains = _nested_chains(list(map(frozenset, sets)))
+    rows = np.zeros((len(codes), len(chains)))
+    column, cut = np.zeros(len(sets), int), np.zeros(len(sets))
+    for position, chain in enumerate(chains):
+        rows[:, position] = sum(np.isin(codes, sets[each]) for each in chain)
+        column[chain], cut[chain] = position, np.arange(len(chain)) + 0.5
     if values is not None:
-        return building.encode(x, values, rows, np.nan)
+        return building.encode(x, values, rows, np.nan), column, cut
     bins = building.bin_number(x, np.where(codes == 0, zero_from, codes))
-    return building.lookup(bins, np.pad(rows, [(1, 0), (0, 0)]))
+    return building.lookup(bins, np.pad(rows, [(1, 0), (0, 0)])), column, cut
+
+
+def _nested_chains(sets: list[frozenset[int]]) -> list[list[int]]:
+    """Deal the sets' positions into lists in which each set holds the next."""
+    chains: list[list[int]] = []
+    for position in sorted(range(len(sets)), key=lambda each: -len(sets[each])):
+        fitting = (chain for chain in chains[-_CHAINS_TRIED:] if sets[position] < sets[chain[-1]])
+        if chain := next(fitting, None):
+            chain.append(position)
+        else:
+            chains.append([position])
+    return chains
 
 
 def as_small_forest(graph: Graph) -> Forest | None:

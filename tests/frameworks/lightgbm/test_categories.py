@@ -81,6 +81,13 @@ def test_categories_that_koza_cannot_tell(values, ordered, cause):
         koza.load(fitted(table, labels))
 
 
+def test_the_list_of_one_column_is_not_given_to_another():
+    codes = np.arange(120) % 6
+    table = pd.DataFrame({"n_jets": pd.Categorical(codes + 2), "channel": codes % 3})
+    with pytest.raises(KozaError, match="does not say which inputs"):
+        koza.load(fitted(table, codes, categorical_feature=["channel"]))
+
+
 def test_damage_gives_no_other_error(tmp_path):
     events, target = categorical_events(0, CODES)
     text = fitted(events, target, categorical_feature=CATEGORICAL).booster_.model_to_string(1)
