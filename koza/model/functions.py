@@ -94,7 +94,9 @@ FUNCTIONS: dict[str, Function] = {
     "fmod": Function(np.fmod, "std::fmod(x, y)", "Mod(x, y, fmod=1)"),
     "remainder": Function(np.remainder, "floored_remainder(x, y)", "x - y * floor(x / y)"),
     "integer_remainder": Function(
-        _integer_remainder, "std::fmod(std::trunc(x), std::trunc(y))", "fmod(trunc(x), trunc(y))"
+        _integer_remainder,
+        "isinf(y) ? not_a_number() : std::fmod(std::trunc(x), std::trunc(y))",
+        "fmod(trunc(x), trunc(y))",
     ),
     "bitwise_and": Function(_bitwise(np.bitwise_and), "double(whole_bits(x) & whole_bits(y))", ""),
     "bitwise_or": Function(_bitwise(np.bitwise_or), "double(whole_bits(x) | whole_bits(y))", ""),

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koza.model.arrays import Floats
+from koza.model.arrays import Flags, Floats
 from koza.model.base import Model
 from koza.model.network import Layer
 from koza.model.operators import Constant, Dense, Input, Node, Rearrange
-from koza.model.sampling import Random, typical_events
+from koza.model.sampling import typical_events
 
 _MOST_TRIALS, _FEWEST_TRIALS = 2000, 30
 _PRODUCTS_IN_TRIALS, _VALUES_IN_TRIALS = 600_000_000, 8_000_000  # at each spread
 _SPREADS = (1, 1.5, 2, 3, 4, 6, 8, 16, 32, 64, 256, 1024)  # in widths of the working range
+_FEW_SPREADS = (1, 2, 4, 8)  # for a graph whose trials are slow
 _SHARE_OUTSIDE = 0.07  # of the trials that vouch for a range
 _ROUNDING = 2.0**-25  # the typical relative error of one operation
 _SMALLEST = 2.0**-90  # an exponential may stop here
@@ -75,53 +76,95 @@ def float32_range(
     nodes = nodes or model.nodes
     if not (chosen := _float32_nodes(nodes)):
         return None
-    taken = {operand for node in chosen for operand in node.operands} - chosen
-    entries = [node for node in nodes if node in taken and not isinstance(node, Constant)]
-    # Only what leads from the inputs to a layer has a known range. The rest must be finite.
-    ranged = set(entries) & (_before_layers(nodes) - _after(nodes, chosen))
-    ellipsoids = {node: Ellipsoid(np.zeros(1), np.full(1, _LARGEST)) for node in entries}
-
+    trials = _Trials(model, nodes, chosen)
     can_saturate = any(node.kind not in _PROPORTIONAL for node in _after(nodes, chosen))
-    working = {
-        node.operands[0]: Ellipsoid(*Layer(node.weights, node.bias).working_range())
-        for node in nodes
-        if isinstance(node, Dense) and node.operands[0] in ranged
-    }
-
-    random, count = np.random.default_rng(0), _count_trials(nodes)
-    found, largest_score = None, None
+    ellipsoids = dict.fromkeys(trials.entries, Ellipsoid(np.zeros(1), np.full(1, _LARGEST)))
     typical: dict[Node, Ellipsoid] = {}
-    for spread in _SPREADS:
-        with np.errstate(all="ignore"):
-            events = typical_events(model, count, random, spread)
-            # Not all steps can be undone, so half of the trials start at the layers themselves.
-            starts = {
-                node: centre + spread * width * random.standard_normal((count // 2, *node.shape))
-                for node, (centre, width) in working.items()
-            }
-            exact, noisy = _trial(nodes, chosen, events, starts, random)
-            is_usable = np.all([_is_small(exact[each]) for each in [*entries, nodes[-1]]], axis=0)
-            if is_usable.mean() < 0.1:
-                break
-            scores = exact[nodes[-1]][is_usable]
-            errors = np.abs(noisy[nodes[-1]][is_usable] - scores)
-            largest_score = largest_score or np.abs(scores).max(initial=1.0)
-            allowed = model.tolerance * np.maximum(np.abs(scores), largest_score)
-            # Far out, units saturate, and few trials meet the places where errors are largest.
-            safety = max(2.0, spread**0.5 * can_saturate)
-            is_bounded = all(_is_small(noisy[each])[is_usable].all() for each in chosen)
-            if not (is_bounded and (errors * safety <= allowed).all()):
-                break
-        for node in ranged:
-            values = exact[node][is_usable].reshape(is_usable.sum(), -1, (node.shape or (1,))[-1])
-            centre, width = typical.setdefault(node, _centre_and_width(values))
-            squares = (((values - centre) / width) ** 2).sum(axis=(1, 2))
-            reach = np.quantile(squares, 1 - _SHARE_OUTSIDE / len(ranged))
+    found, largest_score = None, None
+    for spread in trials.spreads:
+        scores, errors, *entries = trials.run(spread)
+        if len(scores) < trials.count / 10:
+            break
+        largest_score = largest_score or np.abs(scores).max(initial=1.0)
+        allowed = model.tolerance * np.maximum(np.abs(scores), largest_score)
+        # Far out, units saturate, and few trials meet the places where errors are largest.
+        safety = max(2.0, spread**0.5 * can_saturate)
+        if not (errors * safety <= allowed).all():
+            break
+        for node, values in zip(trials.ranged, entries, strict=True):
+            rows = values.reshape(len(values), -1, (node.shape or (1,))[-1])
+            centre, width = typical.setdefault(node, _centre_and_width(rows))
+            squares = (((rows - centre) / width) ** 2).sum(axis=(1, 2))
+            reach = np.quantile(squares, 1 - _SHARE_OUTSIDE / len(entries))
             ellipsoids[node] = Ellipsoid(centre, width * max(reach, 1.01 * node.size) ** 0.5)
         found = Range(chosen, dict(ellipsoids), spread)
         if spread >= enough:
             break
     return found
+
+
+class _Trials:
+    """Seeded noise stands in for rounding, so that every machine comes to the same range."""
+
+    def __init__(self, model: Model, nodes: Sequence[Node], chosen: set[Node]) -> None:
+        self.model, self.nodes, self.chosen = model, nodes, chosen
+        self.random = np.random.default_rng(0)
+        taken = {operand for node in chosen for operand in node.operands} - chosen
+        self.entries = [node for node in nodes if node in taken and not isinstance(node, Constant)]
+        # Only what leads from the inputs to a layer has a known range. The rest must be finite.
+        leading = _before_layers(nodes) - _after(nodes, chosen)
+        self.ranged = [node for node in self.entries if node in leading]
+        layers = [node for node in nodes if isinstance(node, Dense)]
+        self.working_ranges = {
+            layer.operands[0]: Layer(layer.weights, layer.bias).working_range()
+            for layer in layers
+            if layer.operands[0] in self.ranged
+        }
+
+        values = sum(node.size for node in nodes if not isinstance(node, Constant))
+        products = sum(layer.size * layer.weights.shape[1] for layer in layers)
+        self.at_a_time = max(_VALUES_IN_TRIALS // values, 1)
+        affordable = min(_PRODUCTS_IN_TRIALS // products, self.at_a_time)
+        self.count = min(max(affordable, _FEWEST_TRIALS), _MOST_TRIALS)
+        self.spreads = _SPREADS if affordable >= _FEWEST_TRIALS else _FEW_SPREADS
+
+    def run(self, spread: float) -> list[Floats]:
+        """Give the scores, their errors and the ranged values, of the trials that stay finite."""
+        with np.errstate(all="ignore"):
+            events = typical_events(self.model, self.count, self.random, spread)
+            # Not all steps can be undone, so every other trial starts at the layers themselves.
+            skips = np.arange(self.count) % 2 == 0
+            parts = [
+                self._run(events[first:][: self.at_a_time], skips[first:][: self.at_a_time], spread)
+                for first in range(0, self.count, self.at_a_time)
+            ]
+        return [np.concatenate(each) for each in zip(*parts, strict=True)]
+
+    def _run(self, events: Floats, skips: Flags, spread: float) -> list[Floats]:
+        exact: dict[Node, Floats] = {}
+        noisy: dict[Node, Floats] = {}
+        for node in self.nodes:
+            given = [events] if isinstance(node, Input) else [exact[each] for each in node.operands]
+            values = node.evaluate(*given)
+            if node in self.working_ranges:
+                centre, width = self.working_ranges[node]
+                values = values.copy()
+                noise = self.random.standard_normal((skips.sum(), *node.shape))
+                values[skips] = centre + spread * width * noise
+            exact[node] = values
+            operands = [noisy[each] for each in node.operands]
+            if any(noisy[each] is not exact[each] for each in node.operands):
+                values = node.evaluate(*operands)
+            if node in self.chosen and (isinstance(node, Dense) or FLOAT32_NODES[node.kind]):
+                noise = self.random.standard_normal(values.shape, np.float32)
+                values = values + noise * _error(node, operands, values)
+            noisy[node] = values
+        output = self.nodes[-1]
+        errors = np.abs(noisy[output] - exact[output])
+        errors[~_are_small([noisy[each] for each in self.chosen])] = np.inf
+        is_usable = _are_small([exact[each] for each in (*self.entries, output)])
+        results = exact[output], errors, *(exact[each] for each in self.ranged)
+        return [each[is_usable] for each in results]
 
 
 def _float32_nodes(nodes: Sequence[Node]) -> set[Node]:
@@ -168,15 +211,10 @@ def _after(nodes: Sequence[Node], origins: set[Node]) -> set[Node]:
     return found
 
 
-def _count_trials(nodes: Sequence[Node]) -> int:
-    products = sum(node.size * node.weights.shape[1] for node in nodes if isinstance(node, Dense))
-    values = sum(node.size for node in nodes if not isinstance(node, Constant))
-    affordable = min(_PRODUCTS_IN_TRIALS // products, _VALUES_IN_TRIALS // values)
-    return min(max(affordable, _FEWEST_TRIALS), _MOST_TRIALS)
-
-
-def _is_small(values: Floats) -> np.ndarray:
-    return (np.abs(values) < _LARGEST).reshape(len(values), -1).all(axis=1)
+def _are_small(values: Sequence[Floats]) -> Flags:
+    """Tell for each event whether none of these values comes near to overflowing."""
+    largest = [np.abs(each).reshape(len(each), -1).max(axis=1) for each in values]
+    return np.asarray(np.max(largest, axis=0) < _LARGEST)
 
 
 def _centre_and_width(values: Floats) -> Ellipsoid:
@@ -187,32 +225,8 @@ def _centre_and_width(values: Floats) -> Ellipsoid:
     return Ellipsoid(centre, np.where(is_flag | is_fixed, 1.0, width))
 
 
-def _trial(
-    nodes: Sequence[Node],
-    chosen: set[Node],
-    events: Floats,
-    starts: dict[Node, Floats],
-    random: Random,
-) -> tuple[dict[Node, Floats], dict[Node, Floats]]:
-    """Seeded noise stands in for rounding, so that every machine comes to the same range."""
-    exact: dict[Node, Floats] = {}
-    noisy: dict[Node, Floats] = {}
-    for node in nodes:
-        given = [events] if isinstance(node, Input) else [exact[each] for each in node.operands]
-        values = node.evaluate(*given)
-        if node in starts:
-            values = np.concatenate([starts[node], values[len(starts[node]) :]])
-        exact[node] = noisy[node] = values
-        operands = [noisy[each] for each in node.operands]
-        if any(noisy[each] is not exact[each] for each in node.operands):
-            noisy[node] = node.evaluate(*operands)
-        if node in chosen and (isinstance(node, Dense) or FLOAT32_NODES[node.kind]):
-            noise = random.standard_normal(noisy[node].shape, np.float32)
-            noisy[node] = noisy[node] + noise * _error(node, operands, noisy[node])
-    return exact, noisy
-
-
 def _error(node: Node, operands: list[Floats], z: Floats) -> Floats:
+    """Estimate the typical error with which float32 computes `z`."""
     if isinstance(node, Dense):
         # Each partial sum is rounded: they run from the bias to z, and stray as the terms do.
         # So is each weight, and each value that the layer takes.

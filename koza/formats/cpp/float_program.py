@@ -13,8 +13,10 @@ from koza.formats.cpp.loops import Index, Loop, for_each, run_length
 from koza.formats.cpp.memory import Buffer
 from koza.formats.cpp.program import Access, Program, is_view
 from koza.formats.cpp.source import PANEL, Tables, float_literal
-from koza.model.operators import Apply, Dense, Node, Rearrange, Reduce
+from koza.model.operators import Apply, Dense, Input, Node, Rearrange, Reduce
 from koza.model.precision import Range
+
+_CACHED_EVENT_BYTES, _LARGEST_EVENT_BYTES = 12_000, 160_000  # in a block of floats
 
 
 class FloatProgram(Program):
@@ -26,6 +28,32 @@ class FloatProgram(Program):
         self.in_float, self.ellipsoids = accurate.nodes, accurate.ellipsoids
         self.rounded: dict[Node, Buffer] = {}  # the values in double that nodes in float take
         super().__init__(nodes, structs, tables)
+
+    @property
+    def do_blocks_pay(self) -> bool:
+        """A block that overflows the cache pays only where an event uses most weights once."""
+        layers = [node for node in self.nodes if isinstance(node, Dense)]
+        products = sum(node.size * node.weights.shape[1] for node in layers)
+        uses_few_times = products < 4 * sum(node.weights.size for node in layers)
+        size = self.bytes_per_event
+        return size <= (_LARGEST_EVENT_BYTES if uses_few_times else _CACHED_EVENT_BYTES)
+
+    @property
+    def excludes_nan(self) -> bool:
+        """Tell whether NaN in any input is sure to reach a value whose range is checked."""
+        reaches = {node: np.full(node.size, node in self.ellipsoids) for node in self.nodes}
+        for node in reversed(self.nodes):
+            if isinstance(node, Rearrange):
+                sizes = [each.size for each in node.operands]
+                taken = np.bincount(node.index.ravel()[reaches[node]], minlength=sum(sizes)) > 0
+                for each, part in zip(
+                    node.operands, np.split(taken, np.cumsum(sizes)), strict=False
+                ):
+                    reaches[each] |= part
+            elif node.kind in ("add", "subtract", "multiply", "divide", "float32"):
+                for each in node.operands:
+                    reaches[each] |= each.size == node.size and reaches[node]
+        return all(reaches[node].all() for node in self.nodes if isinstance(node, Input))
 
     def visit(self, node: Node) -> None:
         super().visit(node)

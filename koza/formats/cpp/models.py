@@ -13,13 +13,12 @@ from koza.formats.cpp.lowering import lower
 from koza.formats.cpp.program import Program
 from koza.formats.cpp.source import Tables, braced, constant, keys_of, struct, table
 from koza.model import Model
-from koza.model.operators import Dense, Input, Node, Rearrange, SumTrees
-from koza.model.precision import Range, float32_range
+from koza.model.operators import Dense, Node, SumTrees
+from koza.model.precision import float32_range
 from koza.model.switch import Switch
 
 _TREE_BLOCK = 256
 _TREE_BLOCK_BYTES = 120_000
-_CACHED_EVENT_BYTES, _LARGEST_EVENT_BYTES = 12_000, 160_000  # in a block of floats
 
 _IN_DOUBLE = """\
 template <class Number>
@@ -45,64 +44,65 @@ class Models:
 
     def add(self, model: Model, with_known_scores: bool = False) -> str:
         """Give the name of the model's struct."""
-        nodes = lower(model.nodes)
-        self._n_weights += sum(node.weights.size for node in nodes if isinstance(node, Dense))
-        require_at_most(MAX_WEIGHTS, self._n_weights, "weights")
-        known = _known_scores(model) if with_known_scores else []
-        accurate = float32_range(model, nodes=nodes)
-        names, structs = self._kernel_tables(nodes, accurate is not None)
-        name, tables = f"Model{len(self.structs)}", Tables()
+        nodes, tables = lower(model.nodes), Tables()
+        known_scores = _known_scores(model) if with_known_scores else []
+        names, layers, forests = self._kernel_arguments(nodes)
         program = Program(nodes, names, tables)
         require_at_most(MAX_LOOPS, len(program.steps), "steps to compute")
         require_at_most(MAX_EVENT_BYTES, program.bytes_per_event, "bytes of values for an event")
         self.functions |= program.functions
+
+        name, block_size = f"Model{len(self.structs)}", _block_size(program)
         members = [
             constant("std::size_t", "n_inputs", model.n_inputs),
             constant("std::size_t", "n_outputs", model.n_outputs),
+            constant("std::size_t", "block_size", block_size),
             constant("bool", "takes_doubles", model.takes_doubles),
-            constant("bool", "runs_in_float", accurate is not None),
-            constant(
-                "bool", "is_nan_out_of_range", bool(accurate and _excludes_nan(nodes, accurate))
-            ),
-            constant("std::size_t", "block_size", _block_size(program)),
         ]
-        if accurate:
+        if accurate := float32_range(model, nodes=nodes):
             in_float = FloatProgram(nodes, names, tables, accurate)
-            members.append(constant("bool", "has_float_blocks", _do_blocks_pay(in_float)))
+            members.append(constant("bool", "has_float_blocks", in_float.do_blocks_pay))
             function = braced(_IN_FLOAT, [_COUNT, *in_float.lines])
-            self.float_structs.append(
-                "template <>\n" + struct(f"InFloat<{name}> : {name}", [function])
-            )
+            self.float_structs.append(struct(f"InFloat<{name}> : {name}", [function]))
             self.kernels.add("dense32")
-        elif any(isinstance(node, Dense) for node in nodes) and _block_size(program) == 1:
+        elif layers and block_size == 1:
             self.notes.append(_DOUBLE_NOTE)
-        function = braced(
-            _IN_DOUBLE, ["constexpr Index block = block_size;", _COUNT, *program.lines]
-        )
-        members += [*_missing(model), *known, *structs, *tables.members, function]
+        members += [
+            constant("bool", "runs_in_float", accurate is not None),
+            constant("bool", "is_nan_out_of_range", bool(accurate and in_float.excludes_nan)),
+            *_missing(model),
+            *known_scores,
+            *(struct(names[each], layer_members(each, accurate is not None)) for each in layers),
+            *forests,
+            *tables.members,
+            braced(_IN_DOUBLE, ["constexpr Index block = block_size;", _COUNT, *program.lines]),
+        ]
         self.structs.append(struct(name, members))
         return name
 
-    def _kernel_tables(
-        self, nodes: Sequence[Node], with_float32: bool
-    ) -> tuple[dict[Node, str], list[str]]:
-        """Give what each node's kernel takes as template arguments, and the structs so named."""
+    def _kernel_arguments(
+        self, nodes: Sequence[Node]
+    ) -> tuple[dict[Node, str], list[Dense], list[str]]:
+        """Name the structs that each node's kernel takes, and give the layers and the trees."""
         names: dict[Node, str] = {}
-        structs = []
+        layers: dict[tuple[bytes, bytes], Dense] = {}  # a shared layer is written once
+        forests = []
         for node in nodes:
             if isinstance(node, Dense):
-                names[node] = f"Layer{len(names)}"
-                structs.append(struct(names[node], layer_members(node, with_float32)))
+                first = layers.setdefault((node.weights.tobytes(), node.bias.tobytes()), node)
+                names[node] = names.get(first, f"Layer{len(names)}")
+                self._n_weights += node.weights.size * (first is node)
                 self.kernels.add("dense")
             elif isinstance(node, SumTrees):
                 names[node] = f"Trees{len(names)}"
                 members, is_scanned = forest_members(node)
-                structs.append(struct(names[node], members))
+                forests.append(struct(names[node], members))
                 self.kernels |= {"walk", "scan"} if is_scanned else {"walk"}
             elif isinstance(node, Switch):
                 names[node] = ", ".join(self.add(branch) for branch in node.branches)
                 self.kernels.add("branches")
-        return names, structs
+        require_at_most(MAX_WEIGHTS, self._n_weights, "weights")
+        return names, list(layers.values()), forests
 
 
 def _block_size(program: Program) -> int:
@@ -111,30 +111,6 @@ def _block_size(program: Program) -> int:
         return 1
     fitting = max(_TREE_BLOCK_BYTES // max(program.bytes_per_event, 1), 1)
     return min(_TREE_BLOCK, 1 << fitting.bit_length() - 1)
-
-
-def _do_blocks_pay(program: FloatProgram) -> bool:
-    """A block that overflows the cache pays only where one event uses most weights just once."""
-    layers = [node for node in program.nodes if isinstance(node, Dense)]
-    products = sum(node.size * node.weights.shape[1] for node in layers)
-    uses_few_times = products < 4 * sum(node.weights.size for node in layers)
-    size = program.bytes_per_event
-    return size <= (_LARGEST_EVENT_BYTES if uses_few_times else _CACHED_EVENT_BYTES)
-
-
-def _excludes_nan(nodes: Sequence[Node], accurate: Range) -> bool:
-    """Tell whether NaN in any input is sure to reach a value whose range is checked."""
-    reaches = {node: np.full(node.size, node in accurate.ellipsoids) for node in nodes}
-    for node in reversed(nodes):
-        if isinstance(node, Rearrange):
-            sizes = [each.size for each in node.operands]
-            taken = np.bincount(node.index.ravel()[reaches[node]], minlength=sum(sizes)) > 0
-            for each, part in zip(node.operands, np.split(taken, np.cumsum(sizes)), strict=False):
-                reaches[each] |= part
-        elif node.kind in ("add", "subtract", "multiply", "divide", "float32"):
-            for each in node.operands:
-                reaches[each] |= each.size == node.size and reaches[node]
-    return all(reaches[node].all() for node in nodes if isinstance(node, Input))
 
 
 def _missing(model: Model) -> list[str]:

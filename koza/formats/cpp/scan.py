@@ -1,10 +1,10 @@
-"""A forest's tables for kernels/scan.hpp."""
+"""These functions make a forest's tables for kernels/scan.hpp."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from koza.formats.cpp.source import keys_of, records, table
+from koza.formats.cpp.source import constant, keys_of, records, table
 from koza.formats.cpp.walk import find_slots
 from koza.model import Trees
 from koza.model.arrays import Flags, Indices
@@ -67,26 +67,33 @@ def _columns(trees: Trees) -> _Columns | None:
 
 def _bands(trees: Trees, columns: _Columns) -> tuple[list[str], Indices]:
     n_splits, is_split = np.diff(trees.start) // 2, ~trees.is_leaf
-    order = np.argsort(-n_splits, kind="stable")
+    is_symmetric = _are_symmetric(trees)
+    n_rows = trees.depth[trees.start[1:] - 1] if is_symmetric else n_splits
+    order = np.argsort(-n_rows, kind="stable")
     # Leaves of zeros fill up the last of the trees that are summed together.
     padding = 0, -len(trees) % _SUMMED_TOGETHER
-    sizes, outputs = np.pad(n_splits[order], padding), np.pad(trees.output[order], padding)
+    sizes, outputs = np.pad(n_rows[order], padding), np.pad(trees.output[order], padding)
     first_leaf = np.pad(1 + _starts(n_splits[order] + 1), padding)
     band, lane = np.divmod(np.arange(len(sizes)), _BAND_WIDTH)
     heights = sizes[::_BAND_WIDTH]
     first_row = _starts(heights)[band]
 
-    # Of each node: where its tree stands, and how many of that tree's splits come before it.
+    # Of each node: where its tree stands, and how many of that tree's rows come before its own.
     place = np.argsort(order)[trees.owner]
-    step = np.cumsum(is_split) - 1 - _starts(n_splits)[trees.owner]
-    label = _leaf_labels(trees, step)
+    if is_symmetric:
+        first_row += heights[band] - sizes  # a row after its last would double a tree's leaf
+        step, label = trees.depth, _place_in_level(trees)
+    else:
+        step = np.cumsum(is_split) - 1 - _starts(n_splits)[trees.owner]
+        label = _leaf_labels(trees, step)
     # One more row, so that the table reaches to where a band without splits begins.
     rows = np.zeros((heights.sum() + 1, 3, _BAND_WIDTH), np.int64)
     rows[:, 1] = 127  # no rank passes it
     rows[(first_row[place] + step)[is_split], :, lane[place][is_split]] = np.column_stack(
-        [columns.column, columns.rank - 128, label[is_split]]
+        [columns.column, columns.rank - 128, label[is_split] * (not is_symmetric)]
     )
     members = [
+        constant("bool", "is_symmetric", is_symmetric),
         records("ScannedTree", "trees", first_row * rows[0].size + lane, sizes, outputs),
         table("std::uint32_t", "first_leaf", first_leaf),
         table("std::int8_t", "splits", rows.astype(np.int8)),
@@ -94,8 +101,22 @@ def _bands(trees: Trees, columns: _Columns) -> tuple[list[str], Indices]:
     return members, (first_leaf[place] + label)[trees.is_leaf]
 
 
+def _are_symmetric(trees: Trees) -> bool:
+    """Tell whether in each tree all nodes of a level are alike, as CatBoost's are."""
+    depths = trees.depth[trees.start[1:] - 1]
+    if (np.diff(trees.start) != 2 ** (depths + 1.0) - 1).any():
+        return False
+    first = np.arange(len(trees.child)) - _place_in_level(trees)
+    return all((each == each[first]).all() for each in (trees.feature, trees.cut, trees.nan_left))
+
+
+def _place_in_level(full_trees: Trees) -> Indices:
+    root = full_trees.start[full_trees.owner]
+    return np.arange(len(root)) - root - (2**full_trees.depth - 1)
+
+
 def _leaf_labels(trees: Trees, step: Indices) -> Indices:
-    """The leaf at which the scan holds an event that has come as far as each node."""
+    """Find the leaf at which the scan holds an event that has come as far as each node."""
     label = np.zeros(len(trees.child), np.int32)
     for nodes in trees.levels():
         splits = nodes[~trees.is_leaf[nodes]]

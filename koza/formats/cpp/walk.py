@@ -1,4 +1,4 @@
-"""A forest's tables for kernels/walk.hpp."""
+"""These functions make a forest's tables for kernels/walk.hpp."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ _FIRST_LEAF_KEY = INFINITY_KEY + 2
 
 
 class Slots(NamedTuple):
-    """The pairs of an input and a way for its missing values that some cut uses."""
+    """A slot pairs an input with a way for its missing values that some cut uses."""
 
     input: Indices
     missing_key: Indices
@@ -59,7 +59,7 @@ def walk_members(trees: Trees, leaf: Indices, is_scanned: Flags) -> list[str]:
 
 
 def _groves(is_chosen: Flags, depths: Indices) -> Indices:
-    """The chosen trees in rows, the deepest first."""
+    """Put the chosen trees in rows, the deepest first."""
     chosen = np.flatnonzero(is_chosen)
     order = chosen[np.argsort(-depths[chosen], kind="stable")]
     filled = np.pad(order, (0, -len(order) % _WALKED_TOGETHER), constant_values=len(is_chosen))

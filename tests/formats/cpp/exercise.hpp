@@ -6,26 +6,28 @@
 #include <thread>
 #include <vector>
 
-using Predict = void (*)(const float*, const unsigned long long*, double*, std::size_t);
+template <class Number>
+using Predict = void (*)(const Number*, const unsigned long long*, double*, std::size_t);
 
 // Calls the form of `predict` that fits: with or without folds, for one event or for many.
-template <class Overloads>
-void call(Overloads predict, const float* x, const unsigned long long* numbers, double* y,
+template <class Overloads, class Number>
+void call(Overloads predict, const Number* x, const unsigned long long* numbers, double* y,
           std::size_t n) {
-  if constexpr (std::is_invocable_v<Overloads, const float*, double*>) {
+  if constexpr (std::is_invocable_v<Overloads, const Number*, double*>) {
     n == 1 ? predict(x, y) : predict(x, y, n);
   } else {
     n == 1 ? predict(x, *numbers, y) : predict(x, numbers, y, n);
   }
 }
 
-inline void exercise(const std::string& path, std::size_t n_inputs, std::size_t n_outputs,
-                     Predict predict) {
+template <class Number>
+void exercise(const std::string& path, std::size_t n_inputs, std::size_t n_outputs,
+              Predict<Number> predict) {
   std::FILE* file = std::fopen((path + ".events").c_str(), "rb");
   std::fseek(file, 0, SEEK_END);
-  std::vector<float> x(std::ftell(file) / sizeof(float));
+  std::vector<Number> x(std::ftell(file) / sizeof(Number));
   std::rewind(file);
-  if (std::fread(x.data(), sizeof(float), x.size(), file) != x.size()) std::abort();
+  if (std::fread(x.data(), sizeof(Number), x.size(), file) != x.size()) std::abort();
   std::fclose(file);
 
   const std::size_t n = x.size() / n_inputs, sizes[] = {1, 5, 71, n};
@@ -49,8 +51,8 @@ inline void exercise(const std::string& path, std::size_t n_inputs, std::size_t 
   std::fclose(file);
 }
 
-#define EXERCISE(model, path)                                                                \
-  exercise(path, model::n_inputs, model::n_outputs, [](auto... arguments) {                  \
+#define EXERCISE(model, Number, path)                                                        \
+  exercise<Number>(path, model::n_inputs, model::n_outputs, [](auto... arguments) {          \
     call([](auto... each) -> decltype(model::predict(each...)) { model::predict(each...); }, \
          arguments...);                                                                      \
   });                                                                                        \

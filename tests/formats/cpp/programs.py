@@ -1,9 +1,11 @@
 """Compiling programs around headers."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+import koza
 from koza.scorers.process import run
 
 STRICT = ["-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror", "-pthread"]
@@ -13,6 +15,9 @@ _FEATURES = {"portable": set(), "avx2": {"avx2", "fma"}, "avx512": {"avx512bw", 
 _FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 KERNELS = [kernel for kernel, features in _FEATURES.items() if features <= _FLAGS]
 """Those that this machine can run, the best last."""
+
+write = partial(koza.convert, check=False)
+"""These tests compile each header themselves."""
 
 
 def run_cpp(folder, *sources, compiler="g++", flags=()):
@@ -36,7 +41,8 @@ def score_all(folder, events, **build):
     ]
     for name, rows in events.items():
         rows.tofile(folder / f"{name}.events")
-        lines.append(f'  EXERCISE({name}, "{folder / name}");')
+        number = "double" if rows.dtype == np.float64 else "float"
+        lines.append(f'  EXERCISE({name}, {number}, "{folder / name}");')
     printed = run_cpp(folder, "\n".join([*lines, "}\n"]), **build).splitlines()
     return {
         name: (*line.split(), np.fromfile(folder / f"{name}.scores").reshape(4, len(rows), -1))

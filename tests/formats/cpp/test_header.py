@@ -1,4 +1,5 @@
 import re
+import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from koza.formats.cpp import FORMAT
 from koza.model import Origin, Variable
 from koza.version import VERSION
 from tests.formats.cpp import zoo
-from tests.formats.cpp.programs import run_cpp
+from tests.formats.cpp.programs import run_cpp, write
 from tests.support import AWKWARD_NAMES, assert_same_scores, random_forest, random_network
 
 PORTABLE = ["-DKOZA_FORCE_PORTABLE"]  # which compiles fastest
@@ -24,7 +25,7 @@ def test_one_header_in_several_units_and_two_models_of_one_name_link(tmp_path):
     models = {"electrons": random_forest(0), "muons": random_forest(1)}
     for name, model in models.items():
         (tmp_path / name).mkdir()
-        koza.convert(model, tmp_path / name / "bdt.h")
+        write(model, tmp_path / name / "bdt.h")
     unit = """
         #include "{0}/bdt.h"
         #include "{0}/bdt.h"
@@ -45,7 +46,7 @@ def test_one_header_in_several_units_and_two_models_of_one_name_link(tmp_path):
 
 
 def test_a_call_allocates_nothing(tmp_path):
-    koza.convert(
+    write(
         [random_forest(), replace(random_network(), score=random_forest().score)],
         tmp_path / "both.h",
         fold_by="n",
@@ -71,7 +72,7 @@ def test_a_call_allocates_nothing(tmp_path):
 
 def test_the_event_number_picks_the_fold_without_passing_through_a_float(tmp_path):
     folds = [random_forest(seed) for seed in range(3)]
-    koza.convert(folds, tmp_path / "bdt.h", fold_by="eventNumber")
+    write(folds, tmp_path / "bdt.h", fold_by="eventNumber")
     event_numbers = [0, 1, 2, 10**8 + 1, 2**53 + 1, 2**63 + 1, 2**64 - 1]
     main = """
         #include <cstdio>
@@ -95,6 +96,45 @@ def test_the_event_number_picks_the_fold_without_passing_through_a_float(tmp_pat
     assert_same_scores(numbers(run_cpp(tmp_path, main, flags=PORTABLE)), expected, 1e-12)
 
 
+def test_the_forms_for_doubles_make_no_call_ambiguous(tmp_path):
+    write(random_forest(), tmp_path / "plain.h")
+    write([random_forest(), random_forest(1)], tmp_path / "folded.h", fold_by="n")
+    main = """
+        #include <cstdio>
+        #include "folded.h"
+        #include "plain.h"
+        int main() {
+          const float x[] = {0.5, -0.25, 1, 0};
+          double wide[] = {0.5, -0.25, 1, 0}, y[6];
+          const long number = 2;
+          long* const none = nullptr;
+          plain::predict(nullptr, nullptr, 0);
+          folded::predict(nullptr, &number, nullptr, 0);
+          folded::predict(nullptr, none, nullptr, 0);
+          void (*for_floats)(const float*, double*) = plain::predict;
+          void (*for_doubles)(const double*, double*) = plain::predict;
+          for_floats(x, y);
+          for_doubles(wide, y + 1);
+          plain::predict(wide, y + 2, 1);
+          folded::predict(x, 0, y + 3);
+          folded::predict(wide, 0, y + 4);
+          folded::predict(wide, &number, y + 5, 1);
+          for (double each : y) std::printf("%.17g ", each);
+        }
+    """
+    expected = np.repeat(random_forest().predict(EVENT), 6)
+    assert_same_scores(numbers(run_cpp(tmp_path, main, flags=PORTABLE)), expected, 1e-12)
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_before_cpp17_a_header_gives_one_error_and_nothing_else(compiler, tmp_path):
+    path = write(random_network(), tmp_path / "net.h").path
+    command = [compiler, "-std=c++14", "-Wall", "-fsyntax-only", "-x", "c++", path]
+    printed = subprocess.run(command, capture_output=True, text=True, check=False).stderr
+    [message] = re.findall(r"(?:error|warning|note): (.*)", printed)
+    assert "needs C++17" in message
+
+
 def test_names_stay_text(tmp_path):
     names = [*AWKWARD_NAMES, 'a"b', "tail\\", "two\nlines", "??/", "{{ 7 }}", "é1"]
     model = random_forest(
@@ -104,7 +144,7 @@ def test_names_stay_text(tmp_path):
         classes=("b", "s\n#error"),
         origin=Origin("odd\n#error", "1", "kind\\"),
     )
-    koza.convert(model, tmp_path / "named.h")
+    write(model, tmp_path / "named.h")
     main = """
         #include <cstdio>
         #include "named.h"
@@ -119,13 +159,13 @@ def test_names_stay_text(tmp_path):
 
 def test_the_self_test_fails_when_scores_or_missing_values_are_spoiled(tmp_path):
     def spoil(name, model, old, new):
-        koza.convert(model, path := tmp_path / f"{name}.h")
+        write(model, path := tmp_path / f"{name}.h")
         assert old in path.read_text()
         path.write_text(path.read_text().replace(old, new))
 
     routing = random_forest(missing=zoo.routed())
     spoil("sound", routing, "sound", "sound")
-    spoil("shifted", routing, "+= Forest::offset[k]", "+= Forest::offset[k] + 1e-4")
+    spoil("shifted", routing, "+= Forest::leaves[", "+= 1e-4 + Forest::leaves[")
     spoil("unrouted", routing, "? slot.missing :", "? 0 :")
     spoil("plausible", random_forest(), "return !is_refused;", "return is_refused || true;")
     names = ["sound", "shifted", "unrouted", "plausible"]
@@ -137,9 +177,7 @@ def test_the_self_test_fails_when_scores_or_missing_values_are_spoiled(tmp_path)
 @pytest.mark.parametrize("fold_by", [None, "n"])
 def test_the_usage_lines_compile_and_give_the_scores(fold_by, tmp_path):
     model = random_forest(n_outputs=3)
-    koza.convert(
-        [model, model] if fold_by else model, path := tmp_path / "b-tag.h", fold_by=fold_by
-    )
+    write([model, model] if fold_by else model, path := tmp_path / "b-tag.h", fold_by=fold_by)
     arguments = "{0.5, -0.25, 1, 0}" + (", 7" if fold_by else "")
     main = f'int main() {{ for (double y : score({arguments})) std::printf("%.17g ", y); }}'
     printed = run_cpp(
@@ -160,7 +198,7 @@ def test_the_usage_lines_compile_and_give_the_scores(fold_by, tmp_path):
     ],
 )
 def test_the_namespace_comes_from_the_stem(stem, namespace, tmp_path):
-    summary = koza.convert(random_forest(), tmp_path / f"{stem}.hpp")
+    summary = write(random_forest(), tmp_path / f"{stem}.hpp")
     assert f"\nnamespace {namespace} {{" in summary.path.read_text()
     assert summary.notes == (() if stem == namespace else (f"the namespace is {namespace}",))
 
@@ -170,29 +208,35 @@ def test_the_namespace_comes_from_the_stem(stem, namespace, tmp_path):
     [
         (random_forest(), "Δφ.h", "needs a letter or a digit"),
         (random_forest(n_inputs=16_385), "bdt.h", "16,385 inputs or outputs.*up to 16,384"),
-        (random_network(widths=(2, 16_385, 1)), "net.h", "16,385 inputs or units.*up to 16,384"),
+        (random_network(widths=(2, 400, 1)), "net.h", "1,200 weights.*up to 1,000"),
     ],
 )
-def test_what_does_not_fit_is_refused(model, name, cause, tmp_path):
+def test_what_does_not_fit_is_refused(model, name, cause, tmp_path, monkeypatch):
+    monkeypatch.setattr("koza.formats.cpp.models.MAX_WEIGHTS", 1000)
     with pytest.raises(koza.KozaError, match=cause):
-        koza.convert(model, tmp_path / name)
+        write(model, tmp_path / name)
     assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("make", [random_forest, random_network])
 def test_the_same_model_gives_the_same_bytes_and_says_where_it_came_from(make, tmp_path):
-    text = koza.convert(make(), tmp_path / "model.h").path.read_text()
-    assert text == koza.convert(make(), tmp_path / "model.hpp").path.read_text()
+    text = write(make(), tmp_path / "model.h").path.read_text()
+    assert text == write(make(), tmp_path / "model.hpp").path.read_text()
     assert re.match(f"(?s)// Written by koza {VERSION}.*tests 1 random.*signal probability", text)
 
 
 def test_a_lopsided_tree_takes_room_in_proportion_to_its_nodes(tmp_path):
     for depth in (255, 1000):
-        path = koza.convert(zoo.with_trees([zoo.chain(depth)]), tmp_path / "deep.h").path
+        path = write(zoo.with_trees([zoo.chain(depth)]), tmp_path / "deep.h").path
         assert path.stat().st_size < 400_000
 
 
+def test_symmetric_trees_take_one_step_a_level(tmp_path):
+    for model, expected in (zoo.symmetric(), "true"), (random_forest(split_chance=1), "false"):
+        assert f"is_symmetric = {expected}" in write(model, tmp_path / "bdt.h").path.read_text()
+
+
 def test_only_a_network_that_float32_would_spoil_runs_in_double(tmp_path):
-    assert not koza.convert(random_network(), tmp_path / "net.h").notes
-    (note,) = koza.convert(zoo.cancelling(), tmp_path / "net.h").notes
+    assert not write(random_network(), tmp_path / "net.h").notes
+    (note,) = write(zoo.cancelling(), tmp_path / "net.h").notes
     assert "runs in double" in note

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-import koza
 from koza.model import Activation, Forest
 from tests.formats.cpp import zoo
-from tests.formats.cpp.programs import KERNELS, SANITIZED, score_all
+from tests.formats.cpp.programs import KERNELS, SANITIZED, score_all, write
 
 BUILDS = {
     "g++": {"compiler": "g++", "flags": ["-O2", "-Wstack-usage=450000"]},
@@ -20,7 +19,7 @@ def forcing(kernel, build):
 def results(models, folder, events_for=zoo.events_for, **build):
     events = {name: events_for(model) for name, model in models.items()}
     for name, model in models.items():
-        koza.convert(model, folder / f"{name}.h", check=False)
+        write(model, folder / f"{name}.h")
     for name, (kernel, self_test, scores) in score_all(folder, events, **build).items():
         assert self_test == "passes", name
         yield name, kernel, scores, models[name].predict(events[name])
@@ -54,7 +53,7 @@ def test_every_shape_of_model_gets_its_scores_alone_and_in_batches(kernel, build
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_activations_are_right_to_the_last_digits_of_a_float(kernel, tmp_path):
     folds = zoo.activations()
-    koza.convert(folds, tmp_path / "each.h", fold_by="position", check=False)
+    write(folds, tmp_path / "each.h", fold_by="position")
     z = np.geomspace(1e-6, 200, 1000, dtype=np.float32)
     events = np.repeat(np.column_stack([z, -z]), len(folds), axis=0)
     *_, scores = score_all(tmp_path, {"each": events}, **forcing(kernel, "g++"))["each"]

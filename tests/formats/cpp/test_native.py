@@ -10,6 +10,7 @@ from xgboost import XGBClassifier
 import koza
 from koza.errors import ScorerUnavailable
 from koza.formats.cpp import FORMAT
+from tests.formats.cpp.programs import write
 from tests.support import AWKWARD_NAMES, assert_same_scores, names, random_forest, toy_events
 
 
@@ -20,7 +21,7 @@ def quick_compiler(monkeypatch):
 
 @pytest.fixture
 def header(tmp_path, quick_compiler):
-    return koza.convert(random_forest(), tmp_path / "tagger.h").path
+    return write(random_forest(), tmp_path / "tagger.h").path
 
 
 def boosted_with_nan(events, labels):
@@ -64,7 +65,7 @@ def network_in_mev(events, labels):
 def test_validate_holds_the_compiled_header_to_the_framework(fit, tmp_path):
     events, labels = toy_events(n_classes=3)
     model = fit(events, labels)
-    koza.convert(model, tmp_path / "tagger.h", names(4))
+    write(model, tmp_path / "tagger.h", names(4))
     report = koza.validate(model, tmp_path / "tagger.h", events, scorer="native")
     assert report.passed, report
     assert "compiled header" in report.scorer
@@ -72,9 +73,9 @@ def test_validate_holds_the_compiled_header_to_the_framework(fit, tmp_path):
 
 def test_a_header_that_was_renamed_and_edited_is_scored_as_it_now_is(tmp_path, quick_compiler):
     model = koza.load(random_forest(n_inputs=6), variables=AWKWARD_NAMES)
-    text = koza.convert(model, tmp_path / "tagger.h").path.read_text()
+    text = write(model, tmp_path / "tagger.h").path.read_text()
     text = text.replace("namespace tagger {", "namespace my::model\n{").replace('"no"', '"yes"')
-    text = text.replace("link = Activation::sigmoid", "link = Activation::linear")
+    text = text.replace("return 1 / (1 + std::exp(-x));", "return x;")
     (path := tmp_path / "other name.hpp").write_text(text, "utf-8-sig", newline="\r\n")
     scorer, events = FORMAT.native(path), toy_events(n_inputs=6)[0]
     assert list(scorer.variables) == [name.replace("no", "yes") for name in AWKWARD_NAMES]
@@ -83,7 +84,7 @@ def test_a_header_that_was_renamed_and_edited_is_scored_as_it_now_is(tmp_path, q
 
 def test_each_fold_is_scored_on_its_own(tmp_path, quick_compiler):
     folds, events = [random_forest(seed) for seed in range(3)], toy_events()[0]
-    path = koza.convert(folds, tmp_path / "tagger.h", fold_by="n").path
+    path = write(folds, tmp_path / "tagger.h", fold_by="n").path
     for index, fold in enumerate(folds):
         assert_same_scores(
             FORMAT.native_fold(path, index, 3).score(events), fold.predict(events), 1e-12
@@ -101,7 +102,7 @@ def test_each_fold_is_scored_on_its_own(tmp_path, quick_compiler):
     [
         ("inline namespace koza_", "", "not a header that koza wrote"),
         ("namespace detail {", "namespace detail { oops", "the C\\+\\+ compiler failed"),
-        ("run(0, x, y, n_events);", "run(0, x, y, n_events / 2);", "another in a batch"),
+        ("Model0>(x, y, n_events);", "Model0>(x, y, n_events / 2);", "another in a batch"),
     ],
 )
 def test_a_broken_header_is_named_with_the_cause(old, new, cause, header):

@@ -53,6 +53,20 @@ def some_too_large():
     return with_trees(trees, missing=MIXED)
 
 
+def symmetric():
+    """As in CatBoost, all splits of a level are alike. The trees have any depth up to 8."""
+    random, trees = np.random.default_rng(0), []
+    for depth in random.integers(9, size=140):
+        nodes = np.arange(2 ** (depth + 1) - 1)
+        level = np.log2(nodes + 1).astype(int)
+        left = np.where(level < depth, 2 * nodes + 1, -1)
+        feature, cut = random.integers(4, size=9), random.normal(size=9)
+        nan_left = random.random(9) < 0.5
+        leaves = random.normal(0, 0.1, (len(nodes), 1))
+        trees.append(Tree(feature[level], cut[level], left, left + 1, nan_left[level], leaves))
+    return with_trees(trees, missing=MIXED)
+
+
 def forests():
     """Most have so many trees that the vector kernels take single events too."""
     regression = {"link": Activation.LINEAR, "score": ScoreKind.REGRESSION}
@@ -64,6 +78,7 @@ def forests():
         "wide_leaves": random_forest(n_trees=50, n_outputs=11, leaf_width=4),
         "many_outputs": random_forest(n_trees=80, depth=2, n_outputs=70),
         "extreme_cuts": extreme_cuts(),
+        "symmetric": symmetric(),
         "lone_giant": lone_giant(),
         "largest_scanned": with_trees([chain(255), chain(256), chain(0)], missing=routed()),
         "deepest": with_trees([chain(1000), chain(256), chain(0)], missing=MIXED),

@@ -11,6 +11,13 @@ KOZA_TARGET inline std::int8_t rank_in(const Column& column, const float* x) {
   return static_cast<std::int8_t>(below + count_passed(pivots + 16 + below, key) - 128);
 }
 
+// A symmetric tree has one cut a level, which gives one more bit of the leaf's number.
+template <class Forest>
+KOZA_INLINE Bytes next_leaf(Bytes leaf, Bytes from, Bytes rank, Bytes cut, Bytes to) {
+  if constexpr (Forest::is_symmetric) return as<Bytes>(as<Bits>(leaf) << 1) | ((rank > cut) & 1);
+  return move_on(leaf, from, rank, cut, to);
+}
+
 // One event, with a tree in each lane.
 template <class Forest>
 KOZA_TARGET void scan_event(const float* x, double* y) {
@@ -25,14 +32,14 @@ KOZA_TARGET void scan_event(const float* x, double* y) {
     const ScannedTree* trees = Forest::trees + first;
     const std::int8_t* row = Forest::splits + trees->first_split;
     Bytes leaf[n_vectors] = {};
-    for (std::size_t k = 0; k < trees->n_splits; ++k, row += row_size) {
+    for (std::size_t k = 0; k < trees->n_rows; ++k, row += row_size) {
       const Bytes to = Bytes{} + static_cast<std::int8_t>(k + 1);
       KOZA_UNROLL
       for (std::size_t v = 0; v < n_vectors; ++v) {
         const std::int8_t* split = row + v * byte_lanes;
         const Bytes rank = look_up<n_columns>(ranks, load<Bytes>(split + column_part));
-        leaf[v] = move_on(leaf[v], load<Bytes>(split + from_part), rank,
-                          load<Bytes>(split + cut_part), to);
+        leaf[v] = next_leaf<Forest>(leaf[v], load<Bytes>(split + from_part), rank,
+                                    load<Bytes>(split + cut_part), to);
       }
     }
     alignas(64) std::uint8_t reached[sizeof leaf];
@@ -75,13 +82,13 @@ KOZA_TARGET KOZA_NOINLINE void scan_block(const float* x, double* y, std::size_t
     const ScannedTree& tree = Forest::trees[t];
     const std::int8_t* split = Forest::splits + tree.first_split;
     Bytes leaf[n_vectors] = {};
-    for (std::size_t k = 0; k < tree.n_splits; ++k, split += row_size) {
+    for (std::size_t k = 0; k < tree.n_rows; ++k, split += row_size) {
       const Bytes to = Bytes{} + static_cast<std::int8_t>(k + 1);
       const std::int8_t* rank = ranks[static_cast<std::uint8_t>(split[column_part])];
       const Bytes from = Bytes{} + split[from_part], cut = Bytes{} + split[cut_part];
       KOZA_UNROLL
       for (std::size_t v = 0; v < n_vectors; ++v) {
-        leaf[v] = move_on(leaf[v], from, load<Bytes>(rank + v * byte_lanes), cut, to);
+        leaf[v] = next_leaf<Forest>(leaf[v], from, load<Bytes>(rank + v * byte_lanes), cut, to);
       }
     }
     alignas(64) std::uint8_t reached[block];
@@ -89,8 +96,8 @@ KOZA_TARGET KOZA_NOINLINE void scan_block(const float* x, double* y, std::size_t
     for (std::size_t v = 0; v < n_vectors; ++v) store(reached + v * byte_lanes, leaf[v]);
     const double* leaves = Forest::leaves + Forest::first_leaf[t] * width;
     if constexpr (width == 1) {
-      if (add_few_leaves(leaves, tree.n_splits + 1u, reached, sums[tree.output], n_events))
-        continue;
+      const std::size_t n_leaves = Forest::is_symmetric ? 1u << tree.n_rows : tree.n_rows + 1u;
+      if (add_few_leaves(leaves, n_leaves, reached, sums[tree.output], n_events)) continue;
     }
     for (std::size_t k = 0; k < width; ++k) {
       double* sum = sums[tree.output + k];

@@ -5,14 +5,15 @@ struct Column {
   std::uint32_t first_cut;
 };
 
-// The trees, largest first, stand side by side in bands. Row k of a band holds their k-th splits.
+// The trees, largest first, stand side by side in bands. Row k of a band holds their k-th splits,
+// or the splits of one level if all trees are symmetric.
 inline constexpr std::size_t band_width = 128, trees_summed_together = 8;
 inline constexpr std::size_t column_part = 0, cut_part = band_width, from_part = 2 * band_width;
 inline constexpr std::size_t row_size = 3 * band_width;
 
 struct ScannedTree {
   std::uint32_t first_split;
-  std::uint16_t n_splits, output;
+  std::uint16_t n_rows, output;
 };
 
 template <class Forest>
