@@ -8,7 +8,7 @@ from typing import Any
 
 from koza import formats
 from koza.common.files import AnyPath, as_path, refuse_foreign, refuse_to_overwrite, staged
-from koza.common.text import labelled_lines
+from koza.common.text import class_rows, labelled_lines
 from koza.errors import KozaError, naming
 from koza.formats import Format
 from koza.model import Graph, Model, Source
@@ -44,7 +44,7 @@ class Summary:
                 ("source", str(self.model.origin)),
                 ("model", self.model.size),
                 ("variables", ", ".join(self.model.variables)),
-                *self.model.class_rows,
+                *class_rows(self.model.signal, self.model.classes),
                 ("score", self.convention),
                 *(("check", check) for check in checks),
                 *(("note", note) for note in self.notes),

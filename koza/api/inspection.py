@@ -9,7 +9,7 @@ import numpy as np
 
 from koza import formats
 from koza.api.conversion import convert, held_by
-from koza.common.text import labelled_lines
+from koza.common.text import class_rows, labelled_lines
 from koza.errors import KozaError
 from koza.model import Model, Variable
 
@@ -25,7 +25,7 @@ def describe(model: Model) -> str:
             ("model", f"{type(model).__name__.lower()}: {model.size}"),
             ("variables", variables or f"{model.n_inputs} without names"),
             ("outputs", ", ".join(model.outputs)),
-            *model.class_rows,
+            *class_rows(model.signal, model.classes),
             ("score", model.score.text),
             ("missing", _missing_values(model)),
             *(("input", f"{name} {shape}") for name, shape in model.input_shapes),

@@ -100,13 +100,6 @@ class Model(ABC):
         """The label of the class that a binary classifier scores high, if it is known."""
         return self.classes[1] if self.classes and self.n_outputs == 1 else None
 
-    @property
-    def class_rows(self) -> list[tuple[str, str]]:
-        """A summary's line on the classes that the scores stand for, if they are known."""
-        if self.signal:
-            return [("signal", f"class {self.signal}")]
-        return [("classes", ", ".join(self.classes))] if self.classes else []
-
     def takes_tensors(self, X: Any) -> bool:
         """Tell whether `X` maps each of the source's input tensors to an array."""
         names = {name for name, _ in self.input_shapes}

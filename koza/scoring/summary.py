@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from koza.common.text import labelled_lines
+from koza.common.text import class_rows, labelled_lines
 from koza.model import Model
 from koza.model.switch import FoldedModel
 
@@ -57,7 +57,7 @@ class ScoringSummary:
             ("columns", ", ".join(self.columns)),
             ("model", f"{model.origin}: {model.size}"),
             ("score", model.score.text),
-            *model.class_rows,
+            *class_rows(model.signal, model.classes),
         ]
         if isinstance(model, FoldedModel):
             rule = f"{model.fold_by} % {len(model.folds)} == i"

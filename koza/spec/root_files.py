@@ -1,12 +1,12 @@
 """These functions find models in ROOT files, without ROOT. They import uproot only when called."""
 
-import io
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-from koza.common.files import MAX_MODEL_BYTES, reading
+from koza.common.files import MAX_MODEL_BYTES
+from koza.common.root_files import opened
 from koza.errors import KozaError, listing, suggestion
 from koza.spec.plugins import Candidate
 
@@ -14,34 +14,6 @@ _EVENTS = ["TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple"]
 
 IsModel = Callable[[Any, str], bool]
 """Such a function tells whether a key of an open file holds a model of one format."""
-
-
-class _Stream(io.FileIO):
-    """A damaged length must not make Python set aside more memory than the file could fill."""
-
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self._size = path.stat().st_size
-
-    def read(self, size: int | None = None) -> bytes:
-        return super().read(self._size if size is None else min(size, self._size))
-
-
-@contextmanager
-def opened(path: Path) -> Iterator[Any]:
-    import uproot
-
-    # Given a name, uproot would look in it for a protocol and an object.
-    with reading(path):
-        stream = _Stream(path)
-    try:
-        with stream, uproot.open(stream, array_cache=None) as file:
-            yield file
-    except (KozaError, MemoryError):
-        raise
-    except Exception as error:  # what damage raises depends on the byte that it hits
-        cause = str(error).strip().partition("\n")[0].partition("for file path")[0][:200]
-        raise KozaError(f"is no ROOT file, or is damaged or cut short ({cause})") from error
 
 
 def is_root_file(file: Candidate) -> bool:

@@ -7,13 +7,11 @@ import numpy as np
 from koza.model import Forest
 from koza.model.arrays import Events, Flags, Floats, step_down, to_float32
 from koza.validation.comparison import Comparison, own_scorer, scores_in
+from koza.validation.limits import MAX_RETRIED_EVENTS, MAX_SWAPPED_INPUTS, MAX_SWAPS
 from koza.validation.scorer_pair import ScorerPair
 
-_MAX_RETRIED = 2000  # events that are scored again, away from the cuts
 _NEAR = 1e-4  # relative; covers a cut that was printed with five digits
 _N_TRIED = 48  # events on which an order of the variables is tried
-_MAX_INPUTS_SWAPPED = 64
-_MAX_SWAPS = 8
 _ROUNDING_STEPS = 30  # that the roundings in all layers may add up to
 
 
@@ -44,7 +42,7 @@ def _rounding(pair: ScorerPair, found: Comparison) -> str | None:
     """Whether a float32 step in each input moves a network's scores about as far."""
     if isinstance(model := pair.model, Forest):
         return None
-    rows = _some(found.is_wrong, _MAX_RETRIED)
+    rows = _some(found.is_wrong, MAX_RETRIED_EVENTS)
     events = found.events[rows]
     scores, reach = model.predict(events), np.zeros(len(events))
     for index, is_missing in enumerate(_is_missing(pair, events).T):
@@ -89,7 +87,7 @@ def _changed_scale(pair: ScorerPair, found: Comparison) -> str | None:
 
 
 def _other_outputs(pair: ScorerPair, found: Comparison) -> str | None:
-    rows = _some(found.is_wrong, _MAX_RETRIED)
+    rows = _some(found.is_wrong, MAX_RETRIED_EVENTS)
     expected, actual = found.expected[rows], found.actual[rows]
     gaps = np.array([np.abs(expected - column[:, None]).max(axis=0) for column in actual.T])
     order = gaps.argmin(axis=1)
@@ -113,7 +111,7 @@ def _other_order(pair: ScorerPair, found: Comparison) -> str | None:
         return orders[np.sqrt(errors(orders, tried)).sum(axis=(1, 2)).argmin()]
 
     def improved(order: list[int]) -> list[int]:
-        for _ in range(_MAX_SWAPS if n <= _MAX_INPUTS_SWAPPED else 0):
+        for _ in range(MAX_SWAPS if n <= MAX_SWAPPED_INPUTS else 0):
             swaps = [_swapped(order, *pair) for pair in combinations(range(n), 2)]
             if (better := best([order, *swaps])) is order:
                 break
@@ -126,7 +124,7 @@ def _other_order(pair: ScorerPair, found: Comparison) -> str | None:
     same = list(range(n))
     usual = [pair.file_order, same[::-1], sorted(same, key=names.__getitem__)]
     usual += [np.argsort(each).tolist() for each in usual]
-    confirming = tried | _some(is_usable, _MAX_RETRIED)
+    confirming = tried | _some(is_usable, MAX_RETRIED_EVENTS)
     for order in map(improved, (same, best(usual))):
         if order != same and (errors([order], confirming) <= 2 * found.allowed).all():
             moved = [f"{names[j]} in place of {names[i]}" for i, j in enumerate(order) if i != j]
@@ -138,7 +136,7 @@ def _only_on_cuts(pair: ScorerPair, found: Comparison) -> str | None:
     """Score the wrong events again, moved off the source's cuts but within the same leaves."""
     if not isinstance(forest := pair.model, Forest):
         return None
-    before = found.events[_some(found.is_wrong, _MAX_RETRIED)]
+    before = found.events[_some(found.is_wrong, MAX_RETRIED_EVENTS)]
     events = before.copy()
     for index, values in enumerate(events.T):
         cuts = forest.trees.cut[forest.trees.feature == index]

@@ -10,11 +10,10 @@ from koza.formats import Format
 from koza.model import Model, Reference, Scorer, Source
 from koza.validation.comparison import Comparison, own_scorer
 from koza.validation.cut_probes import Coverage
+from koza.validation.limits import MAX_CHECKED_CUTS
 from koza.validation.probes import make_probes
 from koza.validation.results import compare_folds
 from koza.validation.scorer_pair import ScorerPair, native_scorer
-
-_MAX_CUTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ def check_file(
 def _compare(source: Source, format: Format, file: Scorer) -> Check:
     # The inputs go by position here, since a format may spell their names in its own way.
     pair = ScorerPair(source.model, _original(source), replace(file, variables=()), format)
-    results = compare_folds([pair], None, _MAX_CUTS)
+    results = compare_folds([pair], None, MAX_CHECKED_CUTS)
     results.probes.require_agreement()
     return Check(results.probes, results.coverage)
 

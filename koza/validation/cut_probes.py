@@ -9,10 +9,10 @@ from numpy.typing import DTypeLike, NDArray
 
 from koza.model import Forest, Trees
 from koza.model.arrays import LARGEST, Events, Flags, Floats, Indices, step_down
+from koza.validation.limits import MAX_CLIMBING_STEPS
 
 _TRIES = 32
 _CLIMBS = 32  # steps that an event may take on average
-_MAX_STEPS = 500
 _FLAT = 0.01  # a sigmoid's slope at p = 0.99
 
 
@@ -160,7 +160,7 @@ def _unsaturate(
     """Climb within each box, but for the held input, to where the link hides no wrong leaf."""
     slope = slopes(forest, events)
     budget = _CLIMBS * max(len(events), 2000)
-    for _ in range(_MAX_STEPS):
+    for _ in range(MAX_CLIMBING_STEPS):
         rows = np.flatnonzero(slope < _FLAT)
         if not len(rows) or (budget := budget - len(rows)) < 0:
             return

@@ -16,11 +16,14 @@ from koza.model.sampling import typical_events
 from koza.model.switch import Switch
 from koza.model.traversal import evaluate, ordered
 from koza.validation.cut_probes import Coverage, cut_probes, slopes, splits_as_stumps
+from koza.validation.limits import (
+    MAX_PROBE_VALUES,
+    MAX_PROBED_CUTS,
+    MAX_PROBED_ENSEMBLES,
+    MAX_SUSPECT_CUTS,
+)
 
-MAX_PROBED_CUTS = 100_000
-_MAX_VALUES = 1 << 22  # events times inputs, which bounds the memory
-_MAX_ENSEMBLES = 12  # of one graph
-_MAX_SUSPECTS, _PAIRS_FOR_A_SUSPECT = 32, 128
+_PAIRS_FOR_A_SUSPECT = 128
 _SPREADS = (0.3, 1.0, 2.0)
 _WORK_FOR_SPREAD = 1 << 27  # events times the values in all nodes
 
@@ -49,7 +52,7 @@ def make_probes(
     n_spread = min(n_spread, max(_WORK_FOR_SPREAD // sum(node.size for node in model.nodes), 30))
     spreads = [typical_events(model, -(-n_spread // 3), random, spread) for spread in _SPREADS]
     spread = random.permutation(np.concatenate(spreads))[:n_spread].astype(dtype)
-    max_cuts = min(max_cuts, max(_MAX_VALUES // model.n_inputs, 1))
+    max_cuts = min(max_cuts, max(MAX_PROBE_VALUES // model.n_inputs, 1))
     if isinstance(model, Forest):
         at_cuts = [_at_cuts(model, splits, spread, with_nan, max_cuts, random)]
     else:
@@ -73,7 +76,7 @@ def probes_of_file(file: Forest, source: Model, order: Sequence[int]) -> Events:
         own = np.take(order, trees.feature[splits]) + 1j * trees.cut[splits].clip(-LARGEST, LARGEST)
         is_known = np.isin(own, known.feature + 1j * known.cut.clip(-LARGEST, LARGEST))
         if not is_known.all():
-            suspects = np.repeat(splits[~is_known][:_MAX_SUSPECTS], _PAIRS_FOR_A_SUSPECT)
+            suspects = np.repeat(splits[~is_known][:MAX_SUSPECT_CUTS], _PAIRS_FOR_A_SUSPECT)
             closer = make_probes(file, with_nan=False, splits=suspects).events
             events = np.concatenate([events, closer])
     return events[:, np.argsort(order)]
@@ -99,13 +102,13 @@ def _at_cuts_of_graph(
 ) -> Iterator[Probes]:
     """Aim at the raw inputs, wherever cuts can be traced back to them."""
     holders = [node for node in model.nodes if isinstance(node, SumTrees | Switch)]
-    share = max(max_cuts // min(len(holders) or 1, _MAX_ENSEMBLES), 1)
+    share = max(max_cuts // min(len(holders) or 1, MAX_PROBED_ENSEMBLES), 1)
     for index, node in enumerate(holders):
         if isinstance(node, Switch):
             yield from _in_branches(node, spread, with_nan, share)
             continue
         n_cuts = int((~node.trees.is_leaf).sum())
-        if index >= _MAX_ENSEMBLES:
+        if index >= MAX_PROBED_ENSEMBLES:
             yield Probes(spread[:0], Coverage(0, n_cuts))
             continue
         is_traced = (raw_inputs_of(node.operands[0]) >= 0)[node.trees.feature] | node.trees.is_leaf

@@ -11,7 +11,7 @@ from koza.errors import KozaError
 from koza.model.arrays import Events, Flags, Scores, to_float32
 from koza.validation.comparison import Comparison
 from koza.validation.cut_probes import Coverage
-from koza.validation.probes import MAX_PROBED_CUTS
+from koza.validation.limits import MAX_PROBED_CUTS
 from koza.validation.sample import Sample
 from koza.validation.scorer_pair import ScorerPair
 

@@ -11,8 +11,7 @@ from koza.model import Model, ScoreKind
 from koza.model.arrays import Flags, Floats
 from koza.model.columns import caseless
 from koza.model.labels import label_text, signal_index
-
-_MAX_CLASSES = 1000
+from koza.validation.limits import MAX_CLASSES
 
 Truth = Flags | Floats
 """(events, outputs): whether the event is of that output's class, or a regression's target."""
@@ -82,7 +81,7 @@ def _distinct(labels: NDArray[Any]) -> tuple[list[str], NDArray[Any]]:
     else:
         found = list(distinct := np.unique(labels))
         which = np.searchsorted(distinct, labels)
-    if len(found) > _MAX_CLASSES:
+    if len(found) > MAX_CLASSES:
         raise KozaError(f"the labels are not classes: they have {len(found):,} different values")
     return [label_text(label) for label in found], which
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import uproot
 
+from koza.common.root_files import opened
 from koza.data.location import Location
 from koza.data.tables.base import TEXT, Columns, PlainTypes, Table, regrouped, write_size
-from koza.data.tables.root_trees import RNTuple, TTree, opened
+from koza.data.tables.root_trees import RNTuple, TTree
 from koza.data.tables.root_wide import make_tree
 from koza.errors import KozaError, listing, suggestion
 

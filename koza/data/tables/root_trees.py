@@ -3,13 +3,12 @@
 from abc import abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import uproot
 
+from koza.common.root_files import opened
 from koza.data.location import Location
 from koza.data.tables.base import TEXT, Column, Columns, Table, pieces
 from koza.errors import KozaError
@@ -17,19 +16,6 @@ from koza.errors import KozaError
 # ROOT compresses a column in baskets, which may hold far more events than a chunk. So as not to
 # unpack one again for every chunk, whole baskets are read ahead, up to this many bytes in all.
 READ_AHEAD_BYTES = 64 << 20
-
-
-@contextmanager
-def opened(path: Path) -> Iterator[Any]:
-    try:
-        # Given a name, uproot would look in it for a protocol and an object.
-        with path.open("rb") as stream, uproot.open(stream, array_cache=None) as file:
-            yield file
-    except (KozaError, MemoryError):
-        raise
-    except Exception as error:  # what damage raises depends on the byte that it hits
-        cause = str(error).strip().partition("\n")[0].partition("for file path")[0][:200]
-        raise KozaError(f"is no ROOT file, or is damaged or cut short ({cause})") from error
 
 
 class _Leaf(NamedTuple):

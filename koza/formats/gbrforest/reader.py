@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from koza.common.root_files import opened
 from koza.errors import refuse_unknown
 from koza.formats.gbrforest.layouts import parse_forest, parse_names
 from koza.formats.gbrforest.spec import CALLS, MEMBER_TYPES
@@ -13,7 +14,7 @@ from koza.model import Activation, Forest, Missing, Origin, ScoreKind, Source, T
 from koza.model.description import DOUBLE_TOLERANCE
 from koza.spec.flat_trees import find_inputs
 from koza.spec.options import Options
-from koza.spec.root_files import companion, find_model, object_bytes, opened
+from koza.spec.root_files import companion, find_model, object_bytes
 from koza.spec.root_record import Record
 
 _NAME_LISTS = ("variableNames", "varlist")

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from koza.common.root_files import opened
 from koza.errors import KozaError
 from koza.formats.mvautils.spec import MAX_TREES, Entry
 from koza.model.arrays import Floats
-from koza.spec.root_files import companion, find_model, opened, require_small
+from koza.spec.root_files import companion, find_model, require_small
 from koza.spec.root_record import Record
 
 _TYPES = {

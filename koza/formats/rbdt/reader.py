@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from koza.common.root_files import opened
 from koza.errors import KozaError
 from koza.model import Activation, Forest, Missing, Origin, ScoreKind, Source, Trees
 from koza.model.limits import MAX_OUTPUTS
@@ -14,7 +15,7 @@ from koza.scorers.root import macro_scorer
 from koza.spec.flat_trees import SplitTable, find_inputs
 from koza.spec.options import Options
 from koza.spec.root_buffer import Buffer
-from koza.spec.root_files import find_model, object_bytes, opened
+from koza.spec.root_files import find_model, object_bytes
 
 _MACRO = Path(__file__).with_name("rbdt_score.C")
 

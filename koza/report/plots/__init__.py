@@ -15,7 +15,7 @@ from koza.report.plots.curves import rejection_figure, roc_figure
 from koza.report.plots.differences import differences_figure, scatter_figure
 from koza.report.plots.distributions import residuals_figure, scores_figure
 
-_MAX_OUTPUTS = 10  # that are drawn; the tables have them all
+_N_OUTPUTS_DRAWN = 10  # the tables have them all
 _DPI = 160
 
 
@@ -35,8 +35,8 @@ def draw_plots(report: Findings) -> list[Plot]:
 
 def _plots(report: Findings) -> Iterator[Plot]:
     is_single = report.model.n_outputs == 1
-    suffixes = [""] if is_single else [f"_{index}" for index in range(_MAX_OUTPUTS)]
-    if separations := report.assessment.separations[:_MAX_OUTPUTS]:
+    suffixes = [""] if is_single else [f"_{index}" for index in range(_N_OUTPUTS_DRAWN)]
+    if separations := report.assessment.separations[:_N_OUTPUTS_DRAWN]:
         caption = "With a zoom; ε is the background efficiency"
         yield Plot("roc", "roc", caption, _files(roc_figure(separations)))
         caption = "The same, as a rejection factor"

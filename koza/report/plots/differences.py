@@ -11,7 +11,7 @@ from koza.report.plots.canvas import BLUE, GREY, ORANGE, RED, canvas, key, log_y
 from koza.validation.comparison import Comparison
 
 _LOWEST = -17  # the decade of a double's last bit
-_MAX_POINTS = 2500
+_N_POINTS_DRAWN = 2500
 _COLOURS = {"your events": BLUE, "probe events": ORANGE}
 
 
@@ -55,7 +55,7 @@ def scatter_figure(comparisons: Mapping[str, Comparison]) -> Figure:
     for name, found in reversed(list(comparisons.items())):
         is_finite = np.isfinite(found.expected + found.actual).all(axis=1)
         parts = [np.flatnonzero(is_finite & each) for each in (~found.is_wrong, found.is_wrong)]
-        rows = np.concatenate([part[:: len(part) // _MAX_POINTS + 1] for part in parts])
+        rows = np.concatenate([part[:: len(part) // _N_POINTS_DRAWN + 1] for part in parts])
         gaps = found.actual[rows] - found.expected[rows]
         output = np.abs(gaps).argmax(axis=1)
         gaps = gaps[np.arange(len(rows)), output]

@@ -1,0 +1,38 @@
+"""ROOT files are opened here, for events and for models alike."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from koza.common.files import reading
+from koza.errors import KozaError
+
+
+class _Stream(io.FileIO):
+    """A damaged length must not make Python set aside more memory than the file could fill."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._size = path.stat().st_size
+
+    def read(self, size: int | None = None) -> bytes:
+        return super().read(self._size if size is None else min(size, self._size))
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    import uproot  # slow to import
+
+    # Given a name, uproot would look in it for a protocol and an object.
+    with reading(path):
+        stream = _Stream(path)
+    try:
+        with stream, uproot.open(stream, array_cache=None) as file:
+            yield file
+    except (KozaError, MemoryError):
+        raise
+    except Exception as error:  # what damage raises depends on the byte that it hits
+        cause = str(error).strip().partition("\n")[0].partition("for file path")[0][:200]
+        raise KozaError(f"is no ROOT file, or is damaged or cut short ({cause})") from error
