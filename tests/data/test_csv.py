@@ -55,7 +55,6 @@ def saved(tmp_path):
         "Jets, selected\n\n" + CLEAN,
         ("\ufeffJets,,\n,,\n" + CLEAN).replace("\n", "\r\n"),
         ("Jets\n\n" + CLEAN).replace("\n", "\r\n"),
-        "# made, by, me\n" + CLEAN,
         "title\n" * 1000 + CLEAN,
         CLEAN.replace(",s", ', "s" '),
         CLEAN.replace("s\n", "s,\n").replace("b\n", "b,\n"),
@@ -134,20 +133,25 @@ def test_a_stray_word_does_not_make_a_column_one_of_text(saved):
         ("a\n1,5\n2,5\n", "line 2 has more cells"),
         (f"a,b\n{MANY}a,b\n1,2\n", "row 30001 below the header has 'a'"),
         ("a,b\n#N/A,1\n1,2\n1,2\n", "row 1 below the header has '#N/A'"),
-        ('a,b\n"1,234",1\n', "'1,234'; .* without thousands separators"),
-        ("a;b\n1,234;1\n", "'1,234'; write numbers with a decimal point"),
-        ("a;b\n1.234;0,5\n", "'1.234'; write numbers with a decimal comma"),
-        ("a;b\n1.234,5;0,5\n", "without thousands separators"),
+        ('a,b\n"1,234",1\n', "row 1 below the header has '1,234'"),
+        ("a;b\n1,234;1\n", "row 1 below the header has '1,234'"),
+        ("a;b\n1.234;0,5\n", "row 1 below the header has '1.234'"),
+        ("a;b\n1.234,5;0,5\n", "row 1 below the header has '1.234,5'"),
+        (f"a;b\n1.234;2\n{MANY.replace(',', ';')}0,5;2\n", "row 1 below the header has '1.234'"),
+        ("Jets, selected\n\na,b\n1,2\n", "row 1 below the header has 'a'"),
+        ("a,b\n1,2,\n1,2,\n1,5,2\n", "line 4 has more cells"),
+        ("a,b,c,d\nx,y,1\nx,y,2\n", "line 2 has fewer cells"),
+        ('a,b\n"1"2,3\n', "line 2 has .*text after a quote"),
         ("a,b\n1.5,2.5\n,\n1.5,2.5\n", "row 2 below the header has only empty cells"),
         (f"a,b\n{2**62 + 1},1\n,2\n", "too large for a float"),
         ("1.5,2\n2.5,3\n", "no line above names the columns"),
         ("a,a\n1,2\n", "2 columns have the name 'a'"),
         ("a,b\r\n1,2\n \n3\r\n", "line 4 has fewer cells"),
-        ("a b\n1 2\n", "separated by spaces"),
+        ("a b\n1 2\n", "row 1 below the header has '1 2'"),
         (f'a,b\n{MANY}1,"2\n3,4\n', "quote"),
-        (f'a,b\n1,"2\n{MANY}', "line 2 has a quote that is not closed"),
-        ('a,b\n1,2\n1,"x\n3,"y"\n', "line 3 has a quote"),
-        (f"a,b\n{MANY}1,{'2' * 20_001}\n", "a line of over 20,000"),
+        (f'a,b\n1,"2\n{MANY}', "line 2 has an open quote"),
+        ('a,b\n1,2\n1,"x\n3,"y"\n', "line 3 has an open quote"),
+        (f"a,b\n{MANY}1,{'2' * 20_001}\n", "line 30002 has .* over 20,000"),
         ("a,b\n1,2\n0x10,2\n", "row 2 below the header has '0x10'"),
         ("a,b\n1,2\ntrue,2\n", "row 2 below the header has 'true'"),
         ("a,b\n1,2\n".encode("utf-16"), "not UTF-8"),
@@ -193,9 +197,22 @@ def test_cells_of_several_lines_across_blocks(tmp_path):
     assert as_lists(path) == table
 
 
-@pytest.mark.parametrize("title", ["Jets, selected\n\n", "# one\n# two, three\n"])
-def test_a_title_as_wide_as_the_header(saved, title):
-    assert as_lists(saved(f"{title}a,b\n1,2\n")) == {"a": [1], "b": [2]}
+def test_tidying_leaves_quoted_cells_alone(saved):
+    table = as_lists(saved('n,note\n1, "a,\n \nb" ,\n  \n2,5" disk,\n'))
+    assert table == {"n": [1, 2], "note": ["a,\n \nb", '5" disk']}
+
+
+def test_flags_and_whole_numbers_with_gaps(saved):
+    path = saved("a,b,c\ntrue,+1,TRUE\nNA, ,false\nFalse,NA,True\n")
+    assert column_types(path) == {"a": np.float64, "b": np.float64, "c": bool}
+    expected = {"a": [1, np.nan, 0], "b": [1, np.nan, np.nan], "c": [True, False, True]}
+    np.testing.assert_equal(as_lists(path, text=[]), expected)
+
+
+def test_a_packed_file_that_is_cut_short(tmp_path):
+    (path := tmp_path / "events.csv.gz").write_bytes(gzip.compress(f"a,b\n{MANY}".encode())[:-9])
+    with pytest.raises(KozaError, match=r"events\.csv\.gz: .*damaged"):
+        read_events(path)
 
 
 def test_a_header_above_rows_of_mostly_text(saved):
@@ -218,13 +235,13 @@ def test_labels_are_text_only_if_they_are_no_numbers(saved):
 
 def test_a_file_is_read_once_and_again_on_another_machine(saved, monkeypatch):
     passes = []
-    monkeypatch.setattr(csv, "opened", lambda *path: passes.append(path) or csv_text.opened(*path))
+    monkeypatch.setattr(csv, "split", lambda file: passes.append(file) or csv_text.split(file))
     path = saved(f"a,b\n{MANY}03,4\n")
     assert as_lists(path, first=30_000) == {"a": ["03"], "b": [4]}
     assert len(passes) == 1
     sent = pickle.dumps(open_tables(path))
     assert len(sent) < 2000
-    csv._Parsed.cache_clear()
+    csv._parse.cache_clear()
     assert as_lists(pickle.loads(sent), first=30_000) == {"a": ["03"], "b": [4]}
     path.write_text("a,b\n5,6\n")
     with pytest.raises(KozaError, match="changed while it was being read"):
