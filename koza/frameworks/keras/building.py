@@ -117,7 +117,9 @@ def _shape(name: str, entry: InputEntry, given: Shape | None) -> Shape:
     shape = given or own
     if len(shape) != len(own) or any(n not in (None, m) for n, m in zip(own, shape, strict=True)):
         raise KozaError(f"shapes= gives {given} for the input {name!r}, whose shape is {own}")
-    if len(shape) > 16 or not all(type(size) is int and size > 0 for size in shape):
+    if len(shape) > 16 or not all(n is None or (type(n) is int and n > 0) for n in shape):
+        raise KozaError(f"the input {name!r} has the impossible shape {shape!r:.80}")
+    if None in shape:
         example = tuple(40 if size is None else size for size in own)
         raise KozaError(
             f"events of shape {own} have no fixed size; give one, as in "

@@ -21,6 +21,7 @@ from koza.spec.fields import Field
 from koza.spec.json_values import numbers
 
 _EVENTS = object()  # the number of events, as tf.shape gives it
+_MANY = 1 << 36
 _MIXES_EVENTS = "acts on the axis of the events, so a score would depend on the other events"
 
 
@@ -44,7 +45,9 @@ def _elementwise(function: Callable[..., Node], *operands: Any, is_test: bool = 
     if are_flags and not is_test and len(tensors) > 1:
         raise KozaError("koza does not convert arithmetic on two conditions; cast them to floats")
     node = function(*map(node_of, operands))
-    return Tensor(node, "bool" if is_test else "float64" if is_double else "float32")
+    if is_test or is_double:
+        return Tensor(node, "bool" if is_test else "float64")
+    return Tensor(node, "int" if all(x.dtype == "int" for x in tensors) else "float32")
 
 
 def _unary(function: Callable[[Node], Node], is_test: bool = False) -> Callable[..., Tensor]:
@@ -68,8 +71,12 @@ def _axes(x: Tensor, axis: Any) -> list[int]:
 
 
 def _reduce(reduction: Any, x: Tensor, axis: Any = None, keepdims: bool = False) -> Tensor:
+    if reduction == "mean" and x.dtype == "int":  # TensorFlow rounds it, and keras.ops does not
+        raise KozaError("koza does not convert the mean of whole numbers; cast them to floats")
     node = building.reduce(reduction, x.node, _axes(x, axis), bool(keepdims))
-    return Tensor(node, "float32" if x.dtype == "bool" and reduction == "sum" else x.dtype)
+    return Tensor(
+        node, "float32" if x.dtype == "bool" and reduction in ("sum", "mean") else x.dtype
+    )
 
 
 def _reduce_flags(reduction: str, x: Tensor, axis: Any = None, keepdims: bool = False) -> Tensor:
@@ -103,7 +110,7 @@ def _move(arrange: Callable[..., Any], *tensors: Tensor) -> Tensor:
         return moved[0]
 
     dtypes = [x.dtype for x in tensors]
-    dtype = max(dtypes, key=("bool", "float32", "float64").index)
+    dtype = max(dtypes, key=("bool", "int", "float32", "float64").index)
     return Tensor(building.rearrange(arrange_one, *(x.node for x in tensors)), dtype)
 
 
@@ -114,8 +121,10 @@ def _get_item(x: Any, key: Any) -> Any:
     parts = tuple(map(part, key if isinstance(key, list) else [key]))
     if isinstance(x, list):  # a shape
         return np.array(x, object)[*parts, ...].tolist()
-    has_end = isinstance(first := parts[parts[0] is ...], slice) and first.stop is not None
-    if has_end and (parts[0] is not ... or len(parts) - parts.count(None) > len(x.node.shape) + 1):
+    if not all(each in (None, ...) or isinstance(each, int | slice) for each in parts):
+        raise KozaError("koza converts only slices and fixed positions as an index")
+    # A bound such as [:100] shows only in a large batch, which a view gives for free.
+    if np.broadcast_to(False, (_MANY, *x.node.shape))[parts].shape[:1] != (_MANY,):
         raise KozaError(_MIXES_EVENTS)
     return _move(lambda a: a[parts], x)
 

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,11 @@ def keras_scorer(
     starts = np.cumsum([math.prod(shape) for shape in shapes.values()])[:-1]
     batch_size = min(max(_VALUES_PER_BATCH // max(node.size for node in graph.nodes), 1), 4096)
 
+    # predict() rounds doubles to Keras's global floatx, whatever the model's own type.
+    run = partial(model.predict, batch_size=batch_size, verbose=0)
+    if graph.takes_doubles:
+        run = model if version.startswith("2.") else model.predict_on_batch
+
     def predict(events: Events) -> Scores:
         parts = zip(shapes.items(), np.split(events, starts, axis=1), strict=True)
         by_layer = {
@@ -36,7 +42,7 @@ def keras_scorer(
         else:
             given = map_leaves(lambda x: by_layer[x._keras_history[0].name], model.input)
         with warnings.catch_warnings(action="ignore"):  # of masks that a layer drops
-            results = flatten(model.predict(given, batch_size=batch_size, verbose=0))
+            results = flatten(run(given))
         by_head = dict(zip(architecture.heads, results, strict=False))
         return np.hstack([np.reshape(by_head[name], (len(events), -1)) for name in heads])
 

@@ -27,7 +27,7 @@ NEW_MERGING, NEW_MASK_ARGUMENT, NEW_TIME_DISTRIBUTED = MASK_CHANGES = "3.4", "3.
 @dataclass(frozen=True, eq=False)
 class Tensor:
     node: Node
-    dtype: Literal["float32", "float64", "bool"] = "float32"  # whole numbers count as float32
+    dtype: Literal["float32", "float64", "int", "bool"] = "float32"
     mask: Mask = None
 
     def known_mask(self) -> Node | None:
@@ -47,8 +47,8 @@ def cast(x: Tensor, dtype: str) -> Tensor:
         case "float32":
             node = apply("float32", x.node) if x.dtype == "float64" else x.node
             return Tensor(node, "float32", x.mask)
-        case "int32" | "int64":
-            return Tensor(apply("trunc", x.node), "float32", x.mask)
+        case "int" | "int32" | "int64":
+            return Tensor(apply("trunc", x.node), "int", x.mask)
         case "bool":
             node = x.node if x.dtype == "bool" else apply("logical_not", apply("equal", x.node, 0))
             return Tensor(node, "bool", x.mask)

@@ -196,9 +196,10 @@ def test_doubles_are_kept_where_keras_keeps_them(K, dtype, tmp_path):
     model = K.Sequential([K.Input((2,), dtype="float64"), scaling, K.layers.Dense(1, dtype=dtype)])
     X = 2.0**30 + np.random.default_rng(0).normal(size=(20, 2))
     for given in randomised(model), saved(model, tmp_path, ".keras")[0]:
-        network = koza.load(given)
-        assert network.takes_doubles == (dtype == "float64")
-        assert_same_scores(network.predict(X), model(X), TOLERANCE)
+        source = read_source(given, Options())
+        assert source.model.takes_doubles == (dtype == "float64")
+        for score in source.model.predict, source.original().score:
+            assert_same_scores(score(X), model(X), TOLERANCE)
 
 
 @both_kerases

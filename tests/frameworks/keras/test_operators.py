@@ -115,6 +115,7 @@ def test_a_cut_sees_what_float32_has_rounded(K, tmp_path):
         lambda x: x / keras.ops.max(x),
         lambda x: x[::-1, :],
         lambda x: x[:100, :],
+        lambda x: x[-100:, :],
         lambda x: x[..., :100, :, :],
         lambda x: keras.ops.concatenate([x, x]),
         lambda x: keras.ops.transpose(x, (1, 0, 2)),
@@ -126,6 +127,11 @@ def test_a_cut_sees_what_float32_has_rounded(K, tmp_path):
 def test_an_operator_may_not_mix_events(operation):
     model = functional(keras, lambda _, x: operation(x), SHAPE)
     assert_refused("axis of the events|cannot be arranged", model)
+
+
+def test_the_mean_of_whole_numbers_is_refused():
+    model = functional(tf_keras, lambda _, x: tf.reduce_mean(tf.cast(x, tf.int32) + 1, 1))
+    assert_refused("mean of whole numbers", model)
 
 
 def test_unknown_operators_are_all_named():
