@@ -1,6 +1,6 @@
 """Train a residual network in PyTorch behind a scaler, write it as a C++ header, and validate that.
 
-The header holds the scaler and the sigmoid too, so it takes the raw columns and gives a probability.
+The header holds the scaler and the sigmoid too, so it takes raw columns and gives a probability.
 """
 
 import torch

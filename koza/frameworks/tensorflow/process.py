@@ -14,7 +14,7 @@ from threading import Lock, Timer
 from typing import Any
 
 from koza.errors import KozaError
-from koza.scorers.process import time_limit as time_limit
+from koza.scorers.process import time_limit
 
 _SETTINGS = {"CUDA_VISIBLE_DEVICES": "-1", "TF_ENABLE_ONEDNN_OPTS": "0"}
 

@@ -12,6 +12,7 @@ from koza.errors import KozaError
 from koza.formats.onnx.exported import forbid_negative_indices, name_ends
 from koza.frameworks.torch.inputs import Call
 from koza.frameworks.torch.outputs import by_name
+from koza.frameworks.torch.respelling import fill_by_masks, translations
 
 
 class FlatModule(torch.nn.Module):
@@ -43,7 +44,10 @@ def to_onnx(flat: FlatModule) -> Any:
 def _export(flat: FlatModule, examples: Any) -> Any:
     # Unlike a trace, this fails at a branch on the data and does not follow one side of it.
     program = torch.export.export(flat, examples, strict=False)
-    exported = torch.onnx.export(program, optimize=False, verbose=False)
+    fill_by_masks(program)
+    exported = torch.onnx.export(
+        program, optimize=False, verbose=False, custom_translation_table=translations()
+    )
     assert exported
     proto = exported.model_proto
     forbid_negative_indices(proto.graph)

@@ -107,10 +107,33 @@ def test_heads_of_a_tuple_are_chosen_by_name_or_place():
 
 def test_a_lone_input_takes_any_name():
     torch.manual_seed(0)
-    layers = nn.Conv1d(1, 3, 2, padding=1), nn.SiLU(), nn.MaxPool1d(2), nn.Flatten()
+    layers = nn.Conv1d(1, 3, 2, padding=1), nn.Softplus(2, 1), nn.MaxPool1d(2), nn.Flatten()
     module = nn.Sequential(*layers, nn.Linear(6, 2), nn.LogSoftmax(1))
     model = koza.load(module, shapes={"cells": (1, 4)})
     assert_scores(model, X, module(torch.tensor(X)[:, None]))
+
+
+def test_assignment_by_a_mask_and_a_table_are_read():
+    table = torch.arange(20.0)
+
+    def clean(x):
+        x[x.isnan()] = 0.5
+        tracks = x.view(-1, 2, 2)
+        tracks[tracks[..., 0] < 0] = -2
+        return x + table[x.long()]
+
+    events = np.where(X > 1, np.nan, X)
+    model = koza.load(Function(clean), variables=VARIABLES)
+    assert_scores(model, events, clean(torch.tensor(events)))
+
+
+def test_activations_in_pieces_still_make_a_network():
+    torch.manual_seed(0)
+    activations = nn.SiLU(), nn.GELU(), nn.SELU(), nn.Softplus(), nn.LeakyReLU(), nn.Softmax(1)
+    module = nn.Sequential(*(layer for each in activations for layer in (nn.Linear(4, 4), each)))
+    model = koza.load(module, variables=VARIABLES)
+    assert isinstance(model, koza.Network)
+    assert_scores(model, 30 * X, module(torch.tensor(30 * X)))
 
 
 def test_a_module_for_one_event_a_call_is_read():

@@ -37,6 +37,14 @@ def _gather(op: Operation) -> Tensor:
     return move(lambda a: np.moveaxis(a, own.tolist(), (own + axis).tolist()), rows)
 
 
+def _gather_by_tuples(op: Operation) -> Tensor:
+    data, index = op.tensors
+    if index.is_constant or not data.is_constant or index.shape[-1] > 1 or op.get("batch_dims"):
+        return move(lambda a: a[_by_tuples(op)], data)
+    rows = move(lambda a: a[..., 0], index).node  # as PyTorch writes table[index]
+    return tensor(lookup(_from_start(rows, data.shape[0]), op.constant(0, "table")), data.dtype)
+
+
 def _along_axis(op: Operation) -> tuple[NDArray[Any], ...]:
     index = _fixed_index(op)
     places: list[Any] = list(np.indices(index.shape, sparse=True))
@@ -76,7 +84,7 @@ def _one_hot(op: Operation) -> Tensor:
 OPERATORS: dict[str, Operator] = {
     "Gather": _gather,
     "GatherElements": lambda op: move(lambda a: a[_along_axis(op)], op[0]),
-    "GatherND": lambda op: move(lambda a: a[_by_tuples(op)], op[0]),
+    "GatherND": _gather_by_tuples,
     "ScatterElements": lambda op: _scatter(op, _along_axis(op)),
     "ScatterND": lambda op: _scatter(op, _by_tuples(op)),
     "OneHot": _one_hot,
