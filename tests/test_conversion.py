@@ -17,6 +17,8 @@ from koza import KozaError, formats
 from koza.data import write_events
 from koza.errors import ScoresDiffer
 from koza.model import Activation, Missing
+from koza.model.building import input_row
+from koza.model.rewrites.composition import prepend
 from tests.support import assert_same_scores, names, random_forest, random_network, toy_events
 
 X, Y = toy_events()
@@ -258,3 +260,12 @@ def test_each_fold_gets_a_file_or_none_does(tmp_path):
     for index, fold in enumerate(folds):
         written = koza.load(tmp_path / f"bdt_fold{index}.xml")
         assert_same_scores(written.predict(X), 2 * fold.predict(X) - 1, 1e-6)
+
+
+def test_a_graph_that_is_a_forest_for_floats_goes_to_tmva(tmp_path):
+    forest = random_forest(missing=Missing.routed(4, learned=False, sentinel=-999))
+    graph = prepend((input_row(4) - 0.3) * 3e9, forest, takes_doubles=True)
+    assert isinstance(koza.load(graph), koza.Graph)  # no float32 is scaled to -999
+    summary = koza.convert(graph, tmp_path / "model.xml", names(4))
+    assert isinstance(summary.model, koza.Forest)
+    assert koza.validate(graph, summary.path, scorer="builtin").passed

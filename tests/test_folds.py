@@ -28,10 +28,12 @@ def test_loaded_folds_predict_by_the_exact_event_number():
         model.predict(np.column_stack([X, numbers]).astype(np.float32))
 
 
-def test_the_event_number_may_be_an_input_too():
-    columns = {**COLUMNS, "x0": np.arange(30)}
-    scores = koza.load(FOLDS, fold_by="x0").predict(columns)
-    assert_same_scores(scores[1::3], FOLDS[1].predict(columns)[1::3], 0)
+@pytest.mark.parametrize(("name", "fold_by"), [("n", "n"), ("n", "N"), ("event no", "event no")])
+def test_the_event_number_may_be_an_input_too(name, fold_by):
+    columns, variables = {**COLUMNS, name: np.arange(30)}, [name, *names(4)[1:]]
+    scores = koza.load(FOLDS, fold_by=fold_by, variables=variables).predict(columns)
+    events = np.column_stack([np.arange(30), X[:, 1:]])
+    assert_same_scores(scores[1::3], FOLDS[1].predict(events)[1::3], 0)
 
 
 def test_loaded_folds_are_written_and_validated_as_folds(tmp_path):

@@ -1,4 +1,4 @@
-"""Read, write, check, rename."""
+"""`koza.convert` reads a model, writes it, checks the file, and only then gives it its name."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -11,9 +11,10 @@ from koza.common.files import AnyPath, as_path, refuse_foreign, refuse_to_overwr
 from koza.common.text import class_rows, labelled_lines
 from koza.errors import KozaError, naming
 from koza.formats import Format
-from koza.model import Graph, Model, Source
+from koza.model import Forest, Graph, Model, Source
 from koza.model.limits import MAX_GROWN_NODES
 from koza.model.rewrites.categories import cut_out_categories
+from koza.model.rewrites.composition import simplify
 from koza.model.rewrites.forests import obstacle
 from koza.sources.folds import as_folds, fold_paths, marked_as_folds, require_alike
 from koza.sources.reading import read_source
@@ -23,7 +24,7 @@ from koza.validation.check import Check, check_file, with_reference
 
 @dataclass(frozen=True, repr=False)
 class Summary:
-    """What `convert` wrote, and what it checked."""
+    """A summary says what `convert` wrote, and what it checked."""
 
     paths: tuple[Path, ...]
     format: str
@@ -112,14 +113,17 @@ def convert_bdt_sklearn_tmva(
     tmva_outfile_xml: AnyPath,
     **options: Any,
 ) -> Summary:
-    """skTMVA's call, with its arguments: a BDT, `[("var1", "F"), ...]` and the XML file."""
+    """Convert with skTMVA's arguments: a BDT, `[("var1", "F"), ...]` and the XML file."""
     return convert(sklearn_bdt_clf, tmva_outfile_xml, input_var_list, format="tmva", **options)
 
 
 def held_by(format: Format, model: Model) -> Model:
     """Give the model in a form that the format takes, or name the node that stops it."""
     if isinstance(model, Graph) and not format.takes_graphs:
-        model = cut_out_categories(model, MAX_GROWN_NODES)
+        # Formats for plain trees take floats, and some graphs are such only because of doubles.
+        in_floats = simplify(replace(model, takes_doubles=False))
+        is_plain = isinstance(in_floats, Forest)
+        model = in_floats if is_plain else cut_out_categories(model, MAX_GROWN_NODES)
         if isinstance(model, Graph):
             node = obstacle(model)
             others = " or ".join(each.name for each in formats.writable() if each.takes_graphs)

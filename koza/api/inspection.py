@@ -1,4 +1,4 @@
-"""What `koza inspect` says about a model."""
+"""`koza inspect` describes a model with these functions."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -38,7 +38,7 @@ def describe(model: Model) -> str:
 
 
 def refusals_by_format(model: Model) -> dict[str, str]:
-    """Why each format refuses the model, or an empty text. Only trying it is always right."""
+    """Say why each format refuses the model, if it does. Only trying it is always right."""
     inputs = model.inputs or tuple(Variable(f"x{index}") for index in range(model.n_inputs))
     model = replace(model, inputs=inputs, missing=replace(model.missing, sentinel_unknown=False))
     refusals = {}

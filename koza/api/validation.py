@@ -110,7 +110,7 @@ def _folds(
     fold_by: str | None,
     options: Options,
 ) -> tuple[list[Path], list[ScorerPair]]:
-    """The files, and the two sides of each fold. Without folds, there is one."""
+    """List the files, and pair the scorers of each fold. Without folds, there is one."""
     sources = [read_source(each, options, has_labels=True) for each in models]
     for source in sources:
         source.model.missing.require_known_sentinel()

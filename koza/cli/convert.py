@@ -1,4 +1,4 @@
-"""`koza convert`."""
+"""`koza convert` writes a model in another format."""
 
 import filecmp
 from pathlib import Path

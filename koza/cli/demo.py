@@ -1,4 +1,4 @@
-"""`koza demo`."""
+"""`koza demo` shows a conversion from start to end."""
 
 from pathlib import Path
 from typing import Annotated

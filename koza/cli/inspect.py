@@ -1,4 +1,4 @@
-"""`koza inspect` and `koza formats`."""
+"""`koza inspect` describes a model, and `koza formats` lists the formats."""
 
 from pathlib import Path
 from typing import Annotated, Any

@@ -1,4 +1,4 @@
-"""`koza install-root`."""
+"""`koza install-root` provides ROOT for the native scorers."""
 
 
 def install_root() -> None:

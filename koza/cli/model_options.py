@@ -1,4 +1,4 @@
-"""The options of every command that takes a model, made from `koza.spec.options.Options`."""
+"""Every command that takes a model gets its flags from `koza.spec.options.Options`."""
 
 import inspect
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""`koza score`."""
+"""`koza score` applies a model to files of events."""
 
 from pathlib import Path
 from typing import Annotated, Any

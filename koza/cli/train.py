@@ -1,4 +1,4 @@
-"""`koza train`."""
+"""`koza train` trains a network, and writes it."""
 
 from dataclasses import fields
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`koza validate`."""
+"""`koza validate` compares a written file with its source."""
 
 from pathlib import Path
 from typing import Annotated, Any

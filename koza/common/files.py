@@ -1,4 +1,4 @@
-"""Reading and writing whole files: errors name the file, nothing is half written, none is lost."""
+"""These functions handle whole files: errors name the file, and none is half written or lost."""
 
 import fcntl
 import gzip

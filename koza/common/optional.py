@@ -1,4 +1,4 @@
-"""Imports of the packages that koza does not install by itself."""
+"""This module imports the packages that koza does not install by itself."""
 
 from importlib import import_module
 from typing import Any

@@ -1,4 +1,4 @@
-"""Events in and out: ROOT, CSV, Parquet and tables in memory.
+"""This package reads and writes events: ROOT, CSV, Parquet and tables in memory.
 
 `data` is a path (`events.csv`, `events.parquet`, `events.root:tree`), a table in memory, a
 `Labelled`, or a list of these.

@@ -1,4 +1,4 @@
-"""Reading events, whole or in chunks. Several sources follow one another in the order given."""
+"""These calls read events, whole or in chunks. Several sources follow one another in order."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -18,7 +18,7 @@ CHUNK_SIZE = 100_000
 
 
 def column_types(data: Any) -> Types:
-    """The columns that every source has, in order: object for text, None for a jagged one."""
+    """List the columns that every source has, in order: object for text, None for a jagged one."""
     tables = open_tables(data)
     types: Types = {}
     for name in tables[0].types:
@@ -48,7 +48,7 @@ def iter_events(
     rules: Rules = "numpy",
     chunk_size: int = CHUNK_SIZE,
 ) -> Iterator[Columns]:
-    """`read_events` in chunks of at most `chunk_size` events, all with the same types."""
+    """Read as `read_events`, in chunks of up to `chunk_size` events, all with the same types."""
     if chunk_size < 1:
         raise KozaError(f"chunk_size must be at least 1, not {chunk_size}")
     return (
@@ -65,7 +65,7 @@ def read_events(
     count: int | None = None,
     rules: Rules = "numpy",
 ) -> Columns:
-    """Columns in their own types, for at most `count` events from number `first` on.
+    """Read columns in their own types, for at most `count` events from number `first` on.
 
     Only those in `text` may hold text. A name that is no column is computed, by `rules`. Of
     `Labelled` data, `first` and `count` apply to each class, as in training.
@@ -87,7 +87,7 @@ def read_matrix(
     count: int | None = None,
     rules: Rules = "numpy",
 ) -> NDArray[Any]:
-    """(events, columns), filled chunk by chunk, so that no second copy is ever held."""
+    """Fill (events, columns) chunk by chunk, so that no second copy is ever held."""
     reading = _Reading(data, columns, (), first, count, rules)
     matrix = np.empty((reading.count, len(columns)), dtype)
     for rows, chunk in reading.chunks(CHUNK_SIZE):
@@ -96,7 +96,7 @@ def read_matrix(
 
 
 class _Reading:
-    """Which events of which tables to read, and the one type that each column gets."""
+    """A plan says which events of which tables to read, and which type each column gets."""
 
     def __init__(
         self,
@@ -117,7 +117,7 @@ class _Reading:
         self.types = {name: _joint_type(name, selections) for name in names}
 
     def chunks(self, size: int) -> Iterator[tuple[slice, Columns]]:
-        """Each chunk with its rows in the whole."""
+        """Yield each chunk with its rows in the whole."""
         start = 0
         for selection, events in self._parts:
             for chunk in selection.chunks(events, size) if events else ():

@@ -1,4 +1,4 @@
-"""How well each side tells the classes apart, or meets a regression's targets."""
+"""These figures say how well each side tells the classes apart, or meets the targets."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _SAME_SCORE = 1e-9  # scores this close differ by the order of a sum, and no cut
 
 
 class Output(NamedTuple):
-    """One output's answers for the labelled events that have a score."""
+    """This holds one output's answers for the labelled events that have a score."""
 
     name: str
     own: Floats  # the source's
@@ -24,7 +24,7 @@ class Output(NamedTuple):
 
 
 class Kept(NamedTuple):
-    """What passes a cut. The efficiencies are weighted, the count is not."""
+    """This much passes a cut. The efficiencies are weighted, the count is not."""
 
     events: int
     signal_efficiency: float
@@ -32,7 +32,7 @@ class Kept(NamedTuple):
 
 
 class WorkingPoint(NamedTuple):
-    """One cut, `score >= cut`, on the scale of each side."""
+    """This is one cut, `score >= cut`, on the scale of each side."""
 
     target: float
     source_cut: float
@@ -42,7 +42,7 @@ class WorkingPoint(NamedTuple):
 
 
 class Selection(NamedTuple):
-    """A cut-based selection, and what the file's score achieves beside it."""
+    """This holds a cut-based selection, and what the file's score achieves beside it."""
 
     kept: Kept
     background_at_same_signal: float
@@ -50,13 +50,13 @@ class Selection(NamedTuple):
 
     @property
     def gain(self) -> float:
-        """How many times more background the cuts let through, at their signal efficiency."""
+        """Tell how many times more background the cuts let through, at their signal efficiency."""
         with np.errstate(divide="ignore", invalid="ignore"):
             return float(np.divide(self.kept.background_efficiency, self.background_at_same_signal))
 
 
 class Overtraining(NamedTuple):
-    """Kolmogorov-Smirnov probabilities that training and test scores are distributed alike."""
+    """These Kolmogorov-Smirnov probabilities tell whether training and test scores are alike."""
 
     signal: float
     background: float
@@ -65,7 +65,7 @@ class Overtraining(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Separation:
-    """One class against all others."""
+    """A separation sets one class against all others."""
 
     output: Output
     source: Roc
@@ -83,7 +83,7 @@ class Spread(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
-    """A regression's prediction minus its target."""
+    """A residual is a regression's prediction minus its target."""
 
     output: Output
     source: Spread
@@ -153,7 +153,7 @@ def _working_point(
 
 
 def _shortest_between(low: float, high: float) -> float:
-    """The number of fewest digits in the middle half of a range, for a user to copy."""
+    """Find the number of fewest digits in the middle half of a range, for a user to copy."""
     if not np.isfinite(high - low):
         return float(np.clip(0.0, low + 1e-3, high - 1e-3))
     middle = (low + high) / 2

@@ -1,4 +1,4 @@
-"""The ROC curve, with ties and with weights of either sign."""
+"""The ROC curve allows for ties, and for weights of either sign."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -23,25 +23,25 @@ class Roc:
 
     @property
     def auc(self) -> float:
-        """The weighted share of signal-background pairs in the right order; a tie counts half."""
+        """Give the weighted share of signal-background pairs in order; a tie counts half."""
         heights = self.signal_efficiency[1:] + self.signal_efficiency[:-1]
         return float((np.diff(self.background_efficiency) * heights).sum() / 2)
 
     def index_at(self, signal_efficiency: float) -> int:
-        """The point of the tightest cut that keeps at least this share of the signal."""
+        """Find the point of the tightest cut that keeps at least this share of the signal."""
         if not 0 < signal_efficiency <= 1:
             raise KozaError(f"an efficiency lies above 0 and up to 1, not at {signal_efficiency}")
         # Sums of weights round: ten times 0.1 falls short of 1.
         return int(np.argmax(self.signal_efficiency >= signal_efficiency * (1 - 1e-12)))
 
     def background_at(self, signal_efficiency: ArrayLike) -> Floats:
-        """The background efficiency where the curve first reaches these signal efficiencies."""
+        """Give the background efficiency where the curve first reaches these of the signal."""
         return _first_crossing(
             self.signal_efficiency, self.background_efficiency, signal_efficiency
         )
 
     def signal_at(self, background_efficiency: ArrayLike) -> Floats:
-        """The signal efficiency where the curve last has these background efficiencies."""
+        """Give the signal efficiency where the curve last has these background efficiencies."""
         lost = 1 - np.asarray(background_efficiency)
         return _first_crossing(
             1 - self.background_efficiency[::-1], self.signal_efficiency[::-1], lost
@@ -52,7 +52,7 @@ class Roc:
 
 
 def roc_curve(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) -> Roc:
-    """The ROC curve of one score an event. `labels` are true or 1 for signal."""
+    """Compute the ROC curve of one score an event. `labels` are true or 1 for signal."""
     is_signal = _is_signal(labels)
     values = one_number_each(scores, "scores", len(is_signal))
     order = np.argsort(values)[::-1]
@@ -73,7 +73,7 @@ def roc_curve(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = 
 
 
 def one_number_each(values: Any, what: str, n_events: int) -> Floats:
-    """A finite number for each event, from a flat array or from one column."""
+    """Take a finite number for each event, from a flat array or from one column."""
     try:
         numbers = np.asarray(values, np.float64)
     except (TypeError, ValueError) as error:
@@ -99,7 +99,7 @@ def _is_signal(labels: ArrayLike) -> Flags:
 
 
 def _first_crossing(x: Floats, y: Floats, wanted: ArrayLike) -> Floats:
-    """`np.interp` for an `x` that may stand still or fall back."""
+    """Compute `np.interp` for an `x` that may stand still or fall back."""
     at = np.asarray(wanted, np.float64)
     after = np.searchsorted(np.maximum.accumulate(x), at).clip(1, len(x) - 1)
     step = x[after] - x[after - 1]

@@ -1,4 +1,4 @@
-"""The neutral models that every reader returns and every writer takes."""
+"""Every reader returns one of these neutral models, and every writer takes them."""
 
 from koza.model.activations import Activation
 from koza.model.base import Model

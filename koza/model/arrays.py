@@ -1,4 +1,4 @@
-"""The array types that koza passes around, and steps between neighbouring float32 values."""
+"""koza passes these array types around, and steps between neighbouring floats."""
 
 from typing import Any
 

@@ -13,7 +13,7 @@ import numpy as np
 from koza.errors import KozaError
 from koza.model.arrays import Events, Scores, Shape
 from koza.model.building import input_row
-from koza.model.columns import as_matrix, column_names, join_tensors
+from koza.model.columns import as_matrix, by_name, column_names, is_single_event, join_tensors
 from koza.model.description import FLOAT_TOLERANCE, Origin, Reference, ScoreKind, Variable
 from koza.model.expression import Rules
 from koza.model.missing import Missing
@@ -27,7 +27,7 @@ _NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")  # surrogates are bytes that could 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Model(ABC):
-    """Immutable; `dataclasses.replace` makes a changed copy and checks it again."""
+    """A model is immutable; `dataclasses.replace` makes a changed copy and checks it again."""
 
     score: ScoreKind
     origin: Origin
@@ -60,7 +60,7 @@ class Model(ABC):
     @property
     @abstractmethod
     def size(self) -> str:
-        """The model's shape, in a few words."""
+        """Describe the model's shape in a few words."""
 
     @abstractmethod
     def build(self, x: Node) -> Node:
@@ -85,19 +85,19 @@ class Model(ABC):
 
     @property
     def variables(self) -> list[str]:
-        """The names of the inputs in order, or an empty list."""
+        """List the names of the inputs in order, if they have any."""
         return [variable.name for variable in self.inputs]
 
     @property
     def outputs(self) -> list[str]:
-        """The names of the outputs in order: the model's own, or else score or score_0, ..."""
+        """List the outputs' names in order: the model's own, or else score or score_0, ..."""
         if self.output_names:
             return list(self.output_names)
         return ["score"] if self.n_outputs == 1 else [f"score_{i}" for i in range(self.n_outputs)]
 
     @property
     def signal(self) -> str | None:
-        """The label of the class that a binary classifier scores high, if it is known."""
+        """Give the label of the class that a binary classifier scores high, if it is known."""
         return self.classes[1] if self.classes and self.n_outputs == 1 else None
 
     def takes_tensors(self, X: Any) -> bool:
@@ -136,11 +136,11 @@ class Model(ABC):
         return scores
 
     def predict_map(self, values: Any) -> dict[str, Any]:
-        """Scores by output name for inputs by name: numbers for one event, arrays for many."""
-        if not self.inputs or column_names(values) is None:
+        """Map named inputs to named scores: numbers for one event, arrays for many."""
+        if not self.inputs or column_names(values := by_name(values)) is None:
             raise KozaError("scoring by name needs a model with variables, and named values")
         scores = self.predict(values)
-        is_one_event = all(np.ndim(values[name]) == 0 for name in column_names(values) or ())
+        is_one_event = is_single_event(values, self.variables[0], self.expression_rules)
         return dict(
             zip(self.outputs, scores[0].tolist() if is_one_event else scores.T, strict=True)
         )

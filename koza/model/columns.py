@@ -102,8 +102,8 @@ def as_matrix(
 
     Without a `dtype`, the matrix is float32 where that loses nothing, and else double.
     """
-    table = _by_name(table)
-    if (available := column_names(table)) is None:
+    table = by_name(table)
+    if (available := column_names(table)) is None or not (variables or available):
         matrix = np.atleast_2d(_as_numbers(table))
         with np.errstate(over="ignore"):
             matrix = np.ascontiguousarray(matrix, dtype or float_type([matrix]))
@@ -137,7 +137,7 @@ def fill_matrix(matrix: NDArray[Any], columns: Sequence[NDArray[Any]]) -> None:
 
 def stored_column(table: Any, name: str | None) -> NDArray[Any]:
     """Get a column in its own type: the named one, or else the last."""
-    table = _by_name(table)
+    table = by_name(table)
     if (available := column_names(table)) is None:
         return np.atleast_2d(_as_numbers(table))[:, -1]
     if (own := find_column(name or available[-1], available)) is None:
@@ -160,12 +160,23 @@ def join_tensors(tensors: Mapping[str, Any], shapes: Mapping[str, Shape]) -> NDA
     return np.concatenate(parts, axis=1, dtype=float_type(parts))
 
 
-def _by_name(table: Any) -> Any:
-    """Turn a row that carries names into a mapping, so that it is not read by position."""
+def is_single_event(table: Any, variable: str, rules: Rules) -> bool:
+    """Tell whether a variable's named columns are plain numbers, in place of arrays."""
+    plan = ColumnPlan([variable], column_names(table) or (), rules)
+    return all(_as_numbers(table[own]).ndim == 0 for own in plan.stored.values())
+
+
+def by_name(table: Any) -> Any:
+    """Turn a row that carries names, or a list of such, into a mapping: position would mislead."""
     if isinstance(table, np.void):
-        return np.atleast_1d(table)
+        return {name: table[name] for name in table.dtype.names or ()}
     if hasattr(type(table), "_asdict"):  # a named tuple
         return table._asdict()
+    if isinstance(table, list | tuple) and table and isinstance(by_name(table[0]), Mapping):
+        rows = list(map(by_name, table))
+        if not all(isinstance(row, Mapping) and row.keys() == rows[0].keys() for row in rows):
+            raise KozaError("the events differ in their names; give them all the same columns")
+        return {name: [row[name] for row in rows] for name in rows[0]}
     is_series = hasattr(type(table), "keys") and getattr(table, "ndim", None) == 1
     return dict(table) if is_series and all(isinstance(key, str) for key in table.index) else table
 
@@ -201,5 +212,5 @@ def _as_numbers(values: Any) -> NDArray[Any]:
         if array.dtype.kind in "cmM":
             raise TypeError(f"these are of type {array.dtype}")
         return np.asarray(array, np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise KozaError(f"events must be plain numbers: {str(error).splitlines()[0]}") from error

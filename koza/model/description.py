@@ -1,4 +1,4 @@
-"""What a model says about itself, beside its numbers."""
+"""A model says these things about itself, beside its numbers."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 from koza.model.arrays import Events, Scores
 
 DOUBLE_TOLERANCE = 1e-6
-"""For sources that add up in double: scikit-learn's, LightGBM's and TMVA's trees."""
+"""This holds for sources that add up in double: scikit-learn's, LightGBM's and TMVA's trees."""
 FLOAT_TOLERANCE = 1e-5
-"""For sources and consumers that compute in float32: XGBoost and networks."""
+"""This holds for sources and consumers that compute in float32: XGBoost and networks."""
 
 
 class ScoreKind(Enum):
-    """What `predict` returns."""
+    """`predict` returns one of these kinds of score."""
 
     BOOSTED = "boosted"  # sigmoid of a sum of trees
     ADABOOST = "adaboost"  # sigmoid of scikit-learn's decision_function
@@ -26,7 +26,7 @@ class ScoreKind(Enum):
 
     @property
     def is_binary(self) -> bool:
-        """Whether this is one number that tells signal from background."""
+        """Tell whether this is one number that tells signal from background."""
         return self in (
             ScoreKind.BOOSTED,
             ScoreKind.ADABOOST,
@@ -46,7 +46,7 @@ class ScoreKind(Enum):
 
 
 class Variable(NamedTuple):
-    """An input. Its type is ROOT's letter for its branch."""
+    """A variable is an input. Its type is ROOT's letter for its branch."""
 
     name: str
     type: Literal["F", "I", "D"] = "F"
@@ -54,7 +54,7 @@ class Variable(NamedTuple):
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a model came from. It holds no user, host or time, so that files are reproducible."""
+    """An origin names the source, but no user, host or time, so that files are reproducible."""
 
     framework: str
     version: str  # empty where a file does not say
@@ -70,7 +70,7 @@ class Origin:
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """A few events with their answers, and who gave those."""
+    """A reference holds a few events with their answers, and names who gave those."""
 
     events: Events
     scores: Scores

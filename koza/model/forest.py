@@ -1,4 +1,4 @@
-"""An ensemble of decision trees."""
+"""A forest is an ensemble of decision trees."""
 
 from dataclasses import dataclass, field
 

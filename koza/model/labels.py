@@ -1,4 +1,4 @@
-"""Class labels, and which of them is the signal."""
+"""These functions spell class labels, and find the signal among them."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ _SIGNAL_WORDS = ("s", "sig", "signal")
 
 
 def label_text(label: object) -> str:
-    """One spelling for a label, so that 1, 1.0, True and "1" on a command line are one class."""
+    """Give a label one spelling, so that 1, 1.0, True and "1" on a command line are one class."""
     if isinstance(label, bytes):
         label = label.decode()
     if isinstance(label, np.generic):
@@ -21,7 +21,7 @@ def label_text(label: object) -> str:
 
 
 def signal_index(classes: Sequence[object], signal: object = None) -> int:
-    """The position of the signal among the classes of a binary problem."""
+    """Find the position of the signal among the classes of a binary problem."""
     names = [label_text(label) for label in classes]
     if signal is not None:
         for key in (str, _loosely):

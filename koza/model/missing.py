@@ -1,4 +1,4 @@
-"""Which values count as missing, and whether a model has a score for them."""
+"""Two rules say which values count as missing, and whether a model has a score for them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class Missing:
 
     @classmethod
     def refused(cls, n_inputs: int) -> Self:
-        """For a source that has no score for NaN."""
+        """Describe a source that has no score for NaN."""
         none = np.full(n_inputs, np.nan, np.float32)
         return cls(np.zeros(n_inputs, bool), none, none)
 
@@ -41,7 +41,7 @@ class Missing:
     def routed(
         cls, n_inputs: int, *, learned: bool, sentinel: float = np.nan, unknown: bool = False
     ) -> Self:
-        """For a source that takes NaN in every input."""
+        """Describe a source that takes NaN in every input."""
         sentinels = np.full(n_inputs, sentinel, np.float32)
         return cls(np.ones(n_inputs, bool), sentinels, sentinels, learned, unknown)
 
@@ -50,13 +50,13 @@ class Missing:
         return not np.isnan(self.sentinel).all()
 
     def unscored(self, events: Events) -> Flags:
-        """Rule 1: which events have no score."""
+        """Tell which events have no score, by rule 1."""
         if self.takes_nan.all() or not (is_nan := np.isnan(events)).any():
             return np.zeros(len(events), bool)
         return np.asarray((is_nan & ~self.takes_nan).any(axis=1))
 
     def as_nan(self, events: Events) -> Events:
-        """Rule 2."""
+        """Make NaN of the sentinels, by rule 2."""
         if not self.has_sentinel:
             return events
         return FUNCTIONS["mask"].numpy(events, self.sentinel, self.sentinel_end)

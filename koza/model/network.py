@@ -1,4 +1,4 @@
-"""A chain of dense layers."""
+"""A network is a chain of dense layers."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -18,7 +18,7 @@ from koza.model.operators import Node, apply
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """`activation(weights @ x + bias)`."""
+    """A layer computes `activation(weights @ x + bias)`."""
 
     weights: Floats  # (outputs, inputs)
     bias: Floats  # (outputs,)
@@ -45,7 +45,7 @@ class Layer:
         activation: Activation = Activation.LINEAR,
         alpha: float = 1.0,
     ) -> Self:
-        """`activation(factor * x + bias)`: a normalisation, or an activation on its own."""
+        """Make `activation(factor * x + bias)`: a normalisation, or an activation on its own."""
         ones = np.ones(width)
         return cls(np.diag(ones * np.asarray(factor)), ones * np.asarray(bias), activation, alpha)
 
@@ -59,12 +59,12 @@ class Layer:
 
     @property
     def reach(self) -> Floats:
-        """For each input, how far a typical sum would move if all inputs weighed as it does."""
+        """Tell for each input how far a typical sum would move if all inputs weighed as it does."""
         return np.sqrt(np.mean(self.weights**2, axis=0) * self.n_inputs)
 
     @property
     def largest_sum(self) -> float:
-        """In size, for inputs from -1 to 1."""
+        """Bound the size of the sums, for inputs from -1 to 1."""
         return (np.abs(self.weights).sum(axis=1) + np.abs(self.bias)).max()
 
     def working_range(self) -> tuple[Floats, Floats]:
@@ -148,5 +148,5 @@ class Network(Model):
 
 
 def infer_score(last: Layer) -> ScoreKind:
-    """What the outputs of a network with this last layer mean, for sources that do not say."""
+    """Tell what the outputs mean from the last layer, for sources that do not say."""
     return infer_from_node(last.build(input_row(last.n_inputs)))

@@ -7,6 +7,7 @@ import numpy as np
 
 from koza.model.arrays import LARGEST, Floats
 from koza.model.base import Model
+from koza.model.functions import FUNCTIONS
 from koza.model.network import Layer
 from koza.model.operators import (
     Apply,
@@ -24,6 +25,9 @@ from koza.model.trees import Trees
 
 Random = np.random.Generator
 _PADDED_SHARE = 0.3
+_WITH_DOMAIN = tuple(name for name, each in FUNCTIONS.items() if np.isfinite(each.domain_start))
+# The later kinds of node are choosier.
+_KINDS = _WITH_DOMAIN, ("dense",), ("trees", "switch"), ("lookup", "bin"), ("equal",)
 
 # From a function's result v and its constant c: the operand, if that comes first, and if second.
 _INVERSES: dict[str, tuple[Callable[[Any, Any], Any], ...]] = {
@@ -33,6 +37,7 @@ _INVERSES: dict[str, tuple[Callable[[Any, Any], Any], ...]] = {
     "divide": (lambda v, c: v * c, lambda v, c: c / v),
     "negative": (lambda v, _: -v,),
     "sqrt": (lambda v, _: v * v,),
+    "exp": (lambda v, _: np.log(np.abs(v)),),
     "log": (lambda v, _: np.exp(v.clip(-30, 30)),),
     "log1p": (lambda v, _: np.expm1(v.clip(-10, 30)),),
     "log2": (lambda v, _: 2 ** v.clip(-40, 40),),
@@ -47,9 +52,8 @@ def typical_events(model: Model, count: int, random: Random, spread: float = 1.0
     dense layers want.
     """
     events = spread * random.standard_normal((count, model.n_inputs))
-    # The later kinds are choosier.
-    for kinds in (Dense,), (SumTrees, Switch), (Lookup, Bin), (Apply,):
-        if any(isinstance(node, kinds) for node in model.nodes):
+    for kinds in _KINDS:
+        if any(node.kind in kinds for node in model.nodes):
             with np.errstate(all="ignore"):
                 wanted = _wanted_inputs(model, kinds, count, random, spread)
             events = np.where(np.abs(wanted) < LARGEST, wanted, events)
@@ -76,7 +80,7 @@ def _spread_over(marks: Any, shape: Any, random: Random) -> Floats:
 
 
 def _wanted_inputs(
-    model: Model, kinds: tuple[type[Node], ...], count: int, random: Random, spread: float
+    model: Model, kinds: tuple[str, ...], count: int, random: Random, spread: float
 ) -> Floats:
     """NaN stands for no wish. A node nearer to the input overrules a later one."""
     wanted: dict[Node, Floats] = {}
@@ -84,7 +88,7 @@ def _wanted_inputs(
         if isinstance(node, Input):
             return wanted.get(node, np.full((count, node.width), np.nan))
         values = wanted.pop(node, None)
-        if isinstance(node, kinds) and (own := _wishes(node, count, random, spread)):
+        if node.kind in kinds and (own := _wishes(node, count, random, spread)):
             wishes = own
         else:
             wishes = {} if values is None else _carried_back(node, values)
@@ -123,6 +127,8 @@ def _wishes(node: Node, count: int, random: Random, spread: float) -> dict[Node,
             # Whole objects are padded, as a mask expects.
             is_marked = random.random(shape[:2] + (1,) * (len(shape) - 2)) < _PADDED_SHARE
             return {x: np.where(is_marked, marker, np.full(shape, np.nan))}
+        case Apply() if node.function in _WITH_DOMAIN:
+            return {x: FUNCTIONS[node.function].domain_start + random.lognormal(0, spread, shape)}
     return {}
 
 

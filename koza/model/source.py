@@ -1,4 +1,4 @@
-"""What readers give, and the two sides of a comparison."""
+"""Readers give a source, and a comparison has a scorer on each side."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from koza.model.base import Model
 
 @dataclass(frozen=True)
 class Scorer:
-    """Code that scores events: a framework's, a consumer's, or koza's own."""
+    """A scorer runs a framework's code, a consumer's, or koza's own."""
 
     name: str  # as reports print it, such as "TMVA::Reader (ROOT 6.40.00)"
     score: Callable[[Events], Scores]
@@ -24,7 +24,7 @@ class Scorer:
 
 @dataclass(frozen=True)
 class Source:
-    """A neutral model, and the way to the predictions of the original."""
+    """A source holds a neutral model, and the way to the predictions of the original."""
 
     model: Model
     original: Callable[[], Scorer] | None = None  # may raise `ScorerUnavailable`
@@ -32,11 +32,12 @@ class Source:
     has_chosen_signal: bool = (
         False  # its signal was chosen earlier, so no default applies to its classes
     )
+    unreduced: Model | None = None  # before `simplify`, whose cuts hide categories and domains
 
 
 @dataclass(frozen=True)
 class Convention:
-    """The score that a written file gives, in terms of the source's."""
+    """A convention states the score that a written file gives, in terms of the source's."""
 
     text: str
     from_score: Callable[[Scores], Scores] = lambda scores: scores  # rises with the score

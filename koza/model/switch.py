@@ -11,7 +11,7 @@ from koza.errors import KozaError, naming
 from koza.model.arrays import Events, Floats, Shape
 from koza.model.base import Model
 from koza.model.building import input_row, take
-from koza.model.columns import stored_column
+from koza.model.columns import find_column, stored_column
 from koza.model.description import Variable
 from koza.model.graph import Graph
 from koza.model.missing import Missing
@@ -51,7 +51,9 @@ class FoldedModel(Graph):
     def of_folds(cls, folds: Sequence[Model], fold_by: str) -> Self:
         first, width = folds[0], folds[0].n_inputs
         row = input_row(width + 1)
-        number = f"{fold_by} % {len(folds)}" if fold_by in first.variables else fold_by
+        # Two inputs cannot have one name, and the event number may be an input already.
+        own = find_column(fold_by, first.variables)
+        number = f"`{own}` % {len(folds)}" if own else fold_by
         return cls.like(
             first,
             Switch((take(row, width), take(row, np.arange(width))), tuple(folds)),

@@ -10,7 +10,7 @@ from koza.errors import KozaError
 from koza.model.arrays import Events, Floats
 from koza.model.building import rearrange
 from koza.model.limits import MAX_GRAPH_NODES
-from koza.model.operators import Input, Node, Rearrange
+from koza.model.operators import Input, Node, Rearrange, folded
 
 
 def ordered(output: Node) -> tuple[Node, ...]:
@@ -46,7 +46,7 @@ def _with_operands(node: Node, operands: tuple[Node, ...]) -> Node:
     if isinstance(node, Rearrange):  # which may now merge with an operand, or vanish
         index = node.index
         return rearrange(lambda *parts: np.concatenate(parts, axis=None)[index], *operands)
-    return replace(node, operands=operands)
+    return folded(replace(node, operands=operands))
 
 
 def evaluate_each(nodes: Sequence[Node], events: Events) -> Iterator[tuple[Node, Floats]]:

@@ -1,4 +1,4 @@
-"""The nodes of many decision trees, in one layout and under one comparison rule."""
+"""The nodes of many decision trees share one layout and one comparison rule."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from koza.model.limits import MAX_TREE_DEPTH
 
 
 class Tree(NamedTuple):
-    """One tree as frameworks store it: an entry a node, the root first, in any order after."""
+    """Frameworks store a tree so: an entry a node, the root first, in any order after."""
 
     feature: NDArray[Any]
     threshold: NDArray[Any]
@@ -111,7 +111,7 @@ class Trees:
         value: NDArray[Any],
         double_cut: Floats | None = None,
     ) -> Self:
-        """From one pool of nodes that obey koza's rule. Nodes that no root reaches are dropped."""
+        """Link a pool of nodes that obey koza's rule, and drop those that no root reaches."""
         if not len(roots):
             raise KozaError("the model has no trees")
         order, owner = _breadth_first(roots, left, right)
@@ -156,12 +156,12 @@ class Trees:
 
     @cached_property
     def owner(self) -> Indices:
-        """The tree of each node."""
+        """Give the tree of each node."""
         return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.start))
 
     @cached_property
     def depth(self) -> Indices:
-        """Of each node; a root has 0."""
+        """Give each node's depth; a root has 0."""
         depth = np.empty(len(self.child), np.int32)
         for level, nodes in enumerate(self.levels()):
             depth[nodes] = level
@@ -169,14 +169,14 @@ class Trees:
 
     @cached_property
     def parent(self) -> Indices:
-        """Of each node; a root has -1."""
+        """Give each node's parent; a root has -1."""
         parent = np.full(len(self.child), -1, np.int32)
         splits = np.flatnonzero(~self.is_leaf)
         parent[self.child[splits]] = parent[self.child[splits] + 1] = splits
         return parent
 
     def levels(self) -> Iterator[Indices]:
-        """The nodes of all trees, depth by depth, for algorithms that work on whole arrays."""
+        """Give the nodes of all trees depth by depth, for algorithms on whole arrays."""
         nodes = self.roots
         while len(nodes):
             yield nodes
@@ -191,7 +191,7 @@ class Trees:
 def _breadth_first(
     roots: NDArray[Any], left: NDArray[Any], right: NDArray[Any]
 ) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The reachable nodes, tree by tree and level by level, and the tree of each."""
+    """List the reachable nodes, tree by tree and level by level, and the tree of each."""
     nodes, owners = [roots], [np.arange(len(roots))]
     n_reached = len(roots)
     while (is_split := left[nodes[-1]] >= 0).any() and n_reached <= len(left):

@@ -53,12 +53,12 @@ class Findings:
 
     @property
     def max_difference(self) -> float:
-        """Infinite if only one side has a score for some event."""
+        """This is infinite if only one side has a score for some event."""
         return max(found.max_difference for found in self.comparisons.values())
 
     @property
     def n_events(self) -> int:
-        """All that were compared, probe events included."""
+        """Count all that were compared, probe events included."""
         return sum(len(found.events) for found in self.comparisons.values())
 
     @property
@@ -86,7 +86,7 @@ class Findings:
 
     @property
     def worst_events(self) -> list[WorstEvent]:
-        """Those that differ most, failures first."""
+        """List those that differ most, failures first."""
         worst = [
             WorstEvent(
                 int(self.results.rows[index]) if found is self.results.events else None,

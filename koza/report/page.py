@@ -1,4 +1,4 @@
-"""A report as one HTML file, without scripts and without anything to fetch."""
+"""A report becomes one HTML file, without scripts and without anything to fetch."""
 
 from base64 import b64encode
 from math import isfinite

@@ -12,7 +12,7 @@ from koza.report.findings import Findings
 
 class Report(Findings):
     def to_json(self) -> str:
-        """The figures, for a pipeline. A number that is not finite becomes null."""
+        """Give the figures, for a pipeline. A number that is not finite becomes null."""
         return json.dumps(summary.figures(self), indent=2, allow_nan=False)
 
     def save(self, path: AnyPath) -> None:

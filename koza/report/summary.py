@@ -1,4 +1,4 @@
-"""A report in words, for the terminal and the page, and in figures, for a pipeline."""
+"""These functions put a report in words, for people, and in figures, for a pipeline."""
 
 import math
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ def difference_text(difference: float) -> str:
 
 
 def facts(report: Findings) -> Iterator[Row]:
-    """What was compared with what, and what came of it."""
+    """Say what was compared with what, and what came of it."""
     results, model = report.results, report.model
     yield "file", f"{', '.join(path.name for path in report.paths)} ({report.format})"
     yield "source", f"{model.origin}: {model.size}"
@@ -31,11 +31,9 @@ def facts(report: Findings) -> Iterator[Row]:
         yield name, f"{len(found.events):,}{wrong}; {largest} (allowed: {found.allowed:.2g})"
     if results.coverage:
         yield "coverage", str(results.coverage)
-    if results.n_left_out:
-        yield (
-            "left out",
-            f"{results.n_left_out:,} of your events, for which the source has no score",
-        )
+    left_out = {"of your events": results.n_left_out, "probe events": results.n_probes_left_out}
+    if counts := [f"{count:,} {name}" for name, count in left_out.items() if count]:
+        yield "left out", f"{' and '.join(counts)}, for which the source has no score"
     if rounding := results.rounding:
         by = f", by up to {rounding.max_difference:.2g}" if rounding.changed else ""
         changed = f"{rounding.changed:,} of your {rounding.rounded:,} float64 events"
@@ -92,7 +90,7 @@ def figures(report: Findings) -> dict[str, Any]:
         "convention": report.convention,
         "variables": report.model.variables,
         "events": {**_counts(results.events), "left_out": results.n_left_out},
-        "probes": _counts(results.probes),
+        "probes": {**_counts(results.probes), "left_out": results.n_probes_left_out},
         "coverage": coverage and {**vars(coverage), "share": coverage.share},
         "rounding": results.rounding,
         "worst_events": report.worst_events,

@@ -1,4 +1,4 @@
-"""The options that mean the same for every source: names, the signal class, missing values."""
+"""These options mean the same for every source: names, the signal class, missing values."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -24,7 +24,7 @@ from koza.spec.options import Options, Variables
 
 
 def apply_options(source: Source, options: Options, *, has_labels: bool = False) -> Source:
-    """The source as the user means it. Where events have labels, `signal` may name one."""
+    """Give the source as the user means it. Where events have labels, `signal` may name one."""
     if options.link is not None:
         source = _with_link(source, Activation(options.link))
     model = source.model
@@ -156,7 +156,7 @@ def _with_sentinel(missing: Missing, number: float | str) -> Missing:
 
 
 def _must_flip(source: Source, signal: object, has_labels: bool) -> bool:
-    """Whether the signal is the class that the model scores low."""
+    """Tell whether the signal is the class that the model scores low."""
     model = source.model
     if model.n_outputs > 1 or (signal is None and (source.has_chosen_signal or not model.classes)):
         return False
@@ -174,7 +174,7 @@ def _must_flip(source: Source, signal: object, has_labels: bool) -> bool:
 
 
 def _flipped(model: Model) -> Model:
-    """The same classifier with the other class as its signal."""
+    """Make the same classifier with the other class as its signal."""
     model = replace(model, classes=model.classes[::-1] or ("1", "0"), reference=None)
     if isinstance(model, Forest) and model.score not in (ScoreKind.RESPONSE, ScoreKind.REGRESSION):
         is_average = model.score is ScoreKind.PROBABILITY and model.link is Activation.LINEAR
@@ -190,7 +190,7 @@ def _flipped(model: Model) -> Model:
 
 
 def _adapted(scorer: Scorer, before: Model, after: Model, is_flipped: bool) -> Scorer:
-    """The original's scorer under the same options, with NaN for the events that it refuses."""
+    """Put the original's scorer under the same options, with NaN for events that it refuses."""
     added = np.where(np.isnan(before.missing.sentinel), after.missing.sentinel, np.nan)
 
     def adapt(score: Callable[[Events], Scores], flip_around: float) -> Callable[[Events], Scores]:

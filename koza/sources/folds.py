@@ -1,4 +1,4 @@
-"""k-fold models: model i scores the events whose number modulo k is i."""
+"""Of k folds, model i scores the events whose number modulo k is i."""
 
 import re
 from collections.abc import Sequence
@@ -34,12 +34,12 @@ def as_folds(model: Any, fold_by: str | None) -> tuple[list[Any], str | None]:
 
 
 def fold_paths(path: Path, n_folds: int) -> list[Path]:
-    """The files of a format that holds one model a file: bdt_fold0.xml, bdt_fold1.xml, ..."""
+    """Name the files of a format that holds one model a file: bdt_fold0.xml, bdt_fold1.xml, ..."""
     return [path.with_stem(f"{path.stem}_fold{index}") for index in range(n_folds)]
 
 
 def marked_as_folds(models: Sequence[Model]) -> list[Model]:
-    """Each with its place, so that a file which is left out or misplaced later is noticed."""
+    """Give each its place, so that a file which is left out or misplaced later is noticed."""
     return [
         replace(model, origin=replace(model.origin, fold=(index, len(models))))
         for index, model in enumerate(models)

@@ -60,9 +60,10 @@ def _adjusted(source: Source, options: Options, has_labels: bool) -> Source:
                 f"scaler= takes a fitted scikit-learn transformer, not a {type(scaler).__name__}"
             )
         source = framework.prepend(scaler, source, options)
-    return apply_options(
-        replace(source, model=simplify(source.model)), options, has_labels=has_labels
+    source = replace(
+        source, model=simplify(source.model), unreduced=source.unreduced or source.model
     )
+    return apply_options(source, options, has_labels=has_labels)
 
 
 def _read_file(file: Candidate, options: Options) -> Source:

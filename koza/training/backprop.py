@@ -25,7 +25,7 @@ from koza.training.products import Product, product
 
 
 class Link(NamedTuple):
-    """Connects to the process that has the other half of a chain."""
+    """This connects to the process that has the other half of a chain."""
 
     allocate: Callable[[tuple[int, ...]], Array]  # the same calls give both the same memory
     signal: Program

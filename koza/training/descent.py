@@ -19,7 +19,7 @@ _STEPS_BETWEEN_FLUSHES = 128
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Descent:
-    """Holds all that the steps need but the events, so that it can go to another process."""
+    """This holds all that the steps need but the events, so that it can go to another process."""
 
     chain: Chain
     moments: list[Array]

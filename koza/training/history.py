@@ -35,7 +35,7 @@ def best_epoch(epochs: Sequence[Epoch]) -> int:
 
 @dataclass(frozen=True, repr=False)
 class History:
-    """Records each epoch of fine-tuning. For a classifier the loss is the log-loss."""
+    """A history records each epoch of fine-tuning. For a classifier the loss is the log-loss."""
 
     epochs: tuple[Epoch, ...]
     pretraining: tuple[tuple[Epoch, ...], ...]  # for each autoencoder

@@ -16,7 +16,7 @@ from koza.training.limits import MAX_WEIGHTS, require_count, require_number
 
 @dataclass(frozen=True)
 class Normal:
-    """Draws initial weights around 0 with this standard deviation."""
+    """This draws initial weights around 0 with this standard deviation."""
 
     sd: float
 
@@ -29,7 +29,7 @@ class Normal:
 
 @dataclass(frozen=True)
 class Uniform:
-    """Draws initial weights between `-limit` and `limit`."""
+    """This draws initial weights between `-limit` and `limit`."""
 
     limit: float
 

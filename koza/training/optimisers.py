@@ -45,7 +45,7 @@ class Optimiser(ABC):
 
 @dataclass(frozen=True)
 class _Minibatch(Optimiser):
-    """Takes one step a batch, from the gradient of the batch's mean loss."""
+    """This takes one step a batch, from the gradient of the batch's mean loss."""
 
     learning_rate: float
     _: KW_ONLY

@@ -23,7 +23,7 @@ _VALUES_PER_BLOCK = 1 << 16
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """Computes `(clip(x, low, high) - shift) / width`, and 0 for a column that is constant."""
+    """This computes `(clip(x, low, high) - shift) / width`, and 0 for a column that is constant."""
 
     low: Floats
     high: Floats

@@ -50,7 +50,7 @@ def train(data: Any, formula: str, layers: Layers, **settings: Any) -> TrainedNe
 
 
 class Trainer:
-    """Splits `train` in two: making it reads and checks everything, and `run` takes the time."""
+    """This splits `train` in two: making it reads and checks all, and `run` takes the time."""
 
     def __init__(self, data: Any, formula: str, layers: Layers, **settings: Any) -> None:
         self._settings = given = Settings.parse(settings)

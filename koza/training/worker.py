@@ -80,7 +80,7 @@ def work(inbox: int, outbox: int, file: int) -> None:
 
 
 class _Shard:
-    """Takes one process's half of the weights through an epoch."""
+    """This takes one process's half of the weights through an epoch."""
 
     def __init__(self, channel: Channel, rank: int, whole: Descent, state: Array) -> None:
         self._channel, self._state, self._mask = channel, state, whole.chain.mask(rank)

@@ -1,1 +1,1 @@
-"""Comparing a written file with its source, event by event."""
+"""This package compares a written file with its source, event by event."""

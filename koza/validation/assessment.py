@@ -1,4 +1,4 @@
-"""What the labels add to a validation: the performance of each output."""
+"""Labels add the performance of each output to a validation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

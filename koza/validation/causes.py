@@ -1,11 +1,12 @@
-"""Why a file fails, where the numbers show it. Each test gives a sentence, or None."""
+"""These tests tell why a file fails, where the numbers show it. Each gives a sentence, or None."""
 
 from itertools import combinations
 
 import numpy as np
 
-from koza.model import Forest
+from koza.model import Forest, Model
 from koza.model.arrays import Events, Flags, Floats, step_down, to_float32
+from koza.model.switch import Switch
 from koza.validation.comparison import Comparison, own_scorer, scores_in
 from koza.validation.limits import MAX_RETRIED_EVENTS, MAX_SWAPPED_INPUTS, MAX_SWAPS
 from koza.validation.scorer_pair import ScorerPair
@@ -39,8 +40,9 @@ def _only_missing(pair: ScorerPair, found: Comparison) -> str | None:
 
 
 def _rounding(pair: ScorerPair, found: Comparison) -> str | None:
-    """Whether a float32 step in each input moves a network's scores about as far."""
-    if isinstance(model := pair.model, Forest):
+    """Test whether a float32 step in each input moves a network's scores about as far."""
+    model = pair.model
+    if _has_trees(model):  # then a step across a cut would be taken for rounding
         return None
     rows = _some(found.is_wrong, MAX_RETRIED_EVENTS)
     events = found.events[rows]
@@ -54,6 +56,13 @@ def _rounding(pair: ScorerPair, found: Comparison) -> str | None:
     return (
         "float32 rounding, in the source or in the file: the network magnifies one float32 step of "
         "its inputs about as much, as it does when they are large and not scaled"
+    )
+
+
+def _has_trees(model: Model) -> bool:
+    return any(
+        any(map(_has_trees, node.branches)) if isinstance(node, Switch) else node.kind == "trees"
+        for node in model.nodes
     )
 
 
@@ -160,7 +169,7 @@ def _swapped(order: list[int], first: int, second: int) -> list[int]:
 
 
 def _some(flags: Flags, most: int) -> Flags:
-    """At most so many of the flagged events, spread evenly over them."""
+    """Choose at most so many of the flagged events, spread evenly over them."""
     rows = np.flatnonzero(flags)
     chosen = np.zeros(len(flags), bool)
     chosen[rows[:: len(rows) // most + 1]] = True

@@ -12,7 +12,7 @@ from koza.validation.comparison import Comparison, own_scorer
 from koza.validation.cut_probes import Coverage
 from koza.validation.limits import MAX_CHECKED_CUTS
 from koza.validation.probes import make_probes
-from koza.validation.results import compare_folds
+from koza.validation.results import compare_folds, require_scores
 from koza.validation.scorer_pair import ScorerPair, native_scorer
 
 
@@ -22,6 +22,7 @@ class Check:
 
     comparison: Comparison | None
     coverage: Coverage | None = None
+    n_left_out: int = 0
     why_not: str = ""
 
     def __str__(self) -> str:
@@ -30,6 +31,11 @@ class Check:
         return (
             f"{found.actual_by} against {found.expected_by}: largest difference "
             f"{found.max_difference:.2g} on {len(found.events):,} probe events"
+            + (
+                f" (the source scores none of {self.n_left_out:,} others)"
+                if self.n_left_out
+                else ""
+            )
             + (f", {self.coverage}" if self.coverage else "")
         )
 
@@ -53,10 +59,11 @@ def check_file(
 
 def _compare(source: Source, format: Format, file: Scorer) -> Check:
     # The inputs go by position here, since a format may spell their names in its own way.
-    pair = ScorerPair(source.model, _original(source), replace(file, variables=()), format)
+    file = replace(file, variables=())
+    pair = ScorerPair(source.model, _original(source), file, format, unreduced=source.unreduced)
     results = compare_folds([pair], None, MAX_CHECKED_CUTS)
     results.probes.require_agreement()
-    return Check(results.probes, results.coverage)
+    return Check(results.probes, results.coverage, results.n_probes_left_out)
 
 
 def with_reference(source: Source) -> Model:
@@ -64,9 +71,10 @@ def with_reference(source: Source) -> Model:
     model = source.model
     if model.reference is not None and not source.live:
         return model
-    events = make_probes(model, max_cuts=6, n_spread=9).events
+    events = make_probes(model, max_cuts=6, n_spread=9, unreduced=source.unreduced).events
     original = _original(source)
     expected = original.score(events)
+    require_scores(expected, original.name)
     is_scored = np.isfinite(expected).all(axis=1)
     events, expected = events[is_scored], expected[is_scored]
     Comparison(

@@ -1,4 +1,4 @@
-"""The meaning of "same score"."""
+"""A comparison defines "same score"."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +12,7 @@ from koza.model.arrays import Events, Flags, Floats, Scores
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Two scorers' answers on the same events. NaN means no score, and equals only NaN."""
+    """Two scorers answered the same events. NaN means no score, and equals only NaN."""
 
     events: Events
     expected: Scores
@@ -30,7 +30,7 @@ class Comparison:
 
     @cached_property
     def differences(self) -> Floats:
-        """The largest over the outputs, for each event; infinite where one side has no score."""
+        """Give each event's largest over the outputs, or infinity where one side has no score."""
         expected, actual = self.expected, self.actual
         is_same = (expected == actual) | (np.isnan(expected) & np.isnan(actual))
         with np.errstate(invalid="ignore"):
@@ -39,7 +39,7 @@ class Comparison:
 
     @cached_property
     def allowed(self) -> float:
-        """The tolerance, relative to the largest score where that is above 1."""
+        """Give the tolerance, relative to the largest score where that is above 1."""
         sizes = np.abs(self.expected[np.isfinite(self.expected)])
         return self.tolerance * float(sizes.max(initial=1.0))
 
@@ -67,7 +67,7 @@ class Comparison:
 
 
 def own_scorer(model: Model, name: str = "koza's model") -> Scorer:
-    """koza's evaluator as one side of a comparison."""
+    """Make koza's evaluator one side of a comparison."""
     margin = None
     if isinstance(forest := model, Forest):
 
@@ -88,7 +88,7 @@ def own_scorer(model: Model, name: str = "koza's model") -> Scorer:
 
 
 def scores_in(convention: Convention, source: Scorer, events: Events) -> Scores:
-    """The source's answers, as a file with this convention should give them."""
+    """Give the source's answers, as a file with this convention should give them."""
     if convention.from_margin and source.margin:
         return convention.from_margin(source.margin(events))
     return convention.from_score(source.score(events))

@@ -42,7 +42,7 @@ class Coverage:
 
 @dataclass(frozen=True, eq=False)
 class _Boxes:
-    """For each of some nodes, the values of each input that reach it; both ends are included."""
+    """A node's box holds the values of each input that reach it; both ends are included."""
 
     low: Events
     high: Events
@@ -102,7 +102,7 @@ def cut_probes(
     max_cuts: int,
     random: np.random.Generator,
 ) -> tuple[Events, Coverage]:
-    """For each split, a background event moved onto its cut's two sides and to a missing value."""
+    """Move a background event onto the two sides of each split's cut, and to a missing value."""
     trees, missing = forest.trees, forest.missing
     nodes = all_splits
     if len(nodes) > max_cuts:
@@ -142,7 +142,7 @@ def cut_probes(
 
 
 def slopes(forest: Forest, events: Events) -> Floats:
-    """How far the score follows a change of the sum of leaves."""
+    """Tell how far the score follows a change of the sum of leaves."""
     margins = forest.margin(forest.missing.as_nan(events))
     nudged = margins + 1e-3 * np.eye(forest.n_outputs)[margins.argmax(axis=1)]
     with np.errstate(invalid="ignore"):

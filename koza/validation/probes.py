@@ -42,15 +42,18 @@ def make_probes(
     n_spread: int = 1000,
     splits: NDArray[Any] | None = None,
     dtype: DTypeLike = np.float32,
+    unreduced: Model | None = None,
 ) -> Probes:
     """Spread events over the working range, give some missing values, and put a pair at each cut.
 
     They are the same at every call. A forest with more than `max_cuts` cuts gets a sample of them.
     `splits` are the nodes to probe, if not all; one that is repeated gets several pairs.
+    The source's `unreduced` graph, if given, tells for which events the source has a score.
     """
     random = np.random.default_rng(0)
-    n_spread = min(n_spread, max(_WORK_FOR_SPREAD // sum(node.size for node in model.nodes), 30))
-    spreads = [typical_events(model, -(-n_spread // 3), random, spread) for spread in _SPREADS]
+    guide = unreduced or model
+    n_spread = min(n_spread, max(_WORK_FOR_SPREAD // sum(node.size for node in guide.nodes), 30))
+    spreads = [typical_events(guide, -(-n_spread // 3), random, spread) for spread in _SPREADS]
     spread = random.permutation(np.concatenate(spreads))[:n_spread].astype(dtype)
     max_cuts = min(max_cuts, max(MAX_PROBE_VALUES // model.n_inputs, 1))
     if isinstance(model, Forest):
@@ -162,4 +165,7 @@ def _clear_of_sentinels(events: Events, model: Model) -> Events:
     """A double that only rounds to a sentinel counts as one in koza, but not in every source."""
     if events.dtype == np.float32:
         return events
-    return np.where(np.isnan(model.missing.as_nan(events)), to_float32(events), events)
+    # A range of sentinels may also end between two float32, such as LightGBM's behind a scaler.
+    missing, rounded = model.missing, to_float32(events)
+    is_near = (step_down(missing.sentinel) <= rounded) & (rounded <= step_up(missing.sentinel_end))
+    return np.where(is_near, rounded, events)

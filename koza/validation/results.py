@@ -33,6 +33,7 @@ class Results:
 
     probes: Comparison
     probe_fold: NDArray[Any]  # of each probe event
+    n_probes_left_out: int  # since the source has no score for them
     coverage: Coverage | None
     events: Comparison  # the user's, less those left out; perhaps none
     rows: NDArray[Any]  # the place of each among the user's events
@@ -63,6 +64,14 @@ def is_scored(scores: Scores) -> Flags:
     return np.asarray(~np.isnan(scores).any(axis=1))
 
 
+def require_scores(of_probes: Scores, scorer: str) -> None:
+    """Refuse a comparison that could not fail."""
+    if not is_scored(of_probes).any():
+        raise KozaError(
+            f"{scorer} gives NaN for every event that koza tried, so nothing is checked"
+        )
+
+
 def compare_folds(
     folds: Sequence[ScorerPair], sample: Sample | None, max_cuts: int = MAX_PROBED_CUTS
 ) -> Results:
@@ -73,7 +82,7 @@ def compare_folds(
     fold = sample.fold if sample else np.empty(0, int)
     own, expected, actual = np.empty((3, len(events), model.n_outputs))
     is_compared = np.empty(len(events), bool)
-    probed, coverages = [], []
+    probed, coverages, n_probes = [], [], 0
     for index, pair in enumerate(folds):
         rows = np.flatnonzero(fold == index)
         batches, coverage = pair.probes(max_cuts)
@@ -84,6 +93,7 @@ def compare_folds(
             folded = np.full(kept.sum(), index)
             probed.append((probes[kept], found.expected[kept], found.actual[kept], folded))
         coverages.append(coverage)
+        n_probes += sum(map(len, batches))
 
     if sample and np.isnan(expected).all():
         raise KozaError("the source has no score for any of the events: all hold NaN or infinity")
@@ -93,6 +103,7 @@ def compare_folds(
     return Results(
         probes=folds[0].comparison(*of_probes),
         probe_fold=probe_fold,
+        n_probes_left_out=n_probes - len(probe_fold),
         coverage=Coverage.total(coverages),
         events=compared if is_compared.all() else _part(compared, rows),
         rows=rows,
@@ -112,8 +123,7 @@ def _ask_together(pair: ScorerPair, batches: Sequence[Events]) -> list[_Answers]
             ends = np.cumsum([len(batches[i]) for i in places])[:-1]
             parts = zip(*(np.split(field, ends) for field in found), strict=True)
             answers.update(zip(places, map(_Answers._make, parts), strict=True))
-    if not answers[0].is_compared.any() or np.isnan(answers[0].expected).all():
-        raise KozaError(f"{pair.source.name} gives NaN for every event")
+    require_scores(answers[0].expected, pair.source.name)
     return [answers[i] for i in range(len(batches))]
 
 

@@ -1,4 +1,4 @@
-"""A user's events, with whatever was said about each: label, weight, fold, selection."""
+"""A sample holds a user's events, each with its label, weight, fold and selection."""
 
 from dataclasses import dataclass
 from os import PathLike
@@ -71,7 +71,7 @@ def read_sample(
 
 
 def names_in(given: Any, count: int) -> list[str]:
-    """The columns that `labels` or `weights` names; none, if it holds the values themselves."""
+    """List the columns that `labels` or `weights` names; none, if it holds the values."""
     names = [given] if isinstance(given, str) else given
     is_short = isinstance(names, list | tuple) and len(names) in (1, count)
     return list(names) if is_short and all(isinstance(name, str) for name in names) else []
@@ -80,7 +80,7 @@ def names_in(given: Any, count: int) -> list[str]:
 def _read(
     X: Any, model: Model, labels: list[str], others: list[str]
 ) -> tuple[NDArray[Any], Columns]:
-    """The model's inputs, in float32 only where that loses nothing, and the other columns."""
+    """Read the model's inputs, in float32 only where that loses nothing, and the other columns."""
     first = X[0] if isinstance(X, list | tuple) and X else X
     is_plain = not isinstance(first, str | PathLike | Labelled) and column_names(first) is None
     if is_plain or model.takes_tensors(X):

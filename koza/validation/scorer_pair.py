@@ -20,7 +20,7 @@ SCORERS = ("auto", "native", "builtin")
 
 @dataclass(frozen=True, eq=False)
 class ScorerPair:
-    """One model and its file. Every method takes events in the order of `model`."""
+    """A pair scores one model and its file. Every method takes events in the order of `model`."""
 
     model: Model
     source: Scorer
@@ -28,6 +28,7 @@ class ScorerPair:
     format: Format
     read_back: Model | None = None
     notes: tuple[str, ...] = ()
+    unreduced: Model | None = None  # the source's
 
     @property
     def convention(self) -> Convention:
@@ -35,13 +36,19 @@ class ScorerPair:
 
     @property
     def file_order(self) -> list[int]:
-        """For each input of the file, the model's input of the same name."""
+        """Find, for each input of the file, the model's input of the same name."""
         position = {name: index for index, name in enumerate(self.model.variables)}
         return [position[name] for name in self.file.variables] or list(range(self.model.n_inputs))
 
     def probes(self, max_cuts: int) -> tuple[list[Events], Coverage | None]:
         """Make the source's probes with the file's, whose cuts may lie elsewhere; then doubles."""
-        make = partial(make_probes, self.model, with_nan=self.format.keeps_nan, max_cuts=max_cuts)
+        make = partial(
+            make_probes,
+            self.model,
+            with_nan=self.format.keeps_nan,
+            max_cuts=max_cuts,
+            unreduced=self.unreduced,
+        )
         probes = make()
         batches = [probes.events]
         if isinstance(self.read_back, Forest):
@@ -52,7 +59,7 @@ class ScorerPair:
         return batches, probes.coverage
 
     def source_scores(self, events: Events) -> tuple[Scores, Scores]:
-        """As the source gives them, and as the file should."""
+        """Give the scores as the source does, and as the file should."""
         own = self.source.score(events)
         return own, scores_in(self.convention, replace(self.source, score=lambda _: own), events)
 
@@ -90,7 +97,8 @@ def pair_scorers(
             raise KozaError(f"takes {read_back.n_inputs} inputs, but the model {model.n_inputs}")
     if read_back is not None:
         file = _outputs_by_name(file, read_back.outputs, model.outputs, notes)
-    return ScorerPair(model, _original(source, notes), file, format, read_back, tuple(notes))
+    original = _original(source, notes)
+    return ScorerPair(model, original, file, format, read_back, tuple(notes), source.unreduced)
 
 
 def native_scorer(format: Format, path: Path, fold: tuple[int, int] | None) -> Scorer:
@@ -104,7 +112,7 @@ def native_scorer(format: Format, path: Path, fold: tuple[int, int] | None) -> S
 def _native(
     format: Format, path: Path, fold: tuple[int, int] | None, scorer: str
 ) -> tuple[Scorer | None, str]:
-    """The consumer's own code, or else why it does not run."""
+    """Give the consumer's own code, or else say why it does not run."""
     if scorer == "builtin":
         return None, 'scorer="builtin" (--scorer) keeps the native scorer from running'
     try:
@@ -125,7 +133,7 @@ def _original(source: Source, notes: list[str]) -> Scorer:
 
 
 def _named_as(model: Model, names: Sequence[str], notes: list[str]) -> Model:
-    """The model with the names that the file asks for."""
+    """Give the model the names that the file asks for."""
     if not names:
         return model
     if len(names) != model.n_inputs:

@@ -1,4 +1,4 @@
-"""From a user's labels to what each output of a model should have said."""
+"""These functions turn a user's labels into what each output of a model should have said."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +14,7 @@ from koza.model.labels import label_text, signal_index
 from koza.validation.limits import MAX_CLASSES
 
 Truth = Flags | Floats
-"""(events, outputs): whether the event is of that output's class, or a regression's target."""
+"""This is (events, outputs): whether the event is of that class, or a regression's target."""
 
 
 def truth_of(labels: NDArray[Any], model: Model, signal: object) -> Truth:
@@ -42,7 +42,7 @@ def truth_of(labels: NDArray[Any], model: Model, signal: object) -> Truth:
 
 
 def truth_of_signal(is_signal: Flags, model: Model, signal: object) -> Truth:
-    """For events that were given as signal and as background, whatever the model calls those."""
+    """Label events that were given as signal and as background, whatever the model calls those."""
     if model.n_outputs == 1:
         return is_signal[:, None]
     if model.n_outputs > 2:
@@ -54,7 +54,7 @@ def truth_of_signal(is_signal: Flags, model: Model, signal: object) -> Truth:
 
 
 def class_names(model: Model) -> Sequence[str]:
-    """The class of each of several outputs."""
+    """Name the class of each of several outputs."""
     return model.classes or [str(index) for index in range(model.n_outputs)]
 
 
@@ -73,7 +73,7 @@ def _targets(labels: NDArray[Any], model: Model) -> Floats:
 
 
 def _distinct(labels: NDArray[Any]) -> tuple[list[str], NDArray[Any]]:
-    """The labels that occur, and the index of each event's among them."""
+    """List the labels that occur, and the index of each event's among them."""
     if labels.dtype == object:  # whose items numpy may be unable to sort
         seen: dict[object, int] = {}
         which = np.array([seen.setdefault(label, len(seen)) for label in labels])

@@ -227,3 +227,25 @@ def test_inputs_may_come_as_tensors():
     assert graph.predict({"tracks": tracks, "jet": jet}).tolist() == [[0, 1, 2, 3, 4, 5, 1, 2]]
     with pytest.raises(KozaError, match="input 'tracks' must have the shape"):
         graph.predict({"tracks": tracks.reshape(1, 2, 3), "jet": jet})
+
+
+@pytest.mark.parametrize("model", [random_forest(missing=ROUTED), random_network()])
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda x: apply("fill", x * [0, 1, 2, 3], 1.5),
+        lambda x: apply("tanh", x / [0, 1, 0, 3]),
+    ],
+)
+def test_a_scale_of_zero_keeps_its_meaning(model, step):
+    graph = graph_of(model.applied_to(step(b.input_row(4))), missing=ROUTED)
+    events = np.ones((5, 4))
+    events[:, 0] = events[:, 2] = [-1, 0, 1, np.nan, np.inf]
+    assert_same_scores(simplify(graph).predict(events), graph.predict(events), 1e-12)
+
+
+def test_a_constant_column_in_front_of_a_graph_is_folded():
+    x = b.input_row(2)
+    inner = graph_of(b.take(x, [0]) + apply("tanh", b.take(x, [1]) * 2))
+    graph = prepend(b.concatenate([b.input_row(1), [0.25]]), inner, takes_doubles=False)
+    assert_same_scores(simplify(graph).predict([[1.0]]), [[1 + np.tanh(0.5)]], 1e-12)

@@ -25,16 +25,30 @@ def test_one_row_of_a_table_is_matched_by_name_too():
         np.testing.assert_array_equal(NETWORK.predict(row), NETWORK.predict(EVENTS[0]))
 
 
+def test_a_list_of_named_rows_is_matched_by_name_too():
+    table = pandas.DataFrame(COLUMNS).drop(columns="extra")
+    series = [row for _, row in table.iterrows()]
+    for rows in series, table.itertuples(index=False), table.to_records(), table.to_dict("records"):
+        np.testing.assert_array_equal(NETWORK.predict(list(rows)), NETWORK.predict(EVENTS))
+
+
 def test_scoring_by_name():
     event = {name: column[0] for name, column in COLUMNS.items()}
-    assert NETWORK.predict_map(event) == {"bottom": NETWORK.predict(EVENTS[0])[0, 0]}
-    assert NETWORK.predict_map(COLUMNS)["bottom"].shape == (10,)
+    for row in event, pandas.Series(event), {"jets": [1, 2], **event}:
+        scores = NETWORK.predict_map(row)
+        assert scores == {"bottom": NETWORK.predict(EVENTS[0])[0, 0]}
+        assert isinstance(scores["bottom"], float)
+    jagged = {"jets": [[1.0] * n for n in range(10)], **COLUMNS}
+    for table in jagged, awkward.Array(jagged):
+        assert NETWORK.predict_map(table)["bottom"].shape == (10,)
 
 
 @pytest.mark.parametrize(
     ("events", "cause"),
     [
         (EVENTS[:, :3], r"4 inputs.*not \(10, 3\)"),
+        ([{"x0": 1}, {"x1": 1}], "differ in their names"),
+        ([[10**400, 0, 0, 0]], "plain numbers"),
         ({"x_0": [1]}, "no column 'x0'; did you mean 'x_0'"),
         ({**COLUMNS, "x1": ["a"] * 10}, "column 'x1': events must be plain numbers"),
         ({**COLUMNS, "x1": [1, 2]}, "column 'x1': has 2 events"),

@@ -24,7 +24,7 @@ def stand_in(tmp_path, monkeypatch):
     def make(score, variables=(), **parts):
         native = Scorer("the stand-in", score, variables=tuple(variables))
         format = formats.Format((".test",), print, native=lambda _: native, name="test")
-        monkeypatch.setattr(formats, "for_path", lambda *_: replace(format, **parts))
+        monkeypatch.setattr(formats, "for_path", lambda *_, **__: replace(format, **parts))
         (path := tmp_path / "model.test").write_text("-")
         return path
 

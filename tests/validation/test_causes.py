@@ -7,8 +7,9 @@ from sklearn.ensemble import GradientBoostingClassifier
 
 import koza
 from koza.demo import generated_jets
-from koza.model import Missing
+from koza.model import Graph, Missing
 from koza.model.arrays import step_up, to_float32
+from koza.model.operators import apply
 from tests.support import names, random_forest, random_network, toy_events
 from tests.validation.mutations import inputs_reordered, leaves_changed, tree_dropped, with_trees
 
@@ -105,3 +106,12 @@ def test_no_cause_is_made_up(stand_in):
     changed = [leaves_changed(FOREST, leaf, add=0.1) for leaf in leaves]
     for wrong in (*changed, tree_dropped(FOREST, 3), random_forest(1)):
         assert koza.validate(FOREST, stand_in(wrong.predict)).cause is None
+
+
+def test_a_moved_cut_in_a_graph_is_not_called_rounding(stand_in):
+    def squared(forest):
+        return Graph.like(forest, apply("square", forest.nodes[-1]))
+
+    moved = replace(FOREST, trees=replace(FOREST.trees, cut=step_up(FOREST.trees.cut)))
+    report = koza.validate(squared(FOREST), stand_in(squared(moved).predict))
+    assert not report.passed and "rounding" not in (report.cause or "")

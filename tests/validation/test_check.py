@@ -4,15 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OrdinalEncoder
 
 import koza
 from koza import formats
 from koza.errors import ScoresDiffer
-from koza.model import Graph, building
+from koza.model import Graph, Scorer, Source, building
 from koza.model.operators import apply
+from koza.validation.check import with_reference
 from koza.validation.probes import make_probes
 from tests.graphs import graph_of, random_graph
-from tests.support import random_forest, toy_events
+from tests.support import names, random_forest, toy_events
 
 
 @pytest.mark.parametrize(("name", "runner"), [("cpp", "compiled header"), ("onnx", "ONNX Runtime")])
@@ -83,3 +87,25 @@ def test_the_coverage_owns_up_to_cuts_behind_a_mixing():
 def test_the_probes_of_any_graph_get_scores(seed):
     graph = random_graph(seed)
     assert np.isfinite(graph.predict(make_probes(graph, n_spread=60).events)).mean() > 0.9
+
+
+@pytest.mark.parametrize("function", ["log", "sqrt", "log1p", "arccosh"])
+def test_probes_lie_where_functions_are_defined(function):
+    graph = graph_of(building.reduce("sum", apply(function, building.input_row(30) - 5), [0]))
+    assert np.isfinite(graph.predict(make_probes(graph, with_nan=False).events)).all()
+
+
+def test_a_source_that_scores_no_probe_is_not_taken_for_checked():
+    scorer = Scorer("the source", lambda events: np.full((len(events), 1), np.nan))
+    with pytest.raises(koza.KozaError, match="nothing is checked"):
+        with_reference(Source(random_forest(), lambda: scorer, live=True))
+
+
+def test_probes_take_only_the_categories_that_a_pipeline_knows(tmp_path):
+    random = np.random.default_rng(0)
+    X, y = random.choice([3.0, 7.0, 11.0], (200, 6)), random.integers(2, size=200)
+    forest = RandomForestClassifier(2, max_depth=2, random_state=0)
+    pipeline = make_pipeline(OrdinalEncoder(), forest).fit(X, y)
+    [check] = koza.convert(pipeline, tmp_path / "model.xml", names(6), dtype="float32").checks
+    assert len(check.comparison.events) >= 1000
+    assert check.n_left_out and f"none of {check.n_left_out} others" in str(check)

@@ -72,7 +72,7 @@ def test_cuts_where_the_sigmoid_is_flat(stand_in):
 
 
 def test_a_moved_cut_fails_although_no_sample_holds_it(written, monkeypatch):
-    monkeypatch.setattr(probes, "_MAX_VALUES", 4 * 10)
+    monkeypatch.setattr(probes, "MAX_PROBE_VALUES", 4 * 10)
     forest = random_forest(n_trees=200)
     cut = forest.trees.cut.copy()
     root = forest.trees.roots[np.flatnonzero(~forest.trees.is_leaf[forest.trees.roots])[-1]]

@@ -1,1 +1,1 @@
-"""Exact rewrites: functions from model to model that change no event's score."""
+"""A rewrite turns one model into another, and changes no event's score."""

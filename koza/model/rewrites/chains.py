@@ -138,7 +138,8 @@ def _applied(function: str, x: _Values, is_first: bool, *constants: Floats) -> _
             return _scaled(x, 1 / c)
         case "mask", True, [low, high] if _is_raw(x, ~np.isnan(low)):
             return replace(x, gaps=np.fmax(x.gaps, [low, high, x.gaps[2]]))
-        case "fill", True, [c] if x.chain is None:
+        # Behind a factor of 0, no raw number could stand for the fill.
+        case "fill", True, [c] if x.chain is None and x.factor[x.column >= 0].all():
             fill = np.where(np.isnan(x.gaps[2]), (c - x.bias) / x.factor, x.gaps[2])
             return replace(x, gaps=np.vstack([x.gaps[:2], fill]))
         case "maximum" | "minimum", _, [c] if (np.abs(c) <= _LARGEST_BOUND).all():

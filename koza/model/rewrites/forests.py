@@ -145,6 +145,9 @@ def _trace(output: Node) -> tuple[Positions, list[_Gap], list[Node]]:
                         pending.append((x, index[is_own], columns[is_own]))
                     index = index - x.size
             case Apply() if varying := _monotone_operand(node):
+                if (is_lost := _makes_nan(node, elements)).any():
+                    stops.append(node)
+                    elements, columns = elements[~is_lost], columns[~is_lost]
                 if node.function == "mask" or np.isfinite(FUNCTIONS[node.function].domain_start):
                     gaps.append(_Gap(node, elements, columns))
                 numbers = np.arange(varying.size).reshape(varying.shape)
@@ -160,6 +163,14 @@ def _monotone_operand(node: Apply) -> Node | None:
     varying = [i for i, each in enumerate(node.operands) if not isinstance(each, Constant)]
     is_monotone = len(varying) == 1 and "xyz"[varying[0]] in FUNCTIONS[node.function].monotone
     return node.operands[varying[0]] if is_monotone else None
+
+
+def _makes_nan(node: Apply, elements: Positions) -> Flags:
+    """Tell where a constant makes NaN of a single number, as in 0 / 0 and in 0 * inf."""
+    if node.function not in ("multiply", "divide"):
+        return np.zeros(len(elements), bool)
+    [constant] = [each.values for each in node.operands if isinstance(each, Constant)]
+    return _elements((constant == 0) | np.isinf(constant), node, elements)
 
 
 def _elements(values: NDArray[Any], node: Node, elements: Positions) -> NDArray[Any]:

@@ -1,4 +1,4 @@
-"""A report's plots, as the bytes of PDF and PNG files."""
+"""These functions give a report's plots, as the bytes of PDF and PNG files."""
 
 import warnings
 from collections.abc import Iterator

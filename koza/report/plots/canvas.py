@@ -1,4 +1,4 @@
-"""The look that all plots share."""
+"""All plots share this look."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -64,12 +64,12 @@ def colour(index: int) -> str:
 
 
 def key(label: str, **style: Any) -> Line2D:
-    """An entry of a legend."""
+    """Make an entry of a legend."""
     return Line2D([], [], label=label, **style)
 
 
 def legend_above(figure: Figure, axes: Axes, keys: Sequence[Any]) -> None:
-    """In two columns, where it hides nothing; the figure grows to make room."""
+    """Draw the legend in two columns, where it hides nothing; the figure grows to make room."""
     width, height = _SIZE
     taller = height + 0.21 * ((len(keys) + 1) // 2)
     figure.set_size_inches(width, taller)
@@ -83,7 +83,7 @@ def power_of_ten(exponent: float) -> str:
 
 
 def log_y(axes: Axes, bottom: float, top: float) -> None:
-    """With labels in plain text, since matplotlib's own are mathematics."""
+    """Label the axis in plain text, since matplotlib's own are mathematics."""
     axes.set(yscale="log", ylim=(bottom, top))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: power_of_ten(np.log10(y))))
     axes.yaxis.set_minor_formatter(NullFormatter())

@@ -1,4 +1,4 @@
-"""ROC curves, in the two ways that the field draws them."""
+"""These functions draw ROC curves, in the field's two ways."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -83,7 +83,7 @@ def _overlay(
 
 
 def _n_hidden(axes: Axes, left: float, bottom: float, width: float, height: float) -> int:
-    """The curves and stars that an inset with its tick labels would cover."""
+    """Count the curves and stars that an inset with its tick labels would cover."""
     corners = np.array([[left - 0.1, bottom - 0.1], [left + width + 0.03, bottom + height + 0.05]])
     points = (np.asarray(line.get_xydata()) for line in axes.lines)
     return sum(((corners[0] < xy) & (xy < corners[1])).all(axis=1).any() for xy in points)
@@ -92,7 +92,7 @@ def _n_hidden(axes: Axes, left: float, bottom: float, width: float, height: floa
 def _draw(
     axes: Axes, separations: Sequence[Separation], rejection: Rejection
 ) -> list[tuple[Floats, Floats]]:
-    """Returns the heights of the source's and the file's curve of each class."""
+    """Draw, and return the heights of the source's and the file's curve of each class."""
     curves = []
     for index, each in enumerate(separations):
         source = rejection(each.source.background_at(_EFFICIENCIES))

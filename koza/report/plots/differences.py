@@ -1,4 +1,4 @@
-"""The difference between the two sides, event by event."""
+"""These plots show the difference between the two sides, event by event."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,7 +16,7 @@ _COLOURS = {"your events": BLUE, "probe events": ORANGE}
 
 
 def differences_figure(comparisons: Mapping[str, Comparison]) -> Figure:
-    """On a logarithmic axis, with a bin at the left for 0 and one at the right for no score."""
+    """Draw on a logarithmic axis, with a bin at the left for 0 and at the right for no score."""
     figure, axes = canvas("|File − source|", "Events")
     sizes = [found.differences[np.isfinite(found.differences)] for found in comparisons.values()]
     allowed = [found.allowed for found in comparisons.values()]
@@ -46,7 +46,7 @@ def differences_figure(comparisons: Mapping[str, Comparison]) -> Figure:
 
 
 def scatter_figure(comparisons: Mapping[str, Comparison]) -> Figure:
-    """Each event's worst output. Of many events, a sample that favours the wrong ones is drawn."""
+    """Draw each event's worst output, or of many events a sample that favours the wrong ones."""
     figure, axes = canvas("The source's score, on the file's scale", "File − source")
     allowed = min(found.allowed for found in comparisons.values())
     band = axes.axhspan(-allowed, allowed, color=GREY, alpha=0.12, linewidth=0, label="Tolerance")

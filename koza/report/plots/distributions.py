@@ -1,4 +1,4 @@
-"""Histograms of scores and of residuals. The source is filled, and the file is its outline."""
+"""In these histograms of scores and residuals, the source is filled and the file outlined."""
 
 from typing import Any
 
@@ -52,7 +52,7 @@ def residuals_figure(residuals: Residuals) -> Figure:
 
 
 def _members(output: Output, truth: bool) -> tuple[Flags, Floats]:
-    """The events of one class, and their weights as shares of it."""
+    """Pick the events of one class, and their weights as shares of it."""
     members = output.truth == truth
     weights = output.weights[members]
     return members, weights / weights.sum()
@@ -61,7 +61,7 @@ def _members(output: Output, truth: bool) -> tuple[Flags, Floats]:
 def _overlay(
     axes: Axes, source: Floats, file: Floats, shares: Floats, edges: Floats, colour: str
 ) -> Artist:
-    """Returns the source's area, for the legend."""
+    """Draw both sides, and return the source's area, for the legend."""
     axes.set_xlim(edges[0], edges[-1])
     axes.stairs(_histogram(file, shares, edges), edges, zorder=2, **_OUTLINE)
     return axes.stairs(_histogram(source, shares, edges), edges, fill=True, color=colour, alpha=0.4)
