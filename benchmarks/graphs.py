@@ -24,7 +24,9 @@ from cpp_peers.onnx_runtime_c import Session
 from timing import best_times, duration, heading, row
 
 import koza
+from koza.frameworks.tensorflow import process as tensorflow
 from koza.model import Model, Network
+from koza.spec.options import Options
 
 N_EVENTS = 1536
 BATCH_SIZES = (48, 256, N_EVENTS)
@@ -123,25 +125,11 @@ def as_onnx(
     if path.suffix == ".onnx":
         return onnx.load(path), shapes
     if case["runtime"].startswith("tensorflow"):
-        return from_tensorflow(path, case), shapes
+        content, *_ = tensorflow.call("convert", path.absolute(), Options(**case["options"]))
+        return onnx.load_from_string(content), shapes
     if isinstance(model, Network):
         return network_proto(model), [[model.n_inputs]]
     raise koza.KozaError("there is no ONNX form of it to compare with")
-
-
-def from_tensorflow(path: Path, case: dict[str, Any]) -> onnx.ModelProto:
-    from tf2onnx import convert, tf_loader  # which take seconds to import
-
-    inputs, outputs = (
-        [each["name"] if ":" in each["name"] else each["name"] + ":0" for each in case[side]]
-        for side in ("inputs", "outputs")
-    )
-    if path.is_dir():
-        graph, found, outputs = tf_loader.from_saved_model(str(path), None, None)
-        inputs = sorted(found, key=inputs.index)
-    else:
-        graph, inputs, outputs = tf_loader.from_graphdef(str(path), inputs, outputs)
-    return convert.from_graph_def(graph, input_names=inputs, output_names=outputs, opset=17)[0]
 
 
 def report(job: str, ours: float, theirs: float) -> None:

@@ -221,7 +221,7 @@ def _centre_and_width(values: Floats) -> Ellipsoid:
     """A flag is as typical when it is 0 as when it is 1, however rare one was in the trials."""
     centre, width = values.mean(axis=(0, 1)), values.std(axis=(0, 1))
     is_flag = ((values == 0) | (values == 1)).all(axis=(0, 1))
-    is_fixed = width <= _ROUNDING * np.abs(centre)
+    is_fixed = width <= np.maximum(_ROUNDING * np.abs(centre), 1 / _LARGEST)
     return Ellipsoid(centre, np.where(is_flag | is_fixed, 1.0, width))
 
 

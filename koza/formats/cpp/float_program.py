@@ -1,7 +1,6 @@
 """A graph becomes the body of a C++ function that computes its layers in vectors of float.
 
-The function is a template. For one event, a vector holds neighbouring elements of a value; for a
-block, it holds one element of neighbouring events. kernels/in_float.hpp has both spellings.
+The function is a template, which serves one event and a block of events alike.
 """
 
 import math
@@ -9,23 +8,27 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from koza.formats.cpp.loops import Index, Loop, for_each, run_length
+from koza.formats.cpp.loops import Index, run_length
 from koza.formats.cpp.memory import Buffer
-from koza.formats.cpp.program import Access, Program, is_view
-from koza.formats.cpp.source import PANEL, Tables, float_literal
-from koza.model.operators import Apply, Dense, Input, Node, Rearrange, Reduce
+from koza.formats.cpp.program import Program, field_for, is_view
+from koza.formats.cpp.source import PANEL, Tables
+from koza.formats.cpp.spelling import Access, Scalars, Vectors
+from koza.model.operators import Apply, Dense, Input, Lookup, Node, Rearrange, Reduce
 from koza.model.precision import Range
 
 _CACHED_EVENT_BYTES, _LARGEST_EVENT_BYTES = 12_000, 160_000  # in a block of floats
 
 
 class FloatProgram(Program):
-    """Each buffer holds one row an element, with a place for each event of the block."""
+    """It returns early if no event lies in the range where float is accurate enough."""
+
+    is_by_event = False
 
     def __init__(
         self, nodes: Sequence[Node], structs: dict[Node, str], tables: Tables, accurate: Range
     ) -> None:
         self.in_float, self.ellipsoids = accurate.nodes, accurate.ellipsoids
+        self.vectors = Vectors(tables)
         self.rounded: dict[Node, Buffer] = {}  # the values in double that nodes in float take
         super().__init__(nodes, structs, tables)
 
@@ -46,9 +49,8 @@ class FloatProgram(Program):
             if isinstance(node, Rearrange):
                 sizes = [each.size for each in node.operands]
                 taken = np.bincount(node.index.ravel()[reaches[node]], minlength=sum(sizes)) > 0
-                for each, part in zip(
-                    node.operands, np.split(taken, np.cumsum(sizes)), strict=False
-                ):
+                parts = np.split(taken, np.cumsum(sizes)[:-1])
+                for each, part in zip(node.operands, parts, strict=True):
                     reaches[each] |= part
             elif node.kind in ("add", "subtract", "multiply", "divide", "float32"):
                 for each in node.operands:
@@ -65,11 +67,11 @@ class FloatProgram(Program):
         centre, radius = self.ellipsoids[node]
         period = min(math.lcm(len(centre), PANEL), _whole_panels(node.size))
         names = [self.tables.add("float", np.resize(each, period)) for each in (centre, 1 / radius)]
-        arguments = ", ".join([self.use(buffer), *names, "is_outside"])
+        arguments = ", ".join([self.use(buffer).name, *names, "is_outside"])
         self.steps.append([f"if (!check_range<block, {node.size}>({arguments})) return;"])
 
     def needs_buffer(self, node: Node) -> bool:
-        if node in self.ellipsoids and isinstance(node, Apply):
+        if node in self.ellipsoids and isinstance(node, Apply | Lookup):
             return not self.in_float.issuperset(self.users[node])
         is_result = node is self.nodes[-1] and node in self.in_float and not is_view(node)
         return is_result or super().needs_buffer(node)
@@ -87,16 +89,18 @@ class FloatProgram(Program):
         if (np.diff(index) != 1).any() and (x.size == n_in or x.size <= base.size):
             base, index = x, np.arange(x.size)
         source = self.rounded.get(base) or self.buffer_of(base)
-        run = run_length(np.diff(index) == 1, n_in)
         rows = f"Rows<{x.size // n_in}, {n_in}, {index[0]}>"
         if (np.diff(index) != 1).any():
-            rows = (
-                f"Windows<{x.size // n_in}, {n_in // run}, {self.tables.add('int', index[::run])}>"
-            )
+            run = run_length(np.diff(index) == 1, n_in)
+            starts = self.tables.add("int", index[::run])
+            rows = f"Windows<{x.size // n_in}, {n_in // run}, {starts}>"
         target = self.new_buffer(node)
         kernel = f"dense32<block, {self.structs[node]}, {rows}>"
-        self.steps.append([f"{kernel}({self.use(source)}, {self.use(target)});"])
+        self.steps.append([f"{kernel}({self.use(source).name}, {self.use(target).name});"])
         return target
+
+    def spelling_of(self, node: Node) -> Scalars:
+        return self.vectors if node in self.in_float else self.scalars
 
     def holds(self, node: Node) -> bool:
         return node in self.stored or node in self.rounded
@@ -106,10 +110,10 @@ class FloatProgram(Program):
             return "Sum total;", f"total.add({term});", "total.rounded()"
         return super().accumulation(node, first, term)
 
-    def value(self, node: Node, index: Index, reads: list[Access], owner: Node | None) -> str:
-        if owner in self.in_float and node in self.rounded:
-            return self.field(reads, self.read(self.rounded[node], index, owner))
-        return super().value(node, index, reads, owner)
+    def value(self, node: Node, index: Index, reads: list[Access], spelling: Scalars) -> str:
+        if spelling is self.vectors and node in self.rounded:
+            return field_for(reads, spelling.read(self.use(self.rounded[node]), index))
+        return super().value(node, index, reads, spelling)
 
     def applied(self, function: str, operands: list[str], node: Node) -> str:
         if function == "float32" and self.in_float.issuperset(self.users[node] or [node]):
@@ -118,50 +122,6 @@ class FloatProgram(Program):
             return super().applied(function, operands, node)
         call = f"{function}({', '.join(operands)})"
         return f"opaque({call})" if self.is_summed(node) else call
-
-    def number(self, value: float, owner: Node | None) -> str:
-        if owner in self.in_float:
-            return f"splat({float_literal(value)})"
-        return super().number(value, owner)
-
-    def constants(self, values: Index, index: Index, owner: Node | None) -> Access:
-        if owner not in self.in_float:
-            return super().constants(values, index, owner)
-        name = self.tables.add("float", np.pad(values, (0, PANEL)))
-        return Access(index, lambda at, is_run: f"entries<block, {is_run:d}>({name} + {at})")
-
-    def read(self, buffer: Buffer, index: Index, owner: Node | None) -> Access:
-        if owner not in self.in_float:
-            return super().read(buffer, index, owner)
-        self.use(buffer)
-        return Access(
-            index, lambda at, is_run: f"read<block, {is_run:d}>(&{self.element(buffer, at)})"
-        )
-
-    def written(self, buffer: Buffer, index: Index, owner: Node | None) -> Access:
-        if owner not in self.in_float:
-            return super().written(buffer, index, owner)
-        self.use(buffer)
-        return Access(index, lambda at, _: f"store(&{self.element(buffer, at)}, {{}});")
-
-    def element(self, buffer: Buffer, offset: str) -> str:
-        if buffer is self.output:
-            return super().element(buffer, offset)
-        return f"{buffer.name}[({offset}) * block + e]"
-
-    def heads(
-        self, loops: list[Loop], target: Buffer, owner: Node | None
-    ) -> tuple[list[str], Loop | None]:
-        """A vector that runs past the end of a row is put right by the next row."""
-        if target is self.output:
-            return super().heads(loops, target, owner)
-        heads = [loop.head() for loop in reversed(loops)]
-        if owner not in self.in_float:
-            return [*heads, for_each("e", "block")], None
-        events = for_each("e", "block", "lanes")
-        if not loops or any(loops[0].stride(i) not in (0, 1) for i in range(len(loops[0].offsets))):
-            return [*heads, events], None
-        return [*heads[:-1], loops[0].head("step<block>"), events], loops[0]
 
     def new_buffer(self, node: Node, type: str = "double") -> Buffer:
         if node not in self.in_float and type == "double":

@@ -9,6 +9,7 @@ class Buffer:
     name: str
     type: str
     size: int  # numbers an event
+    is_by_event: bool = True  # else each element has a row, with a place for each event of a block
     room: int = 0  # with its padding
     first_use: int = 0
     last_use: int = 0
@@ -17,6 +18,12 @@ class Buffer:
     @property
     def end(self) -> int:
         return self.start + self.room
+
+    def element(self, offset: str) -> str:
+        """Spell one element of the event `e`."""
+        if self.is_by_event:
+            return f"{self.name}[{self.size} * e + {offset}]"
+        return f"{self.name}[({offset}) * block + e]"
 
 
 def place(buffers: Iterable[Buffer]) -> int:

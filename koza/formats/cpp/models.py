@@ -18,7 +18,7 @@ from koza.model.precision import float32_range
 from koza.model.switch import Switch
 
 _TREE_BLOCK = 256
-_TREE_BLOCK_BYTES = 120_000
+_TREE_BLOCK_BYTES = 64_000
 
 _IN_DOUBLE = """\
 template <class Number>

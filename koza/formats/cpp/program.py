@@ -5,15 +5,15 @@ one value only changes the indices with which its users read. All other nodes ge
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
 from koza.formats.cpp.functions import parameters
-from koza.formats.cpp.loops import Index, Loop, find_loops, for_each, nested, offset, repeats
+from koza.formats.cpp.loops import Index, Loop, find_loops, nested, offset, repeats
 from koza.formats.cpp.memory import Buffer, place
 from koza.formats.cpp.source import PANEL, Tables, keys_of
+from koza.formats.cpp.spelling import Access, Scalars
 from koza.model.operators import (
     Apply,
     Bin,
@@ -38,18 +38,14 @@ _EXACT = {*_CONDITIONS, "minimum", "maximum", "relu", "abs", "where", "fill", "m
 _ELEMENTWISE = Apply, Bin, Lookup
 
 
-class Access(NamedTuple):
-    """A loop reads or writes these elements. `spell` gets their offset, and if they are a run."""
-
-    index: Index
-    spell: Callable[[str, bool], str]
-
-
 class Program:
-    """Each buffer holds one row an event. `structs` names the tables of the nodes with a kernel."""
+    """`structs` names the template arguments of each node that has a kernel."""
+
+    is_by_event = True
 
     def __init__(self, nodes: Sequence[Node], structs: dict[Node, str], tables: Tables) -> None:
         self.nodes, self.structs, self.tables = nodes, structs, tables
+        self.scalars = Scalars(tables)
         self.functions: set[str] = set()
         self.decisive = decisive_nodes(nodes)
         self.users: dict[Node, list[Node]] = defaultdict(list)
@@ -60,11 +56,11 @@ class Program:
         self.buffers: list[Buffer] = []
         self.stored: dict[Node, Buffer] = {}
         self.depth: dict[Node, int] = {}  # of the expression that computes each node
-        self.output = Buffer("y", "double", nodes[-1].size)
 
         for node in nodes:
             self.visit(node)
-        self.copy(self.output, np.arange(nodes[-1].size), nodes[-1], np.arange(nodes[-1].size))
+        index = np.arange(nodes[-1].size)
+        self.assign(Buffer("y", "double", len(index)), index, nodes[-1], index, self.scalars)
         self.room = {
             type: place(each for each in self.buffers if each.type == type)
             for type in ("double", "float")
@@ -89,7 +85,7 @@ class Program:
     def visit(self, node: Node) -> None:
         depth = 1 + max((self.depth[each] for each in node.operands), default=0)
         if isinstance(node, Input):
-            self.stored[node] = Buffer("x", "Number", node.size)
+            self.stored[node] = Buffer("x", "Number", node.size, self.is_by_event)
         elif self.needs_buffer(node) or depth > _DEEPEST_EXPRESSION:
             self.buffer_of(node)
         self.depth[node] = 0 if node in self.stored else depth
@@ -153,7 +149,7 @@ class Program:
 
     def call(self, kernel: str, operands: list[Buffer], node: Node, count: str = "n") -> Buffer:
         target = self.new_buffer(node)
-        names = ", ".join(self.use(each) for each in [*operands, target])
+        names = ", ".join(self.use(each).name for each in [*operands, target])
         self.steps.append([f"{kernel}({names}, {count});"])
         return target
 
@@ -162,24 +158,25 @@ class Program:
         for operand in node.operands:
             places = np.flatnonzero((index >= start) & (index < start + operand.size))
             if len(places):
-                self.copy(target, places, operand, index[places] - start)
+                # Vectors would spill into the places of the other operands.
+                self.assign(target, places, operand, index[places] - start, self.scalars)
             start += operand.size
         return target
 
     def reduce(self, node: Reduce) -> Buffer:
-        [x] = node.operands
+        [x], spelling = node.operands, self.spelling_of(node)
         length = x.shape[node.axis]
         index = np.moveaxis(np.arange(x.size).reshape(x.shape), node.axis, -1).ravel()
         reads: list[Access] = []
-        term = self.value(x, index, reads, node)
+        term = self.value(x, index, reads, spelling)
         if not all(repeats(each.index[None], length) for each in reads):
             self.buffer_of(x)
-            term = self.value(x, index, reads := [], node)
+            term = self.value(x, index, reads := [], spelling)
         target = self.new_buffer(node)
-        write = self.written(target, np.arange(node.size), node)
+        write = spelling.written(self.use(target), np.arange(node.size))
         outer = find_loops([each.index[::length] for each in reads] + [write.index], "i")
         inner = find_loops([each.index[:length] for each in reads] or [index[:length]], "j")
-        heads, runs = self.heads(outer, target, node)
+        heads, runs = spelling.heads(outer, target)
         first = self.spelled(reads, outer, [], runs)
         *_, result = self.spelled([*reads, write], outer, [], runs)
         start, step, total = self.accumulation(
@@ -195,63 +192,61 @@ class Program:
 
     def accumulation(self, node: Reduce, first: str, term: str) -> tuple[str, str, str]:
         """Spell how a reduction starts, how it takes each term, and its result."""
-        start = self.number(_NEUTRAL[node.reduction], node) if node.reduction in _NEUTRAL else first
+        start = (
+            self.scalars.number(_NEUTRAL[node.reduction]) if node.reduction in _NEUTRAL else first
+        )
         step = self.applied(_REDUCTIONS[node.reduction], ["total", term], node)
         return f"auto total = {start};", f"total = {step};", "total"
 
     def fill(self, target: Buffer, node: Node) -> Buffer:
         index = np.arange(node.size)
-        self.assign(target, index, node, index, node)
+        self.assign(target, index, node, index, self.spelling_of(node))
         return target
 
-    def copy(self, target: Buffer, places: Index, node: Node, index: Index) -> None:
-        """Fill a part of the target, and touch nothing else in it."""
-        self.assign(target, places, node, index, None)
+    def spelling_of(self, node: Node) -> Scalars:
+        return self.scalars
 
     def assign(
-        self, target: Buffer, places: Index, node: Node, index: Index, owner: Node | None
+        self, target: Buffer, places: Index, node: Node, index: Index, spelling: Scalars
     ) -> None:
+        """Write the node's elements at `index` to these places of the target."""
         reads: list[Access] = []
-        value = self.value(node, index, reads, owner)
-        accesses = [*reads, self.written(target, places, owner)]
+        value = self.value(node, index, reads, spelling)
+        accesses = [*reads, spelling.written(self.use(target), places)]
         loops = find_loops([each.index for each in accesses], "i")
-        heads, runs = self.heads(loops, target, owner)
+        heads, runs = spelling.heads(loops, target)
         *operands, result = self.spelled(accesses, loops, [], runs)
         self.steps.append(nested(heads, [result.format(value.format(*operands))]))
 
-    # Expressions. The `owner` is the node whose loop they stand in, if that is not a plain copy.
+    # Expressions
 
-    def value(self, node: Node, index: Index, reads: list[Access], owner: Node | None) -> str:
+    def value(self, node: Node, index: Index, reads: list[Access], spelling: Scalars) -> str:
         """Spell the node's elements at `index`, with a field to format for each of the `reads`."""
         if node in self.stored:
-            return self.field(reads, self.read(self.stored[node], index, owner))
+            return field_for(reads, spelling.read(self.use(self.stored[node]), index))
         match node:
             case Constant():
                 values = node.values.ravel()
                 if len(np.unique(values[index].view(np.uint64))) == 1:
-                    return self.number(values[index[0]], owner)
-                return self.field(reads, self.constants(values, index, owner))
+                    return spelling.number(values[index[0]])
+                return field_for(reads, spelling.constants(values, index))
             case Rearrange():
-                return self.value(node.operands[0], node.index.ravel()[index], reads, owner)
+                return self.value(node.operands[0], node.index.ravel()[index], reads, spelling)
             case Apply():
                 operands = [
-                    self.value(each, _broadcast(each, node, index), reads, owner)
+                    self.value(each, _broadcast(each, node, index), reads, spelling)
                     for each in node.operands[: len(parameters(node.function))]
                 ]
                 return self.applied(node.function, operands, node)
             case Bin():
-                x = self.value(node.operands[0], index, reads, owner)
+                x = self.value(node.operands[0], index, reads, spelling)
                 return f"bin_of({self.tables.add('Key64', keys_of(node.edges))}, {x})"
         assert isinstance(node, Lookup)
         row, column = np.divmod(index, node.table[0].size)
-        x = self.value(node.operands[0], row, reads, owner)
-        place = self.field(reads, Access(column, lambda offset, _: offset))
+        x = self.value(node.operands[0], row, reads, spelling)
+        place = field_for(reads, Access(column, lambda offset, _: offset))
         table = self.tables.doubles(node.table)
         return f"table_entry<{node.table[0].size}>({table}, {x}, {place})"
-
-    def field(self, reads: list[Access], access: Access) -> str:
-        reads.append(access)
-        return f"{{{len(reads) - 1}}}"
 
     def applied(self, function: str, operands: list[str], node: Node) -> str:
         self.functions.add(function)
@@ -278,34 +273,7 @@ class Program:
             for reader in (self.readers(user) if isinstance(user, Rearrange) else [user])
         ]
 
-    def number(self, value: float, owner: Node | None) -> str:
-        bits = np.float64(value).view(np.uint64)
-        return repr(float(value)) if np.isfinite(value) else f"as_double(std::uint64_t({bits:#x}))"
-
-    def constants(self, values: Index, index: Index, owner: Node | None) -> Access:
-        name = self.tables.doubles(values)
-        return Access(index, lambda offset, _: f"as_double({name}[{offset}])")
-
-    def read(self, buffer: Buffer, index: Index, owner: Node | None) -> Access:
-        self.use(buffer)
-        convert = "{}" if buffer.type == "double" else "as_double({})"
-        return Access(index, lambda offset, _: convert.format(self.element(buffer, offset)))
-
-    def written(self, buffer: Buffer, index: Index, owner: Node | None) -> Access:
-        self.use(buffer)
-        value = "{}" if buffer.type == "double" else "as_float({})"
-        return Access(index, lambda offset, _: f"{self.element(buffer, offset)} = {value};")
-
     # Loops and buffers
-
-    def element(self, buffer: Buffer, offset: str) -> str:
-        return f"{buffer.name}[{buffer.size} * e + {offset}]"
-
-    def heads(
-        self, loops: list[Loop], target: Buffer, owner: Node | None
-    ) -> tuple[list[str], Loop | None]:
-        """Give the heads of the loops, outermost first, and the loop that takes whole vectors."""
-        return [for_each("e", "n"), *(loop.head() for loop in reversed(loops))], None
 
     def spelled(
         self, accesses: list[Access], outer: list[Loop], inner: list[Loop], runs: Loop | None
@@ -319,17 +287,24 @@ class Program:
         ]
 
     def new_buffer(self, node: Node, type: str = "double") -> Buffer:
-        buffer = Buffer(f"v{len(self.buffers)}", type, node.size, node.size, len(self.steps))
+        name = f"v{len(self.buffers)}"
+        buffer = Buffer(name, type, node.size, self.is_by_event, node.size, len(self.steps))
         self.buffers.append(buffer)
         return buffer
 
-    def use(self, buffer: Buffer) -> str:
+    def use(self, buffer: Buffer) -> Buffer:
+        """Keep the buffer until the step that is being written."""
         buffer.last_use = len(self.steps)
-        return buffer.name
+        return buffer
 
 
 def is_view(node: Node) -> bool:
     return isinstance(node, Rearrange) and len(node.operands) == 1
+
+
+def field_for(reads: list[Access], access: Access) -> str:
+    reads.append(access)
+    return f"{{{len(reads) - 1}}}"
 
 
 def _broadcast(operand: Node, node: Node, index: Index) -> Index:

@@ -14,7 +14,7 @@ _LINES = """\
 #include {header}
 
 // inputs: {names}
-std::vector<double> score(const std::vector<float>& inputs{parameter}) {{
+std::vector<double> score(const std::vector<{number}>& inputs{parameter}) {{
   static const bool is_sound = {namespace}::self_test();
   if (!is_sound) throw std::runtime_error("this build of {namespace} gives wrong scores");
   if (inputs.size() != {namespace}::n_inputs) throw std::invalid_argument("wrong number of inputs");
@@ -26,12 +26,13 @@ std::vector<double> score(const std::vector<float>& inputs{parameter}) {{
 
 
 def usage(model: Model, path: Path) -> str:
-    namespace, has_folds, _ = read_interface(path)
+    namespace, has_folds, takes_doubles = read_interface(path)
     return _LINES.format(
         # An #include knows no escapes.
         header=f"<{path.name}>" if '"' in path.name else f'"{path.name}"',
         names=literals(model.variables),
         namespace=namespace,
+        number="double" if takes_doubles and model.takes_doubles else "float",
         parameter=", std::uint64_t event_number" * has_folds,
         argument="event_number, " * has_folds,
     )

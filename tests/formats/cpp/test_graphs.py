@@ -118,7 +118,7 @@ def image():
 
 def test_large_graphs_run_in_float_within_the_stack_and_without_huge_tables(tmp_path):
     cases = {"objects": deep_set(4500), "image": image()}
-    assert_all_right(cases, tmp_path, flags=["-O2", "-Wstack-usage=270000"])
+    assert_all_right(cases, tmp_path, flags=["-O2", "-Wstack-usage=140000"])
     for name in cases:
         text = (tmp_path / f"{name}.h").read_text()
         assert "runs_in_float = true" in text

@@ -176,8 +176,9 @@ def test_the_self_test_fails_when_scores_or_missing_values_are_spoiled(tmp_path)
 
 @pytest.mark.parametrize("fold_by", [None, "n"])
 def test_the_usage_lines_compile_and_give_the_scores(fold_by, tmp_path):
-    model = random_forest(n_outputs=3)
+    model = replace(random_network(widths=(4, 3)), takes_doubles=fold_by is None)
     write([model, model] if fold_by else model, path := tmp_path / "b-tag.h", fold_by=fold_by)
+    assert ("vector<double>& inputs" in FORMAT.usage(model, path)) == model.takes_doubles
     arguments = "{0.5, -0.25, 1, 0}" + (", 7" if fold_by else "")
     main = f'int main() {{ for (double y : score({arguments})) std::printf("%.17g ", y); }}'
     printed = run_cpp(

@@ -11,11 +11,12 @@ struct Numbers {
 
 // How many events of so many bytes are copied at a time.
 constexpr std::size_t events_at_a_time(std::size_t bytes) {
-  return std::clamp<std::size_t>(32768 / bytes, 1, 256);
+  const std::size_t fitting = std::clamp<std::size_t>(24576 / bytes, 1, 384);
+  return fitting < 48 ? fitting : fitting - fitting % 48;  // whole blocks of the dense kernels
 }
 
 // Room for one call. A small one is on the stack.
-template <class Room, bool is_small = sizeof(Room) <= 128 * 1024>
+template <class Room, bool is_small = sizeof(Room) <= 64 * 1024>
 class Scratch {
  public:
   Scratch() {}
@@ -31,22 +32,18 @@ template <class Room>
 class Scratch<Room, false> {
  public:
   Scratch() {
-    while (slot().is_taken.load(std::memory_order_relaxed) ||
-           slot().is_taken.exchange(true, std::memory_order_acquire)) {
-      index = (index + 1) % n_slots;
+    while (is_taken[index].load(std::memory_order_relaxed) ||
+           is_taken[index].exchange(true, std::memory_order_acquire)) {
+      index = (index + 1) % n_rooms;
     }
   }
   Scratch(const Scratch&) = delete;
-  ~Scratch() { slot().is_taken.store(false, std::memory_order_release); }
-  Room* operator->() { return &slot().room; }
+  ~Scratch() { is_taken[index].store(false, std::memory_order_release); }
+  Room* operator->() { return &rooms[index]; }
 
  private:
-  struct Slot {
-    std::atomic<bool> is_taken;
-    Room room;
-  };
-  static constexpr std::size_t n_slots = std::clamp<std::size_t>((64 << 20) / sizeof(Room), 1, 256);
-  static inline Slot slots[n_slots];
-  Slot& slot() { return slots[index]; }
+  static constexpr std::size_t n_rooms = std::clamp<std::size_t>((64 << 20) / sizeof(Room), 1, 256);
+  static inline std::atomic<bool> is_taken[n_rooms];
+  static inline Room rooms[n_rooms];
   std::size_t index = 0;
 };
