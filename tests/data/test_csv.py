@@ -215,6 +215,10 @@ def test_a_packed_file_that_is_cut_short(tmp_path):
         read_events(path)
 
 
+def test_comments_above_a_header_without_events(saved):
+    assert as_lists(saved("# one\n# two\n\na;b\n")) == {"a": [], "b": []}
+
+
 def test_a_header_above_rows_of_mostly_text(saved):
     assert as_lists(saved("# n,a,b\n1,x,y\n")) == {"# n": [1], "a": ["x"], "b": ["y"]}
 

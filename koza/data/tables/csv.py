@@ -51,7 +51,8 @@ class _Csv(Table):
     def checked_type(self, name: str, *, may_be_text: bool) -> np.dtype[Any]:
         column, dtype = self._columns[name], np.dtype(self.types[name])
         if column.dtype == TEXT and not may_be_text:
-            raise KozaError(f"column {name!r} holds text, not numbers: {column.first_word}")
+            rule = "numbers have no units or thousands separators, and one decimal mark a file"
+            raise KozaError(f"column {name!r} holds text, not numbers: {column.first_word}; {rule}")
         # No number gives back a plus sign, a leading zero, or more digits than it holds.
         code = r"^(\+|-?0\d)" + (r"|^-?\d{16,}$" if dtype == FLOAT else "")
         codes = (_matches(batch[0], code).true_count for batch in self._batches([column.place]))
@@ -122,10 +123,10 @@ def _parse(
         require_distinct(names := [name or f"column{i}" for i, name in enumerate(header.names)])
         columns = {name: _Column(2 * index) for index, name in enumerate(names)}
         schema = pa.schema((str(i), "double" if i % 2 else "string") for i in range(2 * len(names)))
-        row, count, empty_row, coming = 1, 0, 0, splitter.submit(next, blocks, [])
+        row, count, empty_row, coming = 1, 0, 0, splitter.submit(lambda: next(blocks, []))
         with pa.ipc.new_file(stored, schema) as writer:
             while block := coming.result():
-                coming = splitter.submit(next, blocks, [])
+                coming = splitter.submit(lambda: next(blocks, []))  # while this block is typed
                 pairs = zip(columns.values(), block, strict=True)
                 arrays = [a for c, cells in pairs for a in (cells, c.add(cells, row, has_commas))]
                 if header.separator != "," and any(each.has_commas for each in columns.values()):
@@ -134,11 +135,12 @@ def _parse(
                 # In a file of one column, an empty cell is how pandas writes NaN.
                 if len(block) > 1 and all(cells.null_count for cells in block):
                     is_event = np.any([cells.is_valid() for cells in block], axis=0)
-                    empty_row = empty_row or min(row + np.flatnonzero(~is_event), default=0)
+                    empty_row = empty_row or int(min(row + np.flatnonzero(~is_event), default=0))
                     batch = batch.filter(is_event)
                 writer.write_batch(batch)
                 row, count = row + len(block[0]), count + len(batch)
         stored.flush()
+        # A separator at the end of each line leaves a column with neither name nor values.
         columns = {n: c for n, c in columns.items() if n in header.names or c.numbers + c.words}
         return columns, count, empty_row, pa.OSFile(f"/dev/fd/{stored.fileno()}")
 

@@ -58,7 +58,8 @@ def _header(lines: list[str], event: int, separator: str) -> Header | None:
         rows.update((reader.line_num, row) for row in reader if "".join(row).strip())
     if not (above := [line for line in rows if line <= event]):
         return None
-    width = mode([*map(len, rows.values())][len(above) if max(rows) > event else len(rows) // 2 :])
+    widths = [*map(len, rows.values())]
+    width = mode(widths[len(above) :] or widths[len(rows) // 2 :][::-1])
     fitting = [line for line in rows if len(rows[line]) == width]
     # A spreadsheet pads a title with empty cells, and no title stands above an event.
     half = max(sum(map(bool, rows[line])) for line in fitting) // 2
