@@ -42,7 +42,7 @@ def _encoded(encoder: Any, features: Features, widths: Sequence[int]) -> Feature
         if np.isnan(own).any():
             features = features._replace(has_learned_nan=True)
         elif encoder.handle_unknown == "error":
-            features = features.without_nan(x)
+            features = features.without_nan(x).without_nan(encode(x, own, own, np.nan))
         if widths[index]:
             parts.append(_codes(x, own, partial(_own_codes, encoder, index, outputs)))
     if not parts:

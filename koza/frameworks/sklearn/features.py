@@ -5,7 +5,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
+from koza.model.arrays import Events, Flags
+from koza.model.building import concatenate, reshape
 from koza.model.operators import Node, apply
+from koza.model.traversal import evaluate, ordered
 
 
 class Features(NamedTuple):
@@ -27,6 +30,13 @@ class Features(NamedTuple):
     def becoming(self, node: Node, dtype: DTypeLike | None = None) -> Self:
         types = (self.dtype if dtype is None else np.dtype(dtype),) * node.size
         return self._replace(node=node, types=types)
+
+    def refused_values(self, events: Events) -> Flags:
+        """Tell for each event which of the values that must not be NaN are."""
+        if not self.refusing_nan:
+            return np.zeros((len(events), 0), bool)
+        checked = concatenate([reshape(node, -1) for node in self.refusing_nan])
+        return np.asarray(np.isnan(evaluate(ordered(checked), events)))
 
     def without_nan(self, node: Node | None = None) -> Self:
         return self._replace(refusing_nan=(*self.refusing_nan, node or self.node))

@@ -16,11 +16,11 @@ from koza.frameworks.sklearn.steps import NamedEstimator, flattened
 from koza.frameworks.sklearn.transformers import after_steps, require_dense, require_width
 from koza.model import Forest, Model, Scorer, Source
 from koza.model.arrays import Events, Flags, Scores, step_down, step_up, to_float32
-from koza.model.building import clip, concatenate, input_row, reshape
+from koza.model.building import clip, input_row
 from koza.model.operators import Apply, Constant, Node, SumTrees, apply
 from koza.model.rewrites.composition import prepend, simplify
 from koza.model.switch import Switch
-from koza.model.traversal import evaluate, ordered
+from koza.model.traversal import ordered
 from koza.spec.options import Options
 
 _ARITHMETIC = ("add", "subtract", "multiply", "divide", "square", "minimum", "maximum", "inexact")
@@ -87,16 +87,17 @@ def _behind(
             )
         notes = (*notes, f"the cuts are exact for events that enter the Pipeline as {dtype}")
     columns = _clear_of_sentinels(features.node, model)
-    graph = prepend(
-        columns, model, takes_doubles=dtype == "float64", takes_nan=_takes_nan(features)
-    )
+    graph = prepend(columns, model, takes_doubles=dtype == "float64")
+    takes_nan = graph.missing.takes_nan & _takes_nan(features, graph.n_inputs)
     learned = model.missing.learned or features.has_learned_nan
-    missing = replace(graph.missing, learned=learned)
+    missing = replace(graph.missing, takes_nan=takes_nan, learned=learned)
     graph = replace(graph, inputs=inputs_of(steps[0].estimator), missing=missing, notes=notes)
+    graph = resolve_inexact(graph)
     return replace(
         inner,
-        model=simplify(resolve_inexact(graph)),
-        original=original and (lambda: _after_steps(steps, dtype, model, original())),
+        model=simplify(graph),
+        unreduced=graph,
+        original=original and (lambda: _after_steps(steps, features, dtype, model, original())),
     )
 
 
@@ -112,7 +113,8 @@ def _depends_on_type(columns: Node, model: Model) -> bool:
     for node in steps:
         match node:
             case Apply(function="fill", operands=(_, Constant(values=fill))):
-                if np.ptp(np.searchsorted(cuts, [fill, to_float32(fill)], "right"), axis=0).any():
+                double, single = (cuts.searchsorted(x, "right") for x in (fill, to_float32(fill)))
+                if np.any(double != single):
                     return True
     return False
 
@@ -127,30 +129,32 @@ def _clear_of_sentinels(x: Node, model: Model) -> Node:
     return apply("monotone_in", moved, x)
 
 
-def _takes_nan(features: Features) -> Flags | None:
-    if not features.refusing_nan:
-        return None
-    nodes = ordered(concatenate([reshape(node, -1) for node in features.refusing_nan]))
-    width = next(node.size for node in nodes if node.kind == "input")
-    is_nan = np.isnan(evaluate(nodes, np.where(np.eye(width + 1, width), np.nan, 1.0)))
+def _takes_nan(features: Features, width: int) -> Flags:
+    """Row i has NaN in input i, and the last row has none."""
+    is_nan = features.refused_values(np.where(np.eye(width + 1, width), np.nan, 1.0))
     return np.asarray(~(is_nan[:-1] & ~is_nan[-1]).any(axis=1))
 
 
 def _after_steps(
-    steps: Sequence[NamedEstimator], dtype: str, last: Model, scorer: Scorer
+    steps: Sequence[NamedEstimator], features: Features, dtype: str, last: Model, scorer: Scorer
 ) -> Scorer:
     """Do what `Pipeline.predict` does, but for a last step of any framework."""
 
     def through(score: Callable[[Events], Scores]) -> Callable[[Events], Scores]:
         def score_raw(events: Events) -> Scores:
             values: Any = events.astype(dtype)
-            for step in steps:
-                values = transformed(step.estimator, values)
-            values = values if values.dtype == np.float32 else values.astype(np.float64)
-            is_scored = ~last.missing.unscored(values) & ~np.isinf(values).any(axis=1)
-            scores = np.full((len(values), last.n_outputs), np.nan)
-            if is_scored.any():
-                scores[is_scored] = np.reshape(score(values[is_scored]), (-1, last.n_outputs))
+            scores = np.full((len(events), last.n_outputs), np.nan)
+            # Leaving out the events that are known to raise an error spares the search for them.
+            if len(rows := np.flatnonzero(~features.refused_values(values).any(axis=1))):
+                values = values[rows]
+                for step in steps:
+                    values = transformed(step.estimator, values)
+                values = values.astype(features.dtype)
+                is_scored = ~last.missing.unscored(values) & ~np.isinf(values).any(axis=1)
+                if is_scored.any():
+                    scores[rows[is_scored]] = np.reshape(
+                        score(values[is_scored]), (-1, last.n_outputs)
+                    )
             return scores
 
         return nan_where_refused(score_raw, last.n_outputs)

@@ -37,6 +37,7 @@ from koza import KozaError
 from koza.model import Forest, Network
 from koza.sources.reading import read_source
 from koza.spec.options import Options
+from koza.validation.probes import make_probes
 from tests.frameworks.sklearn import support
 from tests.frameworks.sklearn.support import assert_read_exactly, fitted, quietly, takes_nan
 from tests.frameworks.strategies import SENTINEL, datasets
@@ -220,7 +221,9 @@ def test_missing_stands_for_the_nan_that_an_imputer_fills(last):
 def test_the_last_step_s_own_missing_value_is_traced_back(scaler, last, dtype):
     events = np.round(2 * X)
     pipeline = pipeline_of(clone(scaler), clone(last), events=events)
-    assert assert_read_exactly(pipeline, events, dtype=dtype).missing.has_sentinel
+    model = assert_read_exactly(pipeline, events, dtype=dtype)
+    # If only doubles are scaled onto that value, the model stays a graph.
+    assert model.missing.has_sentinel or (dtype == "float64" and not isinstance(model, Forest))
 
 
 @pytest.mark.parametrize(
@@ -342,8 +345,11 @@ def test_a_cut_that_the_rounding_crosses_several_times_holds_for_every_double():
     bend = QuantileTransformer(n_quantiles=50, output_distribution="normal")
     last = HistGradientBoostingRegressor(max_iter=1, max_leaf_nodes=None, min_samples_leaf=1)
     pipeline = make_pipeline(bend, last).fit(events, events[:, 0])
+    # Newer releases cut right on events, as here.
+    nodes, values = last._predictors[0][0].nodes, np.sort(bend.transform(events)[:, 0])
+    nodes["num_threshold"] = values[np.searchsorted(values, nodes["num_threshold"]) - 1]
     trees = (model := koza.load(pipeline, dtype="float64")).trees
-    assert len(trees.child) > len(last._predictors[0][0].nodes)
+    assert len(trees.child) > len(nodes)
     cuts = trees.double_cut[~trees.is_leaf, None]
     near = (cuts + np.spacing(cuts) * np.arange(-40, 40)).reshape(-1, 1)
     assert_same_scores(model.predict(near), pipeline.predict(near), 1e-12)
@@ -394,6 +400,14 @@ def test_encoders_take_each_category_by_value(last, drawn, encoder, with_nan, dt
     events = events[:20].repeat(len(asked), axis=0)
     events[:, 1] = np.resize(asked, len(events))
     assert isinstance(assert_read_exactly(pipeline, events, dtype=dtype), Forest)
+
+
+def test_probes_hold_known_categories_in_many_columns():
+    events = np.random.default_rng(0).choice(FLAVOURS, (len(Y), 8))
+    pipeline = pipeline_of(OrdinalEncoder(), boosted(), events=events)
+    source = read_source(pipeline, Options())
+    probes = make_probes(source.model, n_spread=100, unreduced=source.unreduced).events
+    assert np.isfinite(source.original().score(probes)).sum() > 100
 
 
 @pytest.mark.parametrize("unseen", ["error", "ignore"])
