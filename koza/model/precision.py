@@ -77,7 +77,7 @@ def float32_range(
     if not (chosen := _float32_nodes(nodes)):
         return None
     trials = _Trials(model, nodes, chosen)
-    can_saturate = any(node.kind not in _PROPORTIONAL for node in _after(nodes, chosen))
+    can_saturate = any(node.kind not in _PROPORTIONAL for node in trials.rounded)
     ellipsoids = dict.fromkeys(trials.entries, Ellipsoid(np.zeros(1), np.full(1, _LARGEST)))
     typical: dict[Node, Ellipsoid] = {}
     found, largest_score = None, None
@@ -112,7 +112,8 @@ class _Trials:
         taken = {operand for node in chosen for operand in node.operands} - chosen
         self.entries = [node for node in nodes if node in taken and not isinstance(node, Constant)]
         # Only what leads from the inputs to a layer has a known range. The rest must be finite.
-        leading = _before_layers(nodes) - _after(nodes, chosen)
+        self.rounded = _after(nodes, chosen)
+        leading = _before_layers(nodes) - self.rounded
         self.ranged = [node for node in self.entries if node in leading]
         layers = [node for node in nodes if isinstance(node, Dense)]
         self.working_ranges = {
@@ -149,8 +150,8 @@ class _Trials:
             if node in self.working_ranges:
                 centre, width = self.working_ranges[node]
                 values = values.copy()
-                noise = self.random.standard_normal((skips.sum(), *node.shape))
-                values[skips] = centre + spread * width * noise
+                offsets = self.random.standard_normal((skips.sum(), *node.shape))
+                values[skips] = centre + spread * width * offsets
             exact[node] = values
             operands = [noisy[each] for each in node.operands]
             if any(noisy[each] is not exact[each] for each in node.operands):
@@ -161,8 +162,10 @@ class _Trials:
             noisy[node] = values
         output = self.nodes[-1]
         errors = np.abs(noisy[output] - exact[output])
-        errors[~_are_small([noisy[each] for each in self.chosen])] = np.inf
-        is_usable = _are_small([exact[each] for each in (*self.entries, output)])
+        in_float32 = [*self.chosen, *self.entries]
+        errors[~_are_small([noisy[each] for each in in_float32])] = np.inf
+        given = [exact[each] for each in self.entries if each not in self.rounded]
+        is_usable = _are_small([*given, exact[output]])
         results = exact[output], errors, *(exact[each] for each in self.ranged)
         return [each[is_usable] for each in results]
 

@@ -85,7 +85,8 @@ class FloatProgram(Program):
         [x], n_in = node.operands, node.weights.shape[1]
         base, index = x, np.arange(x.size)
         while isinstance(base, Rearrange) and is_view(base) and not self.holds(base):
-            base, index = base.operands[0], base.index.ravel()[index]
+            index = base.index.ravel()[index]
+            [base] = base.operands
         if (np.diff(index) != 1).any() and (x.size == n_in or x.size <= base.size):
             base, index = x, np.arange(x.size)
         source = self.rounded.get(base) or self.buffer_of(base)

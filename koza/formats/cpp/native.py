@@ -33,7 +33,7 @@ class _Program:
             f"-DKOZA_FOLDS={interface.has_folds:d}",
             f"-DKOZA_DOUBLES={interface.takes_doubles:d}",
         ]
-        flags = "-std=c++17", "-O2", *macros, "-include", copy
+        flags = ["-std=c++17", "-O2", *macros, "-include", str(copy)]
         run([*command, *flags, _DRIVER, "-o", self.path], "the C++ compiler")
         n_folds, self.kernel, *names = run([self.path], _WHO).split()
         self.n_folds = int(n_folds)

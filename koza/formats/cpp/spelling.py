@@ -1,7 +1,7 @@
 """The body of a loop is spelled either for single doubles or for vectors of float."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from koza.formats.cpp.source import PANEL, Tables, float_literal
 from koza.model.arrays import Floats
 
 
-class Access(NamedTuple):
+@dataclass(frozen=True)
+class Access:
     """A loop reads or writes these elements. `spell` gets their offset, and if they are a run."""
 
     index: Index
