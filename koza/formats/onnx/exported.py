@@ -30,7 +30,8 @@ def name_ends(graph: Any, inputs: Sequence[str], heads: Sequence[str]) -> list[s
 def forbid_negative_indices(graph: Any, applies: Callable[[Any], bool] = lambda node: True) -> None:
     """ONNX counts a negative index from the end, where an embedding has no row for it."""
     onnx = require("onnx", "onnx")
-    varying, nodes = {value.name for value in graph.input}, []
+    varying = {value.name for value in graph.input}
+    nodes: list[Any] = []
 
     def add(operator: str, *operands: str, **attributes: Any) -> str:
         name = f"index check {len(nodes)}"

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 from tf2onnx.tfonnx import process_tf_graph
 
 from koza.errors import KozaError, refuse_unknown
 from koza.formats.onnx.exported import forbid_negative_indices, name_ends
 from koza.frameworks.tensorflow.freezing import freeze
+from koza.frameworks.tensorflow.handlers import HANDLERS
 from koza.frameworks.tensorflow.loading import Loaded
 from koza.frameworks.tensorflow.pruning import node_name
 from koza.spec.options import Options
@@ -37,11 +37,7 @@ def to_onnx(loaded: Loaded, options: Options) -> Any:
             opset=_OPSET,
             input_names=inputs,
             output_names=outputs,
-            custom_op_handlers={
-                "Select": (_select, []),
-                "SelectV2": (_select, []),
-                "Erfc": (_erfc, []),
-            },
+            custom_op_handlers={name: (each, []) for name, each in HANDLERS.items()},
         )
     proto = converted.make_model("")
     forbid_negative_indices(proto.graph)
@@ -65,22 +61,3 @@ def _make_placeholder(node: Any, name: str, tensor: Any, given: Sequence[int] | 
     node.attr.clear()
     node.attr["dtype"].type = tensor.dtype.as_datatype_enum
     node.attr["shape"].shape.CopyFrom(axes.as_proto())
-
-
-def _select(graph: Any, node: Any, name: str, arguments: Any) -> None:
-    """tf2onnx would multiply by the condition, and so let a NaN of the other side through."""
-    condition, rank = node.input[0], graph.get_rank(node.input[1])
-    if node.type == "Select" and graph.get_rank(condition) == 1 and rank > 1:  # it chooses rows
-        shape = graph.make_const(f"{name}/rows", np.array([-1] + [1] * (rank - 1), np.int64))
-        rows = graph.make_node("Reshape", [condition, shape.output[0]])
-        graph.replace_input(node, condition, rows.output[0], 0)
-    node.type = "Where"
-
-
-def _erfc(graph: Any, node: Any, name: str, arguments: Any) -> None:
-    """tf2onnx lacks the function, which Keras's GELU uses."""
-    erf = graph.make_node("Erf", node.input)
-    one = graph.make_const(f"{name}/one", np.ones((), np.float32))
-    like = graph.make_node("CastLike", [one.output[0], erf.output[0]])
-    graph.replace_inputs(node, [like.output[0], erf.output[0]])
-    node.type = "Sub"

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import sys
 from pathlib import Path
 from textwrap import shorten
 from typing import Any
@@ -38,14 +37,14 @@ def score(path: Path, options: Options, interface: Interface, events: Events) ->
         return loaded.session.run(list(loaded.heads.values()), tensors)
 
     with loaded.session:
-        return Runner(run, *interface).score_all(events)
+        return Runner(run, *interface).score_all(events.astype(float))
 
 
 def main() -> None:
-    answers = os.fdopen(os.dup(1), "wb")
+    requests, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that what TensorFlow prints is no part of an answer
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
-        function, arguments = pickle.load(sys.stdin.buffer)
+    while requests.peek(1):
+        function, arguments = pickle.load(requests)
         answer: object
         try:
             answer = (convert if function == "convert" else score)(*arguments)

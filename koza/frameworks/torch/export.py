@@ -15,7 +15,7 @@ from koza.frameworks.torch.outputs import by_name
 from koza.frameworks.torch.respelling import fill_by_masks, translations
 
 
-class FlatModule(torch.nn.Module):
+class FlatModule(torch.nn.Module):  # type: ignore[misc]
     """This takes tensors in order and returns the chosen heads, as an ONNX graph does."""
 
     def __init__(self, module: Any, call: Call, heads: Sequence[str]) -> None:
@@ -59,7 +59,7 @@ def _export_script(flat: FlatModule, examples: Any) -> Any:
     onnx = require("onnx", "torch")
     file: Any = io.BytesIO()
     names = [f"input {place}" for place in range(len(examples))]
-    traced = torch.jit.trace(flat, examples, check_trace=False)  # type: ignore[no-untyped-call]
+    traced = torch.jit.trace(flat, examples, check_trace=False)
     torch.onnx.export(traced, examples, file, dynamo=False, input_names=names)
     proto = onnx.ModelProto.FromString(file.getvalue())
     # It leaves out the inputs that no head needs, but they are part of an event.

@@ -53,7 +53,7 @@ def _scorer(original: Any, flat: FlatModule) -> Scorer:
         runner = Runner(run, flat.call.inputs, list(flat.heads), flat.call.batch, [])
         try:
             with evaluating(original):
-                return np.asarray(runner.score_all(events))
+                return runner.score_all(events.astype(np.float64))
         except Exception as error:  # as above
             raise _failure(error) from error
 

@@ -29,7 +29,7 @@ def load(path: Path, options: Options) -> Any:
             if is_exported:
                 return torch.export.load(file)
             if is_script:
-                return torch.jit.load(file, map_location="cpu")  # type: ignore[no-untyped-call]
+                return torch.jit.load(file, map_location="cpu")
             return torch.load(file, map_location="cpu", weights_only=False)
     except (AttributeError, ImportError) as error:
         raise KozaError(

@@ -47,6 +47,11 @@ FUNCTIONS = {
     "division": lambda x: tf.math.divide_no_nan(x, tf.nn.relu(x[:, ::-1])),
     "activations": lambda x: tf.nn.selu(x) + tf.nn.relu6(9 * x) + tf.nn.leaky_relu(x, 0.3),
     "maximum of a product": lambda x: tf.maximum(x, 3 * x) + tf.maximum(0.2 * x, x),
+    "floats by floor": lambda x: x // 0.7 + x % -0.7,
+    "integers by floor": lambda x: tf.cast(
+        tf.cast(9 * x, tf.int32) // [2, -3, 4, 5] + tf.cast(9 * x, tf.int32) % [3, 3, -3, 2],
+        "float",
+    ),
     "one-hot": lambda x: tf.one_hot(tf.cast(x[:, 0] * 2, tf.int32), 3),
     "convolution": lambda x: tf.nn.max_pool1d(
         tf.nn.conv1d(x[..., None], weights(2, 1, 3), 1, "SAME", dilations=2), 2, 2, "SAME"
