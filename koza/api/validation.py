@@ -7,16 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from koza import formats
+from koza.api.conversion import held_by
 from koza.common.files import AnyPath, as_path, reading
 from koza.data import Labelled
 from koza.errors import KozaError, listing, naming
 from koza.formats import Format
+from koza.model import Source
 from koza.report.report import Report
 from koza.sources.folds import as_folds, fold_paths, require_alike
 from koza.sources.reading import read_source
 from koza.spec.options import Options
 from koza.validation.assessment import assess
 from koza.validation.causes import likely_cause
+from koza.validation.comparison import own_scorer
 from koza.validation.results import Results, compare_folds
 from koza.validation.sample import names_in, read_sample
 from koza.validation.scorer_pair import SCORERS, ScorerPair, pair_scorers
@@ -111,7 +114,7 @@ def _folds(
     options: Options,
 ) -> tuple[list[Path], list[ScorerPair]]:
     """List the files, and pair the scorers of each fold. Without folds, there is one."""
-    sources = [read_source(each, options, has_labels=True) for each in models]
+    sources = [_as_written(read_source(each, options, has_labels=True), format) for each in models]
     for source in sources:
         source.model.missing.require_known_sentinel()
     require_alike([source.model for source in sources])
@@ -129,6 +132,18 @@ def _folds(
     if len(read_back := [fold.read_back for fold in folds if fold.read_back]) == len(folds):
         require_alike(read_back)
     return paths, folds
+
+
+def _as_written(source: Source, format: Format) -> Source:
+    """Give a graph the form in which `convert` writes it, which decides the file's score."""
+    try:
+        plain = held_by(format, source.model)
+    except KozaError:  # then the file was made in some other way
+        return source
+    if plain is source.model:
+        return source
+    own = partial(own_scorer, source.model, "koza's evaluation of the source")
+    return replace(source, model=plain, original=source.original or own)
 
 
 def _cause(folds: Sequence[ScorerPair], results: Results) -> str | None:

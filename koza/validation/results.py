@@ -144,7 +144,7 @@ def _rounding(
     folds: Sequence[ScorerPair], sample: Sample, rounded: Events, own: Scores
 ) -> Rounding | None:
     given = sample.events
-    can_differ = any(pair.model.takes_doubles or pair.source.native for pair in folds)
+    can_differ = any(pair.source.takes_doubles or pair.source.native for pair in folds)
     if given.dtype == rounded.dtype or not can_differ:
         return None
     is_rounded = ((given != rounded) & ~np.isnan(given)).any(axis=1) & is_scored(own)
