@@ -12,6 +12,7 @@ from typing import Any
 
 import catboost
 import numpy as np
+import pandas as pd
 from cpp_peers.header import Header
 from lightgbm import LGBMClassifier
 from threadpoolctl import threadpool_limits
@@ -39,6 +40,10 @@ def with_categories(events: np.ndarray, like: np.ndarray, counts: list[int]) -> 
     return events
 
 
+def as_table(events: np.ndarray, categorical: list[int]) -> pd.DataFrame:
+    return pd.DataFrame(events).astype(dict.fromkeys(categorical, "category")).add_prefix("x")
+
+
 def load(fitted: Any, events: np.ndarray) -> Model:
     return koza.load(fitted, variables=[f"x{i}" for i in range(events.shape[1])])
 
@@ -57,13 +62,16 @@ def calls_of(model: Model, events: np.ndarray, expected: np.ndarray) -> Calls:
     return calls
 
 
-def race(job: str, numeric: Any, categorical: Any, events: np.ndarray) -> None:
+def race(job: str, numeric: Any, categorical: Any, events: np.ndarray, table: Any = None) -> None:
+    """`table` holds the events for a model that was trained on pandas' categories."""
     plain, model = load(numeric, events), load(categorical, events)
     [sums] = [node for node in model.nodes if isinstance(node, SumTrees)]
     form = f"{sums.operands[0].size - model.n_inputs:,} is-in-set columns"
     if isinstance(model, Forest) and isinstance(plain, Forest):
         form = f"{len(model.trees.child) / len(plain.trees.child):.1f} times the nodes"
-    ours = calls_of(model, events, categorical.predict_proba(events)[:, 1])
+    ours = calls_of(
+        model, events, categorical.predict_proba(events if table is None else table)[:, 1]
+    )
     theirs = calls_of(plain, events, numeric.predict_proba(events)[:, 1])
     for name in ours:
         times = best_times({"categorical": ours[name], "numeric": theirs[name]}, 9)
@@ -83,11 +91,10 @@ def categorical_forests(raw: np.ndarray, labels: np.ndarray) -> None:
             categorical = XGBClassifier(**size, enable_categorical=True, feature_types=types)
             fitted = (each.fit(training, labels) for each in (XGBClassifier(**size), categorical))
             race(f"XGBoost, {n_trees} trees of depth {depth}, {shape}", *fitted, events)
-        fitted = (
-            LGBMClassifier(n_jobs=1, verbose=-1).fit(training, labels, categorical_feature=each)
-            for each in ("auto", inputs)
-        )
-        race(f"LightGBM, 100 trees of 31 leaves, {shape}", *fitted, events)
+        # Fractions between pandas' categories are unseen, so these take more cuts than codes.
+        known, table = (as_table(each, inputs) for each in (training, events))
+        fitted = (LGBMClassifier(n_jobs=1, verbose=-1).fit(x, labels) for x in (training, known))
+        race(f"LightGBM from pandas, 100 trees of 31 leaves, {shape}", *fitted, events, table)
 
 
 def symmetric_trees(training: np.ndarray, labels: np.ndarray) -> None:

@@ -59,6 +59,9 @@ def assert_both_forms_score_as(predict, model, tolerance, events, **options):
     forest = koza.load(model, **options)
     assert isinstance(forest, Forest)
     given = np.concatenate([with_odd_values(events), make_probes(forest, n_spread=50).events])
+    given = np.concatenate(
+        [given, *(events[:40].astype(float) * (1 + step) for step in (1e-9, -1e-9))]
+    )
     given = given[~forest.missing.unscored(given)]
     expected = predict(given)
     assert_same_scores(forest.predict(given), expected, tolerance)

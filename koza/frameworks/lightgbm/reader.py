@@ -46,7 +46,7 @@ def read(model: Any, options: Options) -> Source:
 
 
 def read_file(path: Path, options: Options) -> Source:
-    if (text := boosters.decoded(read_bytes(path))).startswith("{"):
+    if not (text := boosters.decoded(read_bytes(path))).startswith("tree"):
         return Source(_read_dump(json_values.parse(text), options))
     reading = to_forest(text, Origin("LightGBM", "", "Booster"), options)
 

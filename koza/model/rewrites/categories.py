@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from koza.errors import KozaError
 from koza.model import building
-from koza.model.arrays import Flags, Floats, round_up, to_float32
+from koza.model.arrays import Flags, Floats, round_up
 from koza.model.base import Model
 from koza.model.forest import Forest
 from koza.model.graph import Graph
@@ -77,11 +77,8 @@ class CategoricalSplits:
         double_cut = None if trees.double_cut is None else cut
         trees = replace(trees, feature=feature, cut=round_up(cut), double_cut=double_cut)
         sums = building.sum_trees(building.concatenate(parts), trees, forest.n_outputs)
-        needs_doubles = any(
-            (to_float32(values) != values).any()
-            for values in categories.values()
-            if values is not None
-        )
+        # A double that only rounds to a category's value is not that category.
+        needs_doubles = any(values is not None for values in categories.values())
         return Graph.like(
             forest,
             forest.link.build(sums + forest.offset),
