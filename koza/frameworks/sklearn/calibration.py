@@ -9,7 +9,7 @@ from koza.errors import KozaError
 from koza.frameworks import ReadInner
 from koza.frameworks.sklearn import linear, pipelines, voting
 from koza.frameworks.sklearn.estimators import kind_of, n_classes, unwrapped
-from koza.model import Graph, Model, Source
+from koza.model import Graph, Source
 from koza.model.building import concatenate, interpolate, softmax, take
 from koza.model.description import FLOAT_TOLERANCE
 from koza.model.operators import Node, apply
@@ -18,7 +18,7 @@ from koza.spec.options import Options
 _EPSILON = 1e-12  # which temperature scaling adds to a probability before its logarithm
 
 
-def read(estimator: Any, options: Options, read_inner: ReadInner) -> Model:
+def read(estimator: Any, options: Options, read_inner: ReadInner) -> Source:
     folds, count = estimator.calibrated_classifiers_, n_classes(estimator)
     fitted = [fold.estimator for fold in folds]
     if any(len(each.classes_) != count for each in fitted):
@@ -81,7 +81,7 @@ def _read_margin(wrapped: Any, options: Options, read_inner: ReadInner) -> Sourc
         return pipelines.read(estimator, options, read_margin)
     if kind == "OneVsRestClassifier":
         members = voting.binary_members(estimator, options, read_margin)
-        return Source(voting.combined(estimator, members, concatenate(voting.scores_of(members))))
+        return voting.combined(estimator, members, concatenate(voting.scores_of(members)))
     if kind in ("LogisticRegression", "LinearSVC", "SGDClassifier"):
         return Source(linear.weighted_sum(estimator))
     model = read_inner(estimator, options).model

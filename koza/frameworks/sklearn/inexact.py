@@ -71,18 +71,21 @@ def resolve_inexact(graph: Graph) -> Graph:
             )
         return node
 
-    def into_formula(old: Node, node: Node) -> Node:
-        if not isinstance(node, Inexact):
-            return node
-        if node.has_jumps and (earlier := _inexact_in(old.operands[0])):
+    nodes = ordered(rewrite(graph.nodes, into_cuts))
+    for step in _inexact_in(nodes[-1]):
+        if step.has_jumps and (earlier := _inexact_in(step.operands[0])):
             raise KozaError(
-                f"the last digit of {earlier[-1].name} cannot be reproduced, and {node.name} "
+                f"the last digit of {earlier[-1].name} cannot be reproduced, and {step.name} "
                 "magnifies it; leave out one of the two"
             )
-        return node.formula(*node.operands)
+    return with_formulas(replace(graph, nodes=nodes))
 
-    output = rewrite(ordered(rewrite(graph.nodes, into_cuts)), into_formula)
-    return replace(graph, nodes=ordered(output))
+
+def with_formulas(graph: Graph) -> Graph:
+    def rule(_: Node, node: Node) -> Node:
+        return node.formula(*node.operands) if isinstance(node, Inexact) else node
+
+    return replace(graph, nodes=ordered(rewrite(graph.nodes, rule)))
 
 
 def _inexact_in(node: Node) -> list[Inexact]:

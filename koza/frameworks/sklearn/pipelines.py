@@ -10,7 +10,7 @@ from koza.errors import KozaError, listing, naming
 from koza.frameworks import ReadInner
 from koza.frameworks.sklearn.estimators import inputs_of, kind_of, transformed
 from koza.frameworks.sklearn.features import Features
-from koza.frameworks.sklearn.inexact import Inexact, resolve_inexact
+from koza.frameworks.sklearn.inexact import Inexact, resolve_inexact, with_formulas
 from koza.frameworks.sklearn.scoring import nan_where_refused
 from koza.frameworks.sklearn.steps import NamedEstimator, flattened
 from koza.frameworks.sklearn.transformers import after_steps, require_dense, require_width
@@ -24,6 +24,7 @@ from koza.model.traversal import ordered
 from koza.spec.options import Options
 
 _ARITHMETIC = ("add", "subtract", "multiply", "divide", "square", "minimum", "maximum", "inexact")
+_TAKING_INFINITY = ("FunctionTransformer", "ColumnTransformer")
 _MOVING_COLUMNS = ("ColumnTransformer", "PCA", "OneHotEncoder")
 
 
@@ -92,11 +93,10 @@ def _behind(
     learned = model.missing.learned or features.has_learned_nan
     missing = replace(graph.missing, takes_nan=takes_nan, learned=learned)
     graph = replace(graph, inputs=inputs_of(steps[0].estimator), missing=missing, notes=notes)
-    graph = resolve_inexact(graph)
     return replace(
         inner,
-        model=simplify(graph),
-        unreduced=graph,
+        model=simplify(resolve_inexact(graph)),
+        unreduced=with_formulas(graph),
         original=original and (lambda: _after_steps(steps, features, dtype, model, original())),
     )
 
@@ -150,7 +150,8 @@ def _after_steps(
                 for step in steps:
                     values = transformed(step.estimator, values)
                 values = values.astype(features.dtype)
-                is_scored = ~last.missing.unscored(values) & ~np.isinf(values).any(axis=1)
+                is_scored = ~last.missing.unscored(values)
+                is_scored &= scorer.takes_infinity | ~np.isinf(values).any(axis=1)
                 if is_scored.any():
                     scores[rows[is_scored]] = np.reshape(
                         score(values[is_scored]), (-1, last.n_outputs)
@@ -164,6 +165,7 @@ def _after_steps(
         name=f"{scorer.name} after the Pipeline's own steps in {dtype}",
         score=through(scorer.score),
         margin=scorer.margin and through(scorer.margin),
-        takes_infinity=False,
+        takes_infinity=scorer.takes_infinity
+        and all(kind_of(s.estimator, _TAKING_INFINITY) for s in steps),
         takes_doubles=dtype == "float64",
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from koza.errors import KozaError, naming
@@ -44,7 +45,7 @@ _READERS: dict[str, Callable[[Any], Model]] = {
     "LogisticRegression": linear.logistic,
     **dict.fromkeys(_LINEAR, linear.weighted_sum),
 }
-_WRAPPERS: dict[str, Callable[[Any, Options, ReadInner], Model]] = {
+_WRAPPERS: dict[str, Callable[[Any, Options, ReadInner], Source]] = {
     "CalibratedClassifierCV": calibration.read,
     "TransformedTargetRegressor": targets.read,
     "OneVsRestClassifier": voting.one_against_rest,
@@ -71,14 +72,13 @@ def read(estimator: Any, options: Options, read_inner: ReadInner) -> Source:
                 f"or in a search, a Pipeline, {', '.join(_WRAPPERS)}"
             )
         require_fitted(estimator, *_RESULTS)
-        is_wrapper = kind in _WRAPPERS
-        if is_wrapper:
-            model = _WRAPPERS[kind](estimator, options, read_inner)
+        if kind in _WRAPPERS:
+            source = _WRAPPERS[kind](estimator, options, read_inner)
         else:
-            model = simplify(_READERS[kind](estimator))
-    if options.dtype == "float32":
-        model = _for_float32(model)
-    return Source(model, lambda: original(estimator, model, options, by_name=is_wrapper))
+            source = Source(simplify(_READERS[kind](estimator)))
+    model = _for_float32(source.model) if options.dtype == "float32" else source.model
+    scorer = partial(original, estimator, model, options, by_name=kind in _WRAPPERS)
+    return replace(source, model=model, original=scorer)
 
 
 def _for_float32(model: Model) -> Model:

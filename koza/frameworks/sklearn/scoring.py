@@ -33,6 +33,7 @@ def original(estimator: Any, model: Model, options: Options, *, by_name: bool = 
         f"scikit-learn {sklearn.__version__} {method}",
         through(method),
         margin=through("decision_function") if model.score is ScoreKind.ADABOOST else None,
+        takes_infinity="HistGradientBoosting" in model.origin.kind,
     )
 
 

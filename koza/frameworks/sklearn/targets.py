@@ -9,7 +9,7 @@ from koza.frameworks import ReadInner
 from koza.frameworks.sklearn import nonlinear, scalers, voting
 from koza.frameworks.sklearn.estimators import kind_of
 from koza.frameworks.sklearn.steps import flattened
-from koza.model import Model
+from koza.model import Source
 from koza.model.operators import Node
 from koza.spec.options import Options
 
@@ -21,7 +21,7 @@ _INVERSES: dict[str, Callable[[Any, Node], Node]] = {
 }
 
 
-def read(estimator: Any, options: Options, read_inner: ReadInner) -> Model:
+def read(estimator: Any, options: Options, read_inner: ReadInner) -> Source:
     members = voting.read_members([estimator.regressor_], options, read_inner)
     [y] = voting.scores_of(members)
     for step in reversed(flattened([("transformer", estimator.transformer_)])):

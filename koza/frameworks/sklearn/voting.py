@@ -9,7 +9,7 @@ import numpy as np
 from koza.errors import KozaError, naming
 from koza.frameworks import ReadInner
 from koza.frameworks.sklearn.estimators import description, kind_of, n_classes
-from koza.model import Activation, Forest, Graph, Missing, Model, ScoreKind
+from koza.model import Activation, Forest, Graph, Missing, ScoreKind, Source
 from koza.model.building import concatenate, input_row, reduce, take
 from koza.model.ensembles import pooled
 from koza.model.operators import Node, apply
@@ -17,43 +17,44 @@ from koza.model.rewrites.composition import simplify
 from koza.spec.options import Options
 
 
-def voting(estimator: Any, options: Options, read_inner: ReadInner) -> Model:
+def voting(estimator: Any, options: Options, read_inner: ReadInner) -> Source:
     if getattr(estimator, "voting", "soft") != "soft":
         raise KozaError('hard voting gives no probability; set voting="soft"')
     members = read_members(estimator.estimators_, options, read_inner)
     weights = np.array(estimator._weights_not_none or [1] * len(members), np.float64)
     weights /= weights.sum()
-    if forest := pooled(members, weights):
+    if forest := pooled([member.model for member in members], weights):
         return combined(estimator, members, forest.applied_to(input_row(forest.n_inputs)))
     return combined(estimator, members, weighted(scores_of(members, n_classes(estimator)), weights))
 
 
-def one_against_rest(estimator: Any, options: Options, read_inner: ReadInner) -> Model:
+def one_against_rest(estimator: Any, options: Options, read_inner: ReadInner) -> Source:
     members = binary_members(estimator, options, read_inner)
     p = concatenate(scores_of(members, 2))
     if estimator.multilabel_:
-        return replace(combined(estimator, members, p), score=ScoreKind.OUTPUTS, classes=())
+        return combined(estimator, members, p, score=ScoreKind.OUTPUTS, classes=())
     return combined(estimator, members, p if p.size == 1 else shares(p, 0.0))
 
 
-def binary_members(estimator: Any, options: Options, read_inner: ReadInner) -> list[Model]:
+def binary_members(estimator: Any, options: Options, read_inner: ReadInner) -> list[Source]:
     if any(kind_of(member, ["_ConstantPredictor"]) for member in estimator.estimators_):
         raise KozaError("one of its labels was the same for all training events; leave it out")
     return read_members(estimator.estimators_, options, read_inner)
 
 
-def read_members(members: Sequence[Any], options: Options, read_inner: ReadInner) -> list[Model]:
-    models = []
+def read_members(members: Sequence[Any], options: Options, read_inner: ReadInner) -> list[Source]:
+    sources = []
     for index, member in enumerate(members):
         with naming(f"member {index}"):
-            models.append(simplify(read_inner(member, options).model))
-    return models
+            source = read_inner(member, options)
+        sources.append(Source(simplify(source.model), unreduced=source.unreduced or source.model))
+    return sources
 
 
-def scores_of(members: Sequence[Model], count: int = 0) -> list[Node]:
+def scores_of(members: Sequence[Source], count: int = 0) -> list[Node]:
     """Give all members one row. Of `count` = 2 classes, only the second has a score."""
-    x = input_row(members[0].n_inputs)
-    scores = [member.applied_to(x) for member in members]
+    x = input_row(members[0].model.n_inputs)
+    scores = [member.model.applied_to(x) for member in members]
     return [take(each, [-1]) for each in scores] if count == 2 else scores
 
 
@@ -68,9 +69,10 @@ def shares(p: Node, if_none: float) -> Node:
     return apply("where", apply("equal", total, 0), if_none, p / total)
 
 
-def combined(estimator: Any, members: Sequence[Model], output: Node) -> Model:
+def combined(estimator: Any, sources: Sequence[Source], output: Node, **changes: Any) -> Source:
     """Describe a wrapper's output, which it computes from these members."""
-    fields = description(estimator, ScoreKind.PROBABILITY)
+    members = [source.model for source in sources]
+    fields = description(estimator, ScoreKind.PROBABILITY) | changes
     kinds = " and ".join(dict.fromkeys(member.origin.kind for member in members))
     fields["origin"] = replace(fields["origin"], kind=f"{fields['origin'].kind} of {kinds}")
     missing = replace(
@@ -90,4 +92,8 @@ def combined(estimator: Any, members: Sequence[Model], output: Node) -> Model:
     )
     model = simplify(graph)
     is_boosted = isinstance(model, Forest) and model.link is Activation.SIGMOID
-    return replace(model, score=ScoreKind.BOOSTED) if is_boosted and model.signal else model
+    if is_boosted and model.signal:
+        model = replace(model, score=ScoreKind.BOOSTED)
+    # The members' own graphs show the probes which categories and domains there are.
+    guides = scores_of([Source(source.unreduced or source.model) for source in sources])
+    return Source(model, unreduced=Graph.like(model, concatenate(guides)))

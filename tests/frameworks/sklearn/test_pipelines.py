@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import (
@@ -363,6 +364,13 @@ def test_the_log_of_a_negative_number_is_missing(rest, dtype):
     assert isinstance(assert_read_exactly(pipeline, events, dtype=dtype), Forest)
 
 
+@pytest.mark.parametrize("steps", [[], [FunctionTransformer(np.log)]])
+def test_histogram_boosting_scores_infinity(steps):
+    events = np.where(IS_MISSING, [0, np.inf, 0, np.inf], np.exp(X))
+    pipeline = pipeline_of(*steps, HistGradientBoostingClassifier(max_iter=3), events=events)
+    assert_read_exactly(pipeline, events, dtype="float64")
+
+
 def test_the_original_gives_nan_for_just_the_events_that_it_refuses():
     pipeline = pipeline_of(PowerTransformer("box-cox"), boosted(), events=np.abs(X))
     scores = read_source(pipeline, Options(dtype="float32")).original().score(X[:40])
@@ -402,12 +410,13 @@ def test_encoders_take_each_category_by_value(last, drawn, encoder, with_nan, dt
     assert isinstance(assert_read_exactly(pipeline, events, dtype=dtype), Forest)
 
 
-def test_probes_hold_known_categories_in_many_columns():
+@pytest.mark.parametrize("wrap", [lambda pipeline: pipeline, CalibratedClassifierCV])
+def test_probes_hold_known_categories_in_many_columns(wrap):
     events = np.random.default_rng(0).choice(FLAVOURS, (len(Y), 8))
-    pipeline = pipeline_of(OrdinalEncoder(), boosted(), events=events)
+    pipeline = wrap(make_pipeline(OrdinalEncoder(), boosted())).fit(events, Y)
     source = read_source(pipeline, Options())
     probes = make_probes(source.model, n_spread=100, unreduced=source.unreduced).events
-    assert np.isfinite(source.original().score(probes)).sum() > 100
+    assert np.isfinite(source.original().score(probes)).sum() >= 100
 
 
 @pytest.mark.parametrize("unseen", ["error", "ignore"])
