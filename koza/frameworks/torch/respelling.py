@@ -1,5 +1,6 @@
-"""The exporter writes two common steps in a roundabout way, so koza spells them for it."""
+"""The exporter writes some steps wrongly or in a roundabout way, so koza spells them for it."""
 
+import math
 from typing import Any
 
 import torch
@@ -27,12 +28,35 @@ def fill_by_masks(program: Any) -> None:
 
 
 def translations() -> dict[Any, Any]:
-    """Write a plain softplus as one operator, so that a `Network` can hold it."""
+    """Map PyTorch's operators to the functions that write them in ONNX."""
     usual = require("onnxscript.function_libs.torch_lib.ops.nn", "torch").aten_softplus
-    operators = require("onnxscript", "torch").opset18
+    op = require("onnxscript", "torch").opset18
 
     def softplus(x: Any, beta: float = 1, threshold: float = _UNSEEN_THRESHOLD) -> Any:
+        """A `Network` can hold only the plain one."""
         is_plain = beta == 1 and threshold >= _UNSEEN_THRESHOLD
-        return operators.Softplus(x) if is_plain else usual(x, beta, threshold)
+        return op.Softplus(x) if is_plain else usual(x, beta, threshold)
 
-    return {_ATEN.softplus.default: softplus}
+    def remainder(x: Any, y: Any) -> Any:
+        """The exporter floors a rounded quotient, and so may be a whole period off."""
+        return op.Mod(x, y)
+
+    def floor_divide(x: Any, y: Any) -> Any:
+        return op.Round(op.Div(op.Sub(x, op.Mod(x, y)), y))
+
+    def has_minus(x: Any) -> Any:
+        return op.Less(op.Add(x, op.Reciprocal(x)), 0.0)  # also for -0
+
+    def atan2(y: Any, x: Any) -> Any:
+        """The exporter gives -pi on the negative axis, and 0 for NaN."""
+        angle = op.Atan(op.Div(y, op.Where(op.And(op.Equal(y, 0.0), op.Equal(x, 0.0)), 1.0, x)))
+        turned = op.Where(has_minus(y), op.Sub(angle, math.pi), op.Add(angle, math.pi))
+        return op.Where(has_minus(x), turned, angle)
+
+    return {
+        _ATEN.softplus.default: softplus,
+        _ATEN.remainder.Scalar: remainder,
+        _ATEN.remainder.Tensor: remainder,
+        _ATEN.floor_divide.default: floor_divide,
+        _ATEN.atan2.default: atan2,
+    }

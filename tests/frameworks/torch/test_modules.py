@@ -127,6 +127,17 @@ def test_assignment_by_a_mask_and_a_table_are_read():
     assert_scores(model, events, clean(torch.tensor(events)))
 
 
+def test_angles_and_remainders_hold_at_their_edges():
+    def edges(x):
+        whole = (2 * x).long()
+        parts = x.atan2(x.flip(1)), x % 0.7, x % (x.abs() + 1), x // 0.7, whole % -3, whole // 3
+        return torch.cat(parts, 1)
+
+    events = np.round(4 * X) / 2  # with zeros of both signs
+    model = koza.load(Function(edges), variables=VARIABLES)
+    assert_scores(model, events, edges(torch.tensor(events)))
+
+
 def test_activations_in_pieces_still_make_a_network():
     torch.manual_seed(0)
     activations = nn.SiLU(), nn.GELU(), nn.SELU(), nn.Softplus(), nn.LeakyReLU(), nn.Softmax(1)
