@@ -99,9 +99,9 @@ def compare_folds(
         raise KozaError("the source has no score for any of the events: all hold NaN or infinity")
     rows = np.flatnonzero(is_compared)
     compared = folds[0].comparison(events, expected, actual)
-    *of_probes, probe_fold = map(np.concatenate, zip(*probed, strict=True))
+    *of_all_probes, probe_fold = map(np.concatenate, zip(*probed, strict=True))
     return Results(
-        probes=folds[0].comparison(*of_probes),
+        probes=folds[0].comparison(*of_all_probes),
         probe_fold=probe_fold,
         n_probes_left_out=n_probes - len(probe_fold),
         coverage=Coverage.total(coverages),

@@ -17,7 +17,12 @@ def test_convert_then_inspect(koza_command, tmp_path):
     assert "decision_function / 2" in converted.out
 
     shown = koza_command("inspect", tmp_path / "bdt.xml")
-    for expected in ("pt, max(a,b), Δφ, n", "3 trees", "AdaBoostClassifier", "cpp, onnx, tmva"):
+    for expected in (
+        "pt, max(a,b), Δφ, n",
+        "3 trees",
+        "AdaBoostClassifier",
+        "cpp, gbrforest, mvautils, onnx, tmva",
+    ):
         assert expected in shown.out
 
 
@@ -30,6 +35,7 @@ def test_convert_takes_one_model_a_fold(koza_command, tmp_path):
 def test_formats_lists_each_with_its_suffix(koza_command):
     rows = [line.split()[:2] for line in koza_command("formats").out.splitlines()]
     suffixes = {"agile": ".yaml", "cpp": ".h", "lwtnn": ".json", "onnx": ".onnx", "tmva": ".xml"}
+    suffixes |= {"conifer": ".json", **dict.fromkeys(("gbrforest", "mvautils", "rbdt"), ".root")}
     assert dict(rows) == suffixes
 
 

@@ -107,9 +107,9 @@ def on_raw_inputs(sums: SumTrees, graph: Model) -> tuple[Trees, Missing] | None:
     ends = compared(np.array([prepared(np.full(len(first), end)) for end in (-np.inf, np.inf)]))
     is_apart = np.isinf(boundary) & ~np.isnan(ends) & ((ends >= cut[first]) != lowest_goes_right)
     boundary[is_apart[0]] = np.finfo(boundary.dtype).min
-    found = boundary, lowest_goes_right ^ is_apart[0], is_apart[1]
+    lowest_goes_right = lowest_goes_right ^ is_apart[0]
     moved = replace(trees, feature=feature, nan_left=nan_left)
-    return recut(moved, *(each[same] for each in found)), missing
+    return recut(moved, boundary[same], lowest_goes_right[same], is_apart[1][same]), missing
 
 
 def within_domain(_: Node, node: Node) -> Node:
@@ -125,7 +125,8 @@ def _without_gaps(old: Node, node: Node) -> Node:
 
 def _trace(output: Node) -> tuple[Positions, list[_Gap], list[Node]]:
     """Follow each element back to its input. List the gaps on the way, and where a trace stops."""
-    source, gaps, stops = np.full(output.size, -1), [], []
+    source, gaps = np.full(output.size, -1), []
+    stops: list[Node] = []
     pending: list[tuple[Node, Positions, Positions]] = [
         (output, np.arange(output.size), np.arange(output.size))
     ]
