@@ -42,9 +42,7 @@ class Inexact(Node):
         return self.formula(self.operands[0]).shape
 
     def evaluate(self, x: Floats) -> Floats:
-        largest = float(np.finfo(self.dtype).max)
-        within = x.clip(max(self.domain_start, -largest), largest)
-        return np.asarray(self.transform(within.astype(self.dtype)), np.float64)
+        return np.asarray(self.transform(x.clip(self.domain_start).astype(self.dtype)), np.float64)
 
 
 def resolve_inexact(graph: Graph) -> Graph:
@@ -151,7 +149,7 @@ def _with_every_crossing(sums: SumTrees, n_inputs: int, dtype: np.dtype[Any]) ->
         near = [step_down(near[0]), *near, step_up(near[-1])]
     points = [first_doubles(x) if dtype == np.float32 else x for x in near]
     edges = np.sort([np.full(len(first), -np.inf), found, *points], axis=0)
-    sides = np.array([starts_right, *map(goes_right, edges[1:].clip(max=1e308))])
+    sides = np.array([starts_right, *map(goes_right, edges[1:])])
     if not (np.diff(sides, axis=0).sum(axis=0) > 1).any():
         return None
 

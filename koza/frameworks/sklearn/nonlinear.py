@@ -95,7 +95,7 @@ def quantiles_applied(step: Any, features: Features) -> Features:
         return apply("where", is_low, 0, apply("where", is_high, 1, p))
 
     def own(x: Any) -> Any:
-        p = transformed(uniform, x)
+        p = transformed(uniform, _finite(x))
         if is_normal:
             p = np.where(x - _MARGIN < low, 0, np.where(x + _MARGIN > high, 1, p))
         return p
@@ -120,6 +120,11 @@ def quantiles_undone(step: Any, y: Node) -> Node:
     x = _by_column(lambda p, own: interpolate(p, step.references_, own), y, knots)
     x = apply("where", apply("less", 1, y + margin), knots[-1], x)
     return apply("where", apply("less", y, margin), knots[0], x)
+
+
+def _finite(x: Any) -> Any:
+    """The search for a cut also tries infinity, which a transformer would refuse."""
+    return np.nan_to_num(x, nan=np.nan)
 
 
 def _by_column(function: Callable[[Node, Floats], Node], x: Node, knots: Floats) -> Node:
@@ -152,7 +157,9 @@ def power_applied(step: Any, features: Features) -> Features:
 
     def own(x: Any) -> Any:
         # Box-Cox has no score from 0 down, so any side of a cut will do there.
-        return transformed(bare, x.clip(np.finfo(x.dtype).smallest_subnormal) if is_box_cox else x)
+        return transformed(
+            bare, _finite(x.clip(np.finfo(x.dtype).smallest_subnormal) if is_box_cox else x)
+        )
 
     def formula(x: Node) -> Node:
         power = _power(step, x)

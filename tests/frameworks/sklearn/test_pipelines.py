@@ -366,7 +366,9 @@ def test_the_log_of_a_negative_number_is_missing(rest, dtype):
 
 @pytest.mark.parametrize("steps", [[], [FunctionTransformer(np.log)]])
 def test_histogram_boosting_scores_infinity(steps):
-    events = np.where(IS_MISSING, [0, np.inf, 0, np.inf], np.exp(X))
+    events = np.where(IS_MISSING, 0, np.exp(X))
+    events[:, 0] = np.where(Y, np.inf, 2)  # so that a cut parts infinity from all numbers
+    events[::7, 0] = 3
     pipeline = pipeline_of(*steps, HistGradientBoostingClassifier(max_iter=3), events=events)
     assert_read_exactly(pipeline, events, dtype="float64")
 
