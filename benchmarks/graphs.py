@@ -126,10 +126,26 @@ def as_onnx(
         return onnx.load(path), shapes
     if case["runtime"].startswith("tensorflow"):
         content, *_ = tensorflow.call("convert", path.absolute(), Options(**case["options"]))
-        return onnx.load_from_string(content), shapes
+        return without_log1p(onnx.load_from_string(content)), shapes
     if isinstance(model, Network):
         return network_proto(model), [[model.n_inputs]]
     raise koza.KozaError("there is no ONNX form of it to compare with")
+
+
+def without_log1p(proto: onnx.ModelProto) -> onnx.ModelProto:
+    """tf2onnx leaves this operator as it is, though ONNX has no such."""
+    graph, nodes = proto.graph, []
+    graph.initializer.append(onnx.numpy_helper.from_array(np.float32(1), "koza_one"))
+    for node in graph.node:
+        if node.op_type == "Log1p":
+            total = f"{node.output[0]}/sum"
+            nodes.append(onnx.helper.make_node("Add", [node.input[0], "koza_one"], [total]))
+            node.op_type, node.input[0] = "Log", total
+        nodes.append(node)
+    graph.CopyFrom(
+        onnx.helper.make_graph(nodes, graph.name, graph.input, graph.output, graph.initializer)
+    )
+    return proto
 
 
 def report(job: str, ours: float, theirs: float) -> None:

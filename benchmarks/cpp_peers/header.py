@@ -24,7 +24,7 @@ void single(const float* x, double* y, std::size_t n) {
 
 
 class Header:
-    """This loads the tagger.h of a folder, with the kernel that it chooses or the one that is named."""
+    """This loads a folder's tagger.h, with the kernel that it chooses or the one that is named."""
 
     def __init__(self, folder: Path, n_outputs: int, kernel: str | None = None) -> None:
         source, library = folder / "calls.cpp", folder / f"{kernel}.so"

@@ -8,7 +8,7 @@ import numpy as np
 from koza.model.arrays import Flags, Floats
 from koza.model.base import Model
 from koza.model.network import Layer
-from koza.model.operators import Constant, Dense, Input, Node, Rearrange
+from koza.model.operators import Constant, Dense, Input, Lookup, Node, Rearrange
 from koza.model.sampling import typical_events
 
 _MOST_TRIALS, _FEWEST_TRIALS = 2000, 30
@@ -114,7 +114,11 @@ class _Trials:
         # Only what leads from the inputs to a layer has a known range. The rest must be finite.
         self.rounded = _after(nodes, chosen)
         leading = _before_layers(nodes) - self.rounded
-        self.ranged = [node for node in self.entries if node in leading]
+        # A table's rows need no range, since the trials draw from all of them.
+        self.embeddings = {node for node in self.entries if isinstance(node, Lookup)}
+        self.ranged = [
+            node for node in self.entries if node in leading and node not in self.embeddings
+        ]
         layers = [node for node in nodes if isinstance(node, Dense)]
         self.working_ranges = {
             layer.operands[0]: Layer(layer.weights, layer.bias).working_range()
@@ -147,11 +151,9 @@ class _Trials:
         for node in self.nodes:
             given = [events] if isinstance(node, Input) else [exact[each] for each in node.operands]
             values = node.evaluate(*given)
-            if node in self.working_ranges:
-                centre, width = self.working_ranges[node]
+            if node in self.working_ranges or node in self.embeddings:
                 values = values.copy()
-                offsets = self.random.standard_normal((skips.sum(), *node.shape))
-                values[skips] = centre + spread * width * offsets
+                values[skips] = self._draw(node, skips.sum(), spread)
             exact[node] = values
             operands = [noisy[each] for each in node.operands]
             if any(noisy[each] is not exact[each] for each in node.operands):
@@ -168,6 +170,12 @@ class _Trials:
         is_usable = _are_small([*given, exact[output]])
         results = exact[output], errors, *(exact[each] for each in self.ranged)
         return [each[is_usable] for each in results]
+
+    def _draw(self, node: Node, count: int, spread: float) -> Floats:
+        if isinstance(node, Lookup):
+            return self.random.choice(node.table, (count, *node.operands[0].shape))
+        centre, width = self.working_ranges[node]
+        return centre + spread * width * self.random.standard_normal((count, *node.shape))
 
 
 def _float32_nodes(nodes: Sequence[Node]) -> set[Node]:

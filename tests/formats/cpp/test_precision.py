@@ -50,6 +50,14 @@ def test_the_range_is_found_behind_steps_that_cannot_be_undone():
     assert share_inside(graph, random.normal(0, 1e4, (100, 3))) == 1
 
 
+def test_every_row_of_an_embedding_is_in_range_however_its_number_is_computed():
+    random, row = np.random.default_rng(0), b.input_row(2)
+    rows = b.lookup(apply("less", 1e3, apply("abs", b.take(row, 0))), [[0, 0], [5, -7]])
+    joined = b.concatenate([rows, layer(random, b.take(row, [1]), 3)])
+    graph = graph_of(layer(random, joined, 1))
+    assert share_inside(graph, np.array([[0, 0.5], [1e4, 0.5]])) == 1
+
+
 def test_a_regression_without_saturating_units_keeps_its_accuracy_far_out():
     network = random_network(last=Activation.LINEAR, score=ScoreKind.REGRESSION)
     assert float32_range(network).spread >= 16
