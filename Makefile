@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 # The tests that lean most on the frameworks and numpy, and the releases at both ends of their range.
 VERSION_TESTS := $(addprefix tests/frameworks/,sklearn/test_estimators.py sklearn/test_pipelines.py \
-	xgboost lightgbm) \
+	sklearn/test_wrappers.py xgboost lightgbm) \
 	tests/model tests/data/test_reading.py
 PYTHON_oldest := 3.11
 PYTHON_newest := 3.13

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from catboost import CatBoostClassifier, CatBoostRegressor
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn import ensemble, tree
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.neural_network import MLPClassifier, MLPRegressor
@@ -16,6 +18,7 @@ from xgboost import XGBClassifier, XGBRegressor
 
 import koza
 from koza import formats
+from koza.api.conversion import held_by
 from koza.errors import ScoresDiffer
 from tests.support import names, toy_events
 
@@ -59,6 +62,13 @@ def networks(*activations):
     yield keras.Sequential([keras.Input([4]), layers[0], keras.layers.Dense(3, "softmax")])
 
 
+def branched():
+    import keras
+
+    row = keras.Input([4])
+    yield keras.Model(row, keras.layers.Add()([row, keras.layers.Dense(4, "relu")(row)]))
+
+
 def trained():
     events = {**dict(zip(names(4), X.T, strict=True)), "y": TWO}
     yield koza.train(events, "y ~ *", layers=[3], epochs=5, verbose=False)
@@ -76,7 +86,27 @@ ROWS = {
     ],
     "forests, bags and trees: binary, regression": lambda: averaged(TWO, AMOUNT),
     "forests, bags and trees: multiclass, several targets": lambda: averaged(THREE, X[:, :2]),
-    "XGBoost": lambda: every_task(XGBClassifier, XGBRegressor, **FEW),
+    "XGBoost, with `missing=`": lambda: (
+        koza.load(model, missing="none") for model in every_task(XGBClassifier, XGBRegressor, **FEW)
+    ),
+    "CatBoost": lambda: (
+        koza.load(model, missing="none")
+        for model in every_task(
+            CatBoostClassifier,
+            CatBoostRegressor,
+            iterations=3,
+            verbose=False,
+            allow_writing_files=False,
+        )
+    ),
+    "trees with categorical splits": lambda: [
+        LGBMClassifier(**LIGHT).fit(np.abs(X * 2).round(), TWO, categorical_feature=[0, 1])
+    ],
+    "trees behind PCA, or calibrated": lambda: [
+        behind([PCA(3)], XGBClassifier(**FEW), X.astype(float)),
+        CalibratedClassifierCV(ensemble.GradientBoostingClassifier(**FEW), cv=2).fit(X, TWO),
+    ],
+    "networks with branches, convolutions or embeddings": branched,
     "LightGBM": lambda: every_task(LGBMClassifier, LGBMRegressor, **LIGHT),
     "boosted trees with a log link": lambda: [
         ensemble.HistGradientBoostingRegressor(loss="poisson", max_iter=3).fit(X, AMOUNT),
@@ -85,7 +115,9 @@ ROWS = {
     ],
     "trees that learned from NaN, with `missing=-999`": lambda: learned_nan(missing=-999),
     "trees that learned from NaN, without": learned_nan,
-    "trees behind scalers": lambda: [behind([StandardScaler()], XGBClassifier(**FEW))],
+    "trees behind scalers and other monotone steps": lambda: [
+        behind([StandardScaler()], LGBMClassifier(**LIGHT))
+    ],
     "scikit-learn MLP": lambda: every_task(MLPClassifier, MLPRegressor, **QUICK),
     "network behind scalers or PCA": lambda: [
         behind([StandardScaler(), PCA(3)], MLPClassifier(**QUICK))
@@ -108,18 +140,23 @@ ROWS = {
 
 PAGE = (Path(__file__).parents[1] / "docs" / "formats.md").read_text()
 HEAD, _, *LINES = re.search(r"^\| source .*?\n\n", PAGE, re.DOTALL | re.MULTILINE)[0].split("\n")
-SUFFIXES = re.findall(r"`(\.\w+)`", HEAD)
+FORMATS = [formats.by_name(name) for name in re.findall(r"`(\w+)`", HEAD)]
 TABLE = {cells[0]: cells[1:] for line in LINES if line and (cells := line[2:-2].split(" | "))}
 
 
 def test_the_table_has_every_format_and_no_untested_row():
-    assert sorted(SUFFIXES) == sorted(format.suffixes[0] for format in formats.table())
+    assert {format.name for format in FORMATS} == {format.name for format in formats.writable()}
     assert TABLE.keys() == ROWS.keys()
 
 
-def outcome(model, path):
+def outcome(model, folder, format):
+    """Starting ROOT or a compiler takes seconds, and those formats' own tests do it."""
+    path = folder / f"m{format.suffixes[0]}"
     try:
-        koza.convert(model, path, names(4))
+        if format.prepare:
+            format.prepare(held_by(format, koza.load(model, variables=names(4))))
+        else:
+            koza.convert(model, path, names(4), check=format.name != "cpp")
     except ScoresDiffer:
         raise
     except koza.KozaError:
@@ -129,5 +166,6 @@ def outcome(model, path):
 
 @pytest.mark.parametrize("row", ROWS)
 def test_a_row_is_true(row, tmp_path):
-    for model in ROWS[row]():
-        assert [outcome(model, tmp_path / f"m{suffix}") for suffix in SUFFIXES] == TABLE[row], model
+    models = list(ROWS[row]())
+    found = [{outcome(model, tmp_path, format) for model in models} for format in FORMATS]
+    assert [each.pop() if len(each) == 1 else "some" for each in found] == TABLE[row]

@@ -19,7 +19,7 @@ class Selection:
     ) -> None:
         self.table = table
         with naming(table.name):
-            self._plan = plan = ColumnPlan(names, table.types, rules)
+            self._plan = plan = ColumnPlan(names, {**table.types, **table.elements}, rules)
             operands = {name for each in plan.computed.values() for name in each.columns}
             asked = {
                 name: table.checked_type(own, may_be_text=name in text)

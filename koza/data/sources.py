@@ -80,7 +80,7 @@ class _WithLabel(Table):
         self.name, self.count, self.can_seek = table.name, table.count, table.can_seek
         self.location, self.tree, self.stamp = table.location, table.tree, table.stamp
         self.added = (*table.added, label, value)
-        self.types = {**table.types, label: _LABEL_TYPE}
+        self.types, self.elements = {**table.types, label: _LABEL_TYPE}, table.elements
 
     def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
         own = [name for name in names if name != self._label]

@@ -109,6 +109,8 @@ class Model(ABC):
 
     def as_events(self, X: Any) -> Events:
         """Make the matrix that the source would compute on, in float32 unless double matters."""
+        if type(X) is np.ndarray and X.dtype == np.float32 and X.shape[1:] == (self.n_inputs,):
+            return np.ascontiguousarray(X)  # the usual case, which must be quick for one event
         if self.takes_tensors(X):
             X = join_tensors(X, dict(self.input_shapes))
         is_whole = isinstance(X, np.ndarray) and X.dtype.kind in "iu"
@@ -150,8 +152,11 @@ class Model(ABC):
         scores = np.empty((len(events), self.n_outputs))
         for first in range(0, len(events), self._block):
             rows = slice(first, first + self._block)
-            scores[rows] = evaluate(self.nodes, events[rows])
+            scores[rows] = self._evaluate_block(events[rows])
         return scores
+
+    def _evaluate_block(self, events: Events) -> Scores:
+        return evaluate(self.nodes, events)
 
     @cached_property
     def _block(self) -> int:

@@ -71,8 +71,8 @@ class ColumnPlan:
         array, bracket, _ = name.partition("[")
         if bracket and array in self._available:
             return (
-                f"{name!r} is an element of the jagged column {array!r}, and koza reads flat ones "
-                "only; write it to a column of its own"
+                f"{name!r} is an element of the jagged column {array!r}, or lies past its end; koza "
+                "reads elements only of a TTree's fixed arrays, so write it to a column of its own"
             )
         return f"there is no column {name!r}; {suggestion(name, map(str, self._available))}"
 

@@ -8,7 +8,7 @@ from koza.errors import KozaError
 from koza.model.base import Model
 from koza.model.building import reshape
 from koza.model.description import ScoreKind
-from koza.model.operators import Apply, Constant, Dense, Input, Node, Rearrange, Softmax
+from koza.model.operators import Apply, Constant, Dense, Input, Node, Rearrange, Softmax, SumTrees
 from koza.model.traversal import ordered, rewrite
 
 
@@ -46,7 +46,10 @@ class Graph(Model):
             f"{n} {kind}" for kind, n in Counter(x.kind for x in shown).most_common(5)
         )
         n_weights = sum(x.weights.size + x.bias.size for x in self.nodes if isinstance(x, Dense))
-        return f"{len(self.nodes):,} nodes ({kinds})" + f", {n_weights:,} weights" * bool(n_weights)
+        n_trees = sum(len(x.trees) for x in self.nodes if isinstance(x, SumTrees))
+        counts = {"weights": n_weights, "trees": n_trees}
+        totals = "".join(f", {count:,} {name}" for name, count in counts.items() if count)
+        return f"{len(self.nodes):,} nodes ({kinds}){totals}"
 
     def build(self, x: Node) -> Node:
         return rewrite(self.nodes, lambda _, node: x if isinstance(node, Input) else node)

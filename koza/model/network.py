@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from koza.errors import KozaError
 from koza.model.activations import Activation
-from koza.model.arrays import Floats, freeze
+from koza.model.arrays import Events, Floats, Scores, freeze
 from koza.model.base import Model
 from koza.model.building import dense, input_row
 from koza.model.description import ScoreKind
@@ -145,6 +145,15 @@ class Network(Model):
         for layer in self.layers:
             x = layer.build(x)
         return x
+
+    def _evaluate_block(self, events: Events) -> Scores:
+        # Going through the nodes would double the time of one event.
+        with np.errstate(all="ignore"):
+            values = events if self.fill is None else np.where(np.isnan(events), self.fill, events)
+            values = (values - self.shift) * self.scale
+            for layer in self.layers:
+                values = layer.apply(values)
+        return values
 
 
 def infer_score(last: Layer) -> ScoreKind:

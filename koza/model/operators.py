@@ -282,7 +282,7 @@ class SumTrees(Node):
         return (self.n_outputs,)
 
     def evaluate(self, x: Any) -> Floats:
-        rows = to_float32(x) if self.trees.double_cut is None else x
+        rows = x if x.dtype == np.float32 or self.trees.double_cut is not None else to_float32(x)
         return self._evaluator.sum_leaves(np.ascontiguousarray(rows))
 
     @property

@@ -128,3 +128,15 @@ def test_root_reads_a_wide_tree_of_many_baskets(tmp_path, monkeypatch):
     printf("%d %g\\n", file.GetNkeys(), tree->GetLeaf("b119")->GetValue());
     """
     assert run_in_root(tmp_path, body).split()[-2:] == ["1", "178"]
+
+
+def test_the_elements_of_a_fixed_array_are_columns(tmp_path):
+    cells = np.arange(24, dtype=np.float32).reshape(4, 3, 2)
+    with uproot.recreate(path := tmp_path / "events.root") as file:
+        file.mktree("events", {"cell": ("f4", (3, 2))}).extend({"cell": cells})
+    found = read_events(path, ["cell[2][1]", "cell[0][1] * 2"], first=1)
+    np.testing.assert_array_equal(found["cell[2][1]"], cells[1:, 2, 1], strict=True)
+    np.testing.assert_array_equal(found["cell[0][1] * 2"], 2 * cells[1:, 0, 1], strict=True)
+    assert column_types(path) == {"cell": None}
+    with pytest.raises(KozaError, match=r"cell\[3\]\[0\]"):
+        read_events(path, ["cell[3][0]"])

@@ -94,6 +94,7 @@ def edgy_events(model, dtype):
             )
     events[RANDOM.random(events.shape) < 0.03] = np.nan
     events[RANDOM.random(events.shape) < 0.03] = -999
+    events[RANDOM.random(events.shape) < 0.02] = -np.inf if isinstance(model, Forest) else 0
     return events.astype(dtype)
 
 

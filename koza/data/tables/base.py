@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,7 @@ class Table(ABC):
 
     name: str  # for messages
     types: Types
+    elements: Mapping[str, np.dtype[Any]] = {}  # such as cell[0], of arrays of a fixed size
     count: int
     location: Location | None = None  # None in memory
     tree: str | None = None  # as a ROOT file spells it
@@ -49,7 +50,7 @@ class Table(ABC):
 
     def checked_type(self, name: str, *, may_be_text: bool) -> np.dtype[Any]:
         """Return the type of a column that is about to be read."""
-        if (dtype := self.types[name]) is None:
+        if (dtype := self.elements[name] if name in self.elements else self.types[name]) is None:
             plain = [other for other, kind in self.types.items() if kind is not None]
             raise KozaError(
                 f"column {name!r} is jagged or nested, not one number an event; "

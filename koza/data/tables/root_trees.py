@@ -1,5 +1,6 @@
 """Read TTrees and RNTuples. The members of objects go by dotted names, as in ROOT."""
 
+import math
 from abc import abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from koza.common.root_files import opened
 from koza.data.location import Location
 from koza.data.tables.base import TEXT, Column, Columns, Table, pieces
 from koza.errors import KozaError
+from koza.model.limits import MAX_INPUTS
 
 # ROOT compresses a column in baskets, which may hold far more events than a chunk. So as not to
 # unpack one again for every chunk, whole baskets are read ahead, up to this many bytes in all.
@@ -24,12 +26,15 @@ class _Leaf(NamedTuple):
     node: Any  # uproot's branch or field
     dtype: np.dtype[Any] | None
     member: str | None = None  # of a branch that is a list of leaves
+    position: tuple[int, ...] = ()  # in an array of a fixed size
 
 
 class _Tree(Table):
     def __init__(self, location: Location, key: str, tree: Any) -> None:
         self.name, self.count = str(location), int(tree.num_entries)
-        self.types = {name: leaf.dtype for name, leaf in self._leaves(tree).items()}
+        leaves = self._leaves(tree).items()
+        self.types = {name: leaf.dtype for name, leaf in leaves if not leaf.position}
+        self.elements = {name: np.dtype(leaf.dtype) for name, leaf in leaves if leaf.position}
         self._path, self.tree = location.path.resolve(), key
 
     def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
@@ -80,7 +85,7 @@ class TTree(_Tree):
 
     def _read(self, leaf: _Leaf, start: int, stop: int) -> Column:
         values = leaf.node.array(entry_start=start, entry_stop=stop, library="np")
-        return values[leaf.member] if leaf.member else values
+        return (values[leaf.member] if leaf.member else values)[:, *leaf.position]
 
 
 def _branch_leaves(parent: Any, prefix: str) -> Iterator[tuple[str, _Leaf]]:
@@ -94,15 +99,22 @@ def _branch_leaves(parent: Any, prefix: str) -> Iterator[tuple[str, _Leaf]]:
         ):
             dtype = meaning.to_dtype
             for member in dtype.names or ():
-                yield f"{name}.{member}", _Leaf(branch, _plain(dtype[member]), member)
+                yield from _with_elements(f"{name}.{member}", _Leaf(branch, dtype[member], member))
             if not dtype.names:
-                yield name, _Leaf(branch, _plain(dtype))
+                yield from _with_elements(name, _Leaf(branch, dtype))
         else:
             yield name, _Leaf(branch, TEXT if isinstance(meaning, uproot.AsStrings) else None)
 
 
-def _plain(dtype: np.dtype[Any]) -> np.dtype[Any] | None:
-    return None if dtype.shape else dtype.newbyteorder("=")
+def _with_elements(name: str, leaf: _Leaf) -> Iterator[tuple[str, _Leaf]]:
+    """An array is no column, but each of its elements is, as TMVA's AddVariablesArray has them."""
+    dtype = np.dtype(leaf.dtype)
+    plain = dtype.base.newbyteorder("=")
+    yield name, leaf._replace(dtype=None if dtype.shape else plain)
+    if dtype.shape and math.prod(dtype.shape) <= MAX_INPUTS:
+        for position in np.ndindex(dtype.shape):
+            element = name + "".join(f"[{index}]" for index in position)
+            yield element, leaf._replace(dtype=plain, position=position)
 
 
 class RNTuple(_Tree):

@@ -245,6 +245,8 @@ def _raw_range(
     is_gap = np.array([~is_too_low(x) & ~is_too_high(x) for x in starts]) & (starts <= ends)
     if bounds:
         is_gap &= ~np.isnan(bounds[0])
+    else:  # a function's domain ends on one side only
+        starts[0], ends[-1] = -np.inf, np.inf
     return np.array(
         [
             np.fmin.reduce(np.where(is_gap, starts, np.nan)),
