@@ -71,7 +71,7 @@ class ColumnPlan:
         array, bracket, _ = name.partition("[")
         if bracket and array in self._available:
             return (
-                f"{name!r} is an element of the jagged column {array!r}, or lies past its end; koza "
+                f"{name!r} is an element of the jagged column {array!r}, or is past its end; koza "
                 "reads elements only of a TTree's fixed arrays, so write it to a column of its own"
             )
         return f"there is no column {name!r}; {suggestion(name, map(str, self._available))}"
