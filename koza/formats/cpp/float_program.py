@@ -85,7 +85,7 @@ class FloatProgram(Program):
         [x], n_in = node.operands, node.weights.shape[1]
         base, index = x, np.arange(x.size)
         while isinstance(base, Rearrange) and is_view(base) and not self.holds(base):
-            index = base.index.ravel()[index]
+            index = base.index.ravel()[index].astype(np.intp)
             [base] = base.operands
         if (np.diff(index) != 1).any() and (x.size == n_in or x.size <= base.size):
             base, index = x, np.arange(x.size)

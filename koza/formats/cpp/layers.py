@@ -12,8 +12,7 @@ def layer_members(node: Dense, with_float32: bool) -> list[str]:
     panels = padded(node.weights).reshape(-1, PANEL, n_in).transpose(0, 2, 1)
     is_float32 = np.array_equal(to_float32(panels), panels)
     members = [
-        constant("std::size_t", "n_in", n_in),
-        constant("std::size_t", "n_out", n_out),
+        f"using Shape = LayerShape<{n_in}, {n_out}>;",
         table("double", "bias", padded(node.bias)),
         table("float" if is_float32 else "double", "weights", panels),
     ]

@@ -1,5 +1,11 @@
+template <class Shape, class Weight, class Number>
+KOZA_NOINLINE void dense_of_shape(const double* bias, const Weight* weights, const Number* in,
+                                  double* out, Index n_rows) {
+  KOZA_RETURN_VECTOR_KERNEL(dense64<Shape>(bias, weights, in, out, n_rows))
+  dense_rows<Shape>(bias, weights, in, out, n_rows);
+}
+
 template <class Layer, class Number>
-KOZA_NOINLINE void dense(const Number* in, double* out, Index n_rows) {
-  KOZA_RETURN_VECTOR_KERNEL(dense64<Layer>(in, out, n_rows))
-  dense_rows<Layer>(in, out, n_rows);
+void dense(const Number* in, double* out, Index n_rows) {
+  dense_of_shape<typename Layer::Shape>(Layer::bias, Layer::weights, in, out, n_rows);
 }

@@ -1,5 +1,10 @@
 // These are the vector kernels for dense layers, which compute in float.
 
+struct Operands {
+  const float *bias, *weights, *in;
+  float* out;
+};
+
 // A layer takes rows that follow each other, or windows that lie in runs at the places in a table.
 template <std::size_t rows, std::size_t width, std::size_t first>
 struct Rows {
@@ -20,19 +25,19 @@ inline constexpr std::size_t chains_of_rows = n_rows == 1 ? n_chains<Layer, floa
 
 // Several rows of one event, with a unit in each lane. They share each load of the weights.
 template <class Layer, class Taken, std::size_t n_vectors, std::size_t n_rows>
-KOZA_INLINE void units_of_rows(std::size_t unit, std::size_t row, const float* in, float* out) {
+KOZA_INLINE void units_of_rows(std::size_t unit, std::size_t row, Operands layer) {
   constexpr std::size_t n_sums = n_rows * n_vectors, length = Layer::n_in / Taken::n_runs;
   Floats sums[n_sums];
   KOZA_UNROLL
   for (std::size_t s = 0; s < n_sums; ++s) {
-    sums[s] = load<Floats>(Layer::bias32 + unit + s % n_vectors * lanes);
+    sums[s] = load<Floats>(layer.bias + unit + s % n_vectors * lanes);
   }
-  const float* weights = Layer::weights32 + weight_index<Layer>(unit, 0);
+  const float* weights = layer.weights + weight_index<Layer>(unit, 0);
   for (std::size_t run = 0; run < Taken::n_runs; ++run) {
     for (std::size_t i = 0; i < length; ++i, weights += panel) {
       KOZA_UNROLL
       for (std::size_t s = 0; s < n_sums; ++s) {
-        const Floats value = splat(in[Taken::start(row + s / n_vectors, run) + i]);
+        const Floats value = splat(layer.in[Taken::start(row + s / n_vectors, run) + i]);
         const float* weight = weights + weight_index<Layer>(s % n_vectors * lanes, 0);
         sums[s] = multiply_add(value, load<Floats>(weight), sums[s]);
       }
@@ -40,28 +45,28 @@ KOZA_INLINE void units_of_rows(std::size_t unit, std::size_t row, const float* i
   }
   KOZA_UNROLL
   for (std::size_t s = 0; s < n_sums; ++s) {
-    store(out + (row + s / n_vectors) * Layer::n_out + unit + s % n_vectors * lanes, sums[s]);
+    store(layer.out + (row + s / n_vectors) * Layer::n_out + unit + s % n_vectors * lanes, sums[s]);
   }
 }
 
 template <class Layer, class Taken, std::size_t n_vectors>
-KOZA_TARGET void units_of_all_rows(std::size_t unit, const float* in, float* out) {
+KOZA_TARGET void units_of_all_rows(std::size_t unit, Operands layer) {
   constexpr std::size_t tile = std::min<std::size_t>(n_accumulators / n_vectors, 8);
   constexpr std::size_t rest = Taken::count % tile, whole = Taken::count - rest;
   for (std::size_t row = 0; row != whole; row += tile) {
-    units_of_rows<Layer, Taken, n_vectors, tile>(unit, row, in, out);
+    units_of_rows<Layer, Taken, n_vectors, tile>(unit, row, layer);
   }
-  if constexpr (rest > 0) units_of_rows<Layer, Taken, n_vectors, rest>(unit, whole, in, out);
+  if constexpr (rest > 0) units_of_rows<Layer, Taken, n_vectors, rest>(unit, whole, layer);
 }
 
 // The last units come first, since their vector may run into the start of the next row.
 template <class Layer, class Taken>
-KOZA_INLINE void dense_rows_of_event(const float* in, float* out) {
+KOZA_INLINE void dense_rows_of_event(Operands layer) {
   constexpr std::size_t n_vectors = (Layer::n_out + lanes - 1) / lanes;
-  if constexpr (n_vectors % 2) units_of_all_rows<Layer, Taken, 1>((n_vectors - 1) * lanes, in, out);
+  if constexpr (n_vectors % 2) units_of_all_rows<Layer, Taken, 1>((n_vectors - 1) * lanes, layer);
   if constexpr (n_vectors > 1) {
     for (std::size_t pair = n_vectors / 2; pair-- > 0;) {
-      units_of_all_rows<Layer, Taken, 2>(2 * pair * lanes, in, out);
+      units_of_all_rows<Layer, Taken, 2>(2 * pair * lanes, layer);
     }
   }
 }
@@ -70,18 +75,18 @@ inline constexpr std::size_t block_vectors = 3, dense_block_size = block_vectors
 
 // A block of events, with an event in each lane: in[input][event] gives out[unit][event].
 template <class Layer, class Taken, std::size_t n_units>
-KOZA_INLINE void units_of_block(std::size_t unit, std::size_t row, const float* in, float* out) {
+KOZA_INLINE void units_of_block(std::size_t unit, std::size_t row, Operands layer) {
   constexpr std::size_t n_sums = n_units * block_vectors, length = Layer::n_in / Taken::n_runs;
   constexpr std::size_t chains = chains_of_rows<Layer, Taken::count>;
   for (std::size_t chain = 0; chain < chains; ++chain) {
     Floats sums[n_sums];
     KOZA_UNROLL
     for (std::size_t s = 0; s < n_sums; ++s) {
-      sums[s] = splat(chain ? 0.f : Layer::bias32[unit + s / block_vectors]);
+      sums[s] = splat(chain ? 0.f : layer.bias[unit + s / block_vectors]);
     }
     for (std::size_t run = 0; run < Taken::n_runs; ++run) {
-      const float* first = in + Taken::start(row, run) * dense_block_size;
-      const float* weights = Layer::weights32 + weight_index<Layer>(unit, run * length);
+      const float* first = layer.in + Taken::start(row, run) * dense_block_size;
+      const float* weights = layer.weights + weight_index<Layer>(unit, run * length);
       for (std::size_t i = chain; i < length; i += chains) {
         KOZA_UNROLL
         for (std::size_t s = 0; s < n_sums; ++s) {
@@ -93,31 +98,40 @@ KOZA_INLINE void units_of_block(std::size_t unit, std::size_t row, const float* 
     }
     KOZA_UNROLL
     for (std::size_t s = 0; s < n_sums; ++s) {
-      float* result = out + (row * Layer::n_out + unit) * dense_block_size + s * lanes;
+      float* result = layer.out + (row * Layer::n_out + unit) * dense_block_size + s * lanes;
       store(result, chain ? load<Floats>(result) + sums[s] : sums[s]);
     }
   }
 }
 
 template <class Layer, class Taken>
-KOZA_TARGET void dense_block(const float* in, float* out) {
+KOZA_TARGET void dense_block(Operands layer) {
   constexpr std::size_t tile = n_accumulators / block_vectors;
   constexpr std::size_t rest = Layer::n_out % tile, whole = Layer::n_out - rest;
   for (std::size_t row = 0; row < Taken::count; ++row) {
     for (std::size_t unit = 0; unit != whole; unit += tile) {
-      units_of_block<Layer, Taken, tile>(unit, row, in, out);
+      units_of_block<Layer, Taken, tile>(unit, row, layer);
     }
-    if constexpr (rest > 0) units_of_block<Layer, Taken, rest>(whole, row, in, out);
+    if constexpr (rest > 0) units_of_block<Layer, Taken, rest>(whole, row, layer);
   }
+}
+
+template <class Layer>
+KOZA_TARGET KOZA_NOINLINE void dense_row_apart(const float* bias, const float* weights,
+                                               const float* in, float* out) {
+  dense_row<Layer>(bias, weights, in, out);
 }
 
 template <Index block, class Layer, class Taken>
 KOZA_INLINE void dense32(const float* in, float* out) {
+  using Shape = typename Layer::Shape;
   if constexpr (block > 1) {
-    dense_block<Layer, Taken>(in, out);
+    dense_block<Shape, Taken>({Layer::bias32, Layer::weights32, in, out});
   } else if constexpr (Taken::count > 1) {
-    dense_rows_of_event<Layer, Taken>(in, out);
+    dense_rows_of_event<Shape, Taken>({Layer::bias32, Layer::weights32, in, out});
+  } else if constexpr (Shape::n_in * Shape::n_out < 256) {  // a call would take as long
+    dense_row<Shape>(Layer::bias32, Layer::weights32, in + Taken::start(0, 0), out);
   } else {
-    dense_row<Layer>(Layer::bias32, Layer::weights32, in + Taken::start(0, 0), out);
+    dense_row_apart<Shape>(Layer::bias32, Layer::weights32, in + Taken::start(0, 0), out);
   }
 }

@@ -42,7 +42,8 @@ KOZA_INLINE void units_of_row(const Number* bias, const Weight* weights, const I
 }
 
 template <class Layer, class Number, class Weight, class Input>
-KOZA_INLINE void dense_row(const Number* bias, const Weight* weights, const Input* in, Number* out) {
+KOZA_INLINE void dense_row(const Number* bias, const Weight* weights, const Input* in,
+                           Number* out) {
   constexpr bool skips = skips_zeros<Layer, Number>;
   std::uint16_t nonzero[skips ? Layer::n_in : 1] = {};
   std::size_t n_terms = skips ? 0 : Layer::n_in;
@@ -68,9 +69,10 @@ KOZA_INLINE void dense_row(const Number* bias, const Weight* weights, const Inpu
   }
 }
 
-template <class Layer, class Input>
-KOZA_TARGET void dense64(const Input* in, double* out, Index n_rows) {
+template <class Layer, class Weight, class Input>
+KOZA_TARGET void dense64(const double* bias, const Weight* weights, const Input* in, double* out,
+                         Index n_rows) {
   for (Index row = 0; row < n_rows; ++row, in += Layer::n_in, out += Layer::n_out) {
-    dense_row<Layer>(Layer::bias, Layer::weights, in, out);
+    dense_row<Layer>(bias, weights, in, out);
   }
 }

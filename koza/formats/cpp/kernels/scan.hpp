@@ -133,7 +133,9 @@ KOZA_TARGET void scan(const float* x, double* y, std::size_t n_events) {
     }
   }
   if constexpr (scanning_one_event_pays<Forest>()) {
-    for (; e < n_events; ++e) scan_event<Forest>(x + e * Forest::n_inputs, y + e * Forest::n_outputs);
+    for (; e < n_events; ++e) {
+      scan_event<Forest>(x + e * Forest::n_inputs, y + e * Forest::n_outputs);
+    }
   } else {
     walk<Forest>(x + e * Forest::n_inputs, y + e * Forest::n_outputs, n_events - e);
   }
