@@ -115,7 +115,18 @@ def test_a_glob_in_place_of_the_scores_name(refuses):
 
 
 def test_every_built_in_format_is_among_those_tested():
-    assert {each.suffixes[0] for each in formats.writable()} == set(NETWORK_SUFFIXES)
+    assert {each.suffixes[0] for each in formats.writable()} == {*NETWORK_SUFFIXES, ".root"}
+
+
+@pytest.mark.parametrize("format", ["mvautils", "gbrforest"])
+def test_a_forest_replaces_its_own_root_file_and_no_other(format, tmp_path):
+    write_events(events := tmp_path / "events.root", {"pt": [1.0]})
+    content = events.read_bytes()
+    with pytest.raises(KozaError, match=r"events\.root: "):
+        koza.convert(random_forest(), events, format=format, check=False)
+    assert events.read_bytes() == content
+    for seed in range(2):
+        koza.convert(random_forest(seed), tmp_path / "bdt.root", format=format, check=False)
 
 
 @pytest.mark.parametrize("suffix", NETWORK_SUFFIXES)

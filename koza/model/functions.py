@@ -153,9 +153,9 @@ FUNCTIONS: dict[str, Function] = {
         lambda x: np.maximum(x, 0), "comparable(x) ? std::max(x, 0.0) : x", "Relu(x)", "x"
     ),
     "leaky_relu": Function(
-        lambda x, y: np.where(x > 0, x, y * x), "x > 0 ? x : y * x", "Relu(x) + y * Min(x, 0)"
+        lambda x, y: np.where(x > 0, x, y * x), "x > 0 ? x : y * x", "Where(Less(0, x), x, y * x)"
     ),
-    "elu": Function(_elu, "x > 0 ? x : y * std::expm1(x)", "Relu(x) + y * expm1(Min(x, 0))"),
+    "elu": Function(_elu, "x > 0 ? x : y * std::expm1(x)", "Where(Less(0, x), x, y * expm1(x))"),
     "selu": Function(
         lambda x: SELU_SCALE * _elu(x, SELU_ALPHA),
         f"{SELU_SCALE} * elu(x, {SELU_ALPHA})",

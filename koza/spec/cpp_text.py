@@ -18,7 +18,7 @@ def literals(texts: Iterable[str]) -> str:
 
 
 def score_function(model: Model, includes: Sequence[str], body: str, number: str = "float") -> str:
-    """The frame that every format's example has."""
+    """Frame a format's example as a function of float or double inputs."""
     return "\n".join(
         [
             *(f"#include {header}" for header in includes),

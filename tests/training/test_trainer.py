@@ -178,7 +178,8 @@ def test_without_targets_it_encodes_reconstructs_and_finds_the_odd_event(tmp_pat
     assert (np.abs(stack.reconstruct(plane) - X).mean(axis=0) < 0.05 * X.std(axis=0)).all()
     assert stack.reconstruction_error([100, 0, 2, 2]) > 100 * stack.reconstruction_error(X).mean()
     koza.convert(stack.encoder, tmp_path / "code.yaml")
-    assert_same_scores(koza.load(tmp_path / "code.yaml").predict(X), stack.encode(X), 1e-12)
+    rounded = stack.as_events(X)  # AGILEPack would keep doubles, which training did not
+    assert_same_scores(koza.load(tmp_path / "code.yaml").predict(rounded), stack.encode(X), 1e-12)
 
 
 def test_a_sigmoid_decoder_suits_minmax_scaling():

@@ -39,7 +39,7 @@ def cpp_lines(model: Model, path: Path) -> str:
         const auto outputs = network.predict_map({cpp_inputs_by_name(model.variables)});
         return {cpp_outputs_in_order(model)};
     """
-    return score_function(model, ['"include/neural_net.hh"'], body)
+    return score_function(model, ['"include/neural_net.hh"'], body, "double")
 
 
 def _without_zero_scales(network: Network) -> Network:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -26,6 +27,31 @@ def write_folds(models: Sequence[Model], path: Path, fold_by: str | None) -> lis
     code = Models()
     folds = [code.add(model, with_known_scores=True) for model in models]
     kernels = code.kernels | ({"branches"} if fold_by else set())
+    text = (
+        _environment()
+        .get_template("header.h.j2")
+        .render(
+            version=VERSION,
+            namespace=namespace,
+            digest=_DIGEST,
+            model=models[0],
+            models=models,
+            folds=folds,
+            fold_by=fold_by,
+            code=code,
+            functions=definitions(code.functions),
+            kernels=kernels,
+            files=files_for(kernels),
+        )
+    )
+    digest = hashlib.sha256(text.encode()).hexdigest()[:12]
+    path.write_bytes(text.replace(_DIGEST, digest).encode())
+    return code.notes if namespace == path.stem else [f"the namespace is {namespace}", *code.notes]
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    """Compiling the templates takes longer than writing a small model."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         undefined=jinja2.StrictUndefined,
@@ -33,19 +59,4 @@ def write_folds(models: Sequence[Model], path: Path, fold_by: str | None) -> lis
         keep_trailing_newline=True,
     )
     environment.filters["literal"] = literal
-    text = environment.get_template("header.h.j2").render(
-        version=VERSION,
-        namespace=namespace,
-        digest=_DIGEST,
-        model=models[0],
-        models=models,
-        folds=folds,
-        fold_by=fold_by,
-        code=code,
-        functions=definitions(code.functions),
-        kernels=kernels,
-        files=files_for(kernels),
-    )
-    digest = hashlib.sha256(text.encode()).hexdigest()[:12]
-    path.write_bytes(text.replace(_DIGEST, digest).encode())
-    return code.notes if namespace == path.stem else [f"the namespace is {namespace}", *code.notes]
+    return environment

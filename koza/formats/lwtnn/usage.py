@@ -32,7 +32,9 @@ def _sequential(model: Model, path: Path) -> str:
         const auto outputs = network.compute({cpp_inputs_by_name(model.variables)});
         return {cpp_outputs_in_order(model)};
     """
-    return score_function(model, ['"lwtnn/LightweightNeuralNetwork.hh"', *_INCLUDES], body)
+    return score_function(
+        model, ['"lwtnn/LightweightNeuralNetwork.hh"', *_INCLUDES], body, "double"
+    )
 
 
 def _graph(
@@ -58,4 +60,6 @@ def _graph(
         lines.append(f"const auto outputs{i} = graph.compute(nodes, {{}}, {literal(node)});")
         values += [f"outputs{i}.at({literal(label)})" for label in labels]
     lines.append(f"return {{{', '.join(values)}}};")
-    return score_function(model, ['"lwtnn/LightweightGraph.hh"', *_INCLUDES], "\n".join(lines))
+    return score_function(
+        model, ['"lwtnn/LightweightGraph.hh"', *_INCLUDES], "\n".join(lines), "double"
+    )
