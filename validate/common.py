@@ -22,7 +22,7 @@ class Table:
 
     def add(self, case: str, passed: bool, finding: str) -> None:
         self._verdicts.append(passed)
-        print(f"{'ok' if passed else 'FAILED':<8}{case:<52}{finding}", flush=True)
+        print(f"{'ok' if passed else 'FAILED':<8}{case:<52} {finding}", flush=True)
 
     def add_report(self, case: str, report: Report) -> None:
         self.add(case, report.passed, f"{report.max_difference:.1e} in {report.scorer}")

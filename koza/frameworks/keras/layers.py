@@ -19,7 +19,8 @@ _SWITCHES = {"bias": "use_bias", "gamma": "scale", "beta": "center"}
 _FAMILIES = {
     "LSTM|GRU|RNN|Bidirectional": "recurrent",
     "Attention|Transformer": "attention",
-    r"(^|\.)Q[A-Z]|Quantize|Ternary": "quantised",
+    r"(^|\.)Q[A-Z]": "QKeras's quantised",
+    r"Quantize|Ternary": "quantised",
     r"\.": "custom",
 }
 

@@ -16,7 +16,7 @@ def by_name(result: Any, name: str = "") -> dict[str, Any]:
     if isinstance(result, torch.Tensor):
         return {name or _UNNAMED: result}
     if hasattr(result, "_asdict") or is_dataclass(result):
-        result = result._asdict() if isinstance(result, tuple) else vars(result)
+        result = result._asdict() if hasattr(result, "_asdict") else vars(result)
     if isinstance(result, Mapping):
         parts = {f"{name}_{key}" if name else str(key): part for key, part in result.items()}
     elif isinstance(result, list | tuple):
