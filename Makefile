@@ -7,10 +7,11 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 # The tests that lean most on the frameworks and numpy, and the releases at both ends of their range.
 VERSION_TESTS := $(addprefix tests/frameworks/,sklearn/test_estimators.py sklearn/test_pipelines.py \
 	sklearn/test_wrappers.py xgboost lightgbm) \
-	tests/model tests/data/test_reading.py
+	tests/model $(foreach name,reading csv parquet,tests/data/test_$(name).py)
 PYTHON_oldest := 3.11
 PYTHON_newest := 3.13
-PACKAGES_oldest := scikit-learn==1.3.0 xgboost==1.7.6 lightgbm==3.3.5 numpy==1.26.4 'pandas<3'
+PACKAGES_oldest := scikit-learn==1.3.0 xgboost==1.7.6 lightgbm==3.3.5 numpy==1.26.4 'pandas<3' \
+	pyarrow==21.0.0
 PACKAGES_newest := scikit-learn xgboost lightgbm pandas
 
 .PHONY: demo test lint test-versions test-oldest test-newest test-install validate census bench
