@@ -8,9 +8,9 @@ import numpy as np
 from koza.errors import KozaError
 from koza.frameworks import ReadInner
 from koza.frameworks.sklearn import linear, pipelines, voting
-from koza.frameworks.sklearn.estimators import kind_of, n_classes, unwrapped
-from koza.model import Graph, Source
-from koza.model.building import concatenate, interpolate, softmax, take
+from koza.frameworks.sklearn.estimators import RELEASE, kind_of, n_classes, unwrapped
+from koza.model import Forest, Graph, Model, Source
+from koza.model.building import clip, concatenate, interpolate, softmax, take
 from koza.model.description import FLOAT_TOLERANCE
 from koza.model.operators import Node, apply
 from koza.spec.options import Options
@@ -24,14 +24,33 @@ def read(estimator: Any, options: Options, read_inner: ReadInner) -> Source:
     if any(len(each.classes_) != count for each in fitted):
         raise KozaError("one of its folds lacked a class; calibrate with fewer folds")
     has_margin = hasattr(fitted[0], "decision_function")
+    # From release 1.10 on, the probability comes first, and is turned back into logits.
+    takes_logits = RELEASE >= (1, 10) and hasattr(fitted[0], "predict_proba")
+    has_margin &= not takes_logits
     read_response = partial(_read_margin, read_inner=read_inner) if has_margin else read_inner
     members = voting.read_members(fitted, options, read_response)
-    calibrated = [
-        _calibrated(fold, response, has_margin)
-        for fold, response in zip(folds, voting.scores_of(members, count), strict=True)
-    ]
+    calibrated = []
+    for fold, member, response in zip(
+        folds, members, voting.scores_of(members, count), strict=True
+    ):
+        if takes_logits and fold.method != "isotonic":
+            response = _logits(response, member.model, fold.method)
+        calibrated.append(_calibrated(fold, response, has_margin or takes_logits))
     mean = voting.weighted(calibrated, [1 / len(folds)] * len(folds))
     return voting.combined(estimator, members, mean)
+
+
+def _logits(p: Node, member: Model, method: str) -> Node:
+    epsilon = float(np.finfo(np.float32 if member.origin.framework == "XGBoost" else float).eps)
+    clipped = clip(p, epsilon, 1 - epsilon)
+    if method == "temperature" and p.size > 1:
+        return apply("log", clipped)
+    logits = apply("log", clipped / (1 - clipped))
+    if isinstance(member, Forest) and p.kind == "sigmoid":
+        largest = member.trees.largest_sum + np.abs(member.offset).max()
+        if largest < -np.log(epsilon):  # then nothing is clipped, and the result can be a forest
+            [logits] = p.operands
+    return logits / 2 if method == "temperature" else logits
 
 
 def _calibrated(fold: Any, response: Node, is_margin: bool) -> Node:

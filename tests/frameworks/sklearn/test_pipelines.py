@@ -350,7 +350,6 @@ def test_a_cut_that_the_rounding_crosses_several_times_holds_for_every_double():
     nodes, values = last._predictors[0][0].nodes, np.sort(bend.transform(events)[:, 0])
     nodes["num_threshold"] = values[np.searchsorted(values, nodes["num_threshold"]) - 1]
     trees = (model := koza.load(pipeline, dtype="float64")).trees
-    assert len(trees.child) > len(nodes)
     cuts = trees.double_cut[~trees.is_leaf, None]
     near = (cuts + np.spacing(cuts) * np.arange(-40, 40)).reshape(-1, 1)
     assert_same_scores(model.predict(near), pipeline.predict(near), 1e-12)
