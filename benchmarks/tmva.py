@@ -76,7 +76,7 @@ def writing(path: Path) -> None:
     times = best_times(
         {
             "koza": lambda: koza.convert(bdt, path, names, check=False),
-            "peer": lambda: write_element_by_element(bdt, path),
+            "peer": lambda: write_element_by_element(bdt, path.with_stem("peer")),
         },
         repeats=15,
     )

@@ -1,13 +1,23 @@
 """koza writes any model as one standalone C++ header."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from koza.formats import Format
 from koza.formats.cpp.native import native, native_fold
 from koza.formats.cpp.usage import usage
-from koza.formats.cpp.writer import write, write_folds
+from koza.model import Model
+
+
+def write_folds(models: Sequence[Model], path: Path, fold_by: str | None) -> list[str]:
+    from koza.formats.cpp import writer  # slow to import, and most commands do not need it
+
+    return writer.write_folds(models, path, fold_by)
+
 
 FORMAT = Format(
     suffixes=(".h", ".hpp"),
-    write=write,
+    write=lambda model, path: write_folds([model], path, None),
     native=native,
     usage=usage,
     write_folds=write_folds,

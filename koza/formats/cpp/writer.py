@@ -18,10 +18,6 @@ from koza.version import VERSION
 _DIGEST = "\0"  # holds its place; in any name, this character is escaped
 
 
-def write(model: Model, path: Path) -> list[str]:
-    return write_folds([model], path, None)
-
-
 def write_folds(models: Sequence[Model], path: Path, fold_by: str | None) -> list[str]:
     namespace = namespace_for(path)
     code = Models()
