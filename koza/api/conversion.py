@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from koza import formats
 from koza.common.files import AnyPath, as_path, refuse_foreign, refuse_to_overwrite, staged
+from koza.common.keywords import shows_keywords
 from koza.common.text import class_rows, labelled_lines
 from koza.errors import KozaError, naming
 from koza.formats import Format
@@ -18,7 +19,7 @@ from koza.model.rewrites.composition import simplify
 from koza.model.rewrites.forests import obstacle
 from koza.sources.folds import as_folds, fold_paths, marked_as_folds, require_alike
 from koza.sources.reading import read_source
-from koza.spec.options import Options, Variables
+from koza.spec.options import Options, ReadingOptions, Variables
 from koza.validation.check import Check, check_file, with_reference
 
 
@@ -53,6 +54,7 @@ class Summary:
         )
 
 
+@shows_keywords
 def convert(
     model: Any,
     path: AnyPath,
@@ -61,17 +63,36 @@ def convert(
     format: str | None = None,
     check: bool = True,
     fold_by: str | None = None,
-    **options: Any,
+    **options: Unpack[ReadingOptions],
 ) -> Summary:
-    """Write a model in the format that is named, or that the path's suffix stands for.
+    """Write a model to a file, which must first give the source's scores on probe events.
 
-    With `check`, the file must first give the source's scores on probe events. On any failure an
-    existing file stays as it was. With `fold_by`, `model` is a list of k models, of which model i
-    scores the events whose number modulo k is i. `options` are those of `load`.
+    On any failure an existing file stays as it was.
+
+    Args:
+        model: A fitted model or a path. With `fold_by`, a list of k of them.
+        path: The file to write.
+        variables: The inputs' names, in order, unless the model has them.
+        format: The format's name, where the path's suffix does not tell it.
+        check: Whether to compare the file with the source.
+        fold_by: The column of event numbers. Model i scores those that are i modulo k.
+
+    Returns:
+        A summary of what was written and checked, and of what the file's score means.
+
+    Raises:
+        ScoresDiffer: If the file does not give the source's scores.
+        KozaError: If the format cannot hold the model, or koza needs an option to know it.
+
+    Example:
+        >>> from sklearn.ensemble import GradientBoostingClassifier
+        >>> bdt = GradientBoostingClassifier(n_estimators=5).fit([[20.0], [80.0]], [0, 1])
+        >>> koza.convert(bdt, "tagger.onnx", ["pt"]).format
+        'onnx'
     """
     path = as_path(path)
     target = formats.for_path(path, format)
-    settings = Options.parse({"variables": variables, **options})
+    settings = Options(variables=variables, **options)
     folds, fold_by = as_folds(model, fold_by)
     sources = [_source_to_write(fold, settings, target) for fold in folds]
     models = [source.model for source in sources]
@@ -107,14 +128,39 @@ def convert(
     )
 
 
+@shows_keywords
 def convert_bdt_sklearn_tmva(
     sklearn_bdt_clf: Any,
     input_var_list: Sequence[str | tuple[str, str]],
     tmva_outfile_xml: AnyPath,
-    **options: Any,
+    *,
+    check: bool = True,
+    fold_by: str | None = None,
+    **options: Unpack[ReadingOptions],
 ) -> Summary:
-    """Convert with skTMVA's arguments: a BDT, `[("var1", "F"), ...]` and the XML file."""
-    return convert(sklearn_bdt_clf, tmva_outfile_xml, input_var_list, format="tmva", **options)
+    """Convert to TMVA's XML with the arguments of skTMVA's function of this name.
+
+    Args:
+        sklearn_bdt_clf: A fitted model.
+        input_var_list: The inputs' names and types, as in `[("pt", "F"), ("n_jets", "I")]`.
+        tmva_outfile_xml: The file to write.
+        check: Whether to compare the file with the source.
+        fold_by: The column of event numbers, for a list of models.
+
+    Returns:
+        The summary that `convert` gives.
+
+    Raises:
+        KozaError: Where `convert` raises it.
+
+    Example:
+        >>> from sklearn.ensemble import GradientBoostingClassifier
+        >>> bdt = GradientBoostingClassifier(n_estimators=5).fit([[20.0], [80.0]], [0, 1])
+        >>> koza.convert_bdt_sklearn_tmva(bdt, [("pt", "F")], "bdt.xml").path.name
+        'bdt.xml'
+    """
+    model, path, variables = sklearn_bdt_clf, tmva_outfile_xml, input_var_list
+    return convert(model, path, variables, format="tmva", check=check, fold_by=fold_by, **options)
 
 
 def held_by(format: Format, model: Model) -> Model:

@@ -1,15 +1,14 @@
-"""Every command that takes a model gets its flags from `koza.spec.options.Options`."""
+"""Every command that takes a model gets its flags from `koza.spec.options.ModelOptions`."""
 
 import inspect
 from collections.abc import Callable
-from dataclasses import fields
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import typer
 
-from koza.spec.options import Options
+from koza.spec.options import MODEL_OPTIONS
 
 _TYPES: dict[str, Any] = {"weights_file": Path, "allow_pickle": bool}
 _LISTS = ("variables", "outputs", "heads")
@@ -21,17 +20,17 @@ def with_model_options(command: Callable[..., None]) -> Callable[..., None]:
     own = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
     added = [
         inspect.Parameter(
-            field.name,
+            name,
             inspect.Parameter.KEYWORD_ONLY,
-            annotation=_TYPES.get(field.name, str),
+            annotation=_TYPES.get(name, str),
             default=typer.Option(
-                field.default,
-                "--" + field.name.replace("_", "-"),
-                help=field.metadata["help"],
-                metavar="A,B,..." if field.name in _LISTS else None,
+                keyword.default,
+                "--" + name.replace("_", "-"),
+                help=keyword.meaning,
+                metavar="A,B,..." if name in _LISTS else None,
             ),
         )
-        for field in fields(Options)
+        for name, keyword in MODEL_OPTIONS.items()
     ]
 
     @wraps(command)

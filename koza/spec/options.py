@@ -1,11 +1,12 @@
-"""What a user can say about a model. Light to import, since `koza --help` lists it."""
+"""A user says these things about a model. `koza --help` lists them, so this module is light."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import index
-from typing import Any, Literal, Self
+from types import SimpleNamespace
+from typing import Annotated, Any, Literal, Self, TypedDict, Unpack
 
 from koza.common.files import AnyPath
+from koza.common.keywords import keywords_of
 from koza.errors import KozaError, listing, refuse_unknown
 
 Variables = Sequence[str | tuple[str, str]] | Mapping[str, Sequence[str | tuple[str, str]]]
@@ -17,71 +18,92 @@ SOURCE_OPTIONS = ("weights_file", "trees", "heads", "shapes", "object", "call")
 _LINKS = ("sigmoid", "softmax", "tanh")
 
 
-def _option(meaning: str, default: Any = None) -> Any:
-    return field(default=default, metadata={"help": meaning})
+class ReadingOptions(TypedDict, total=False):
+    """These are the options beside `variables`, which `convert` also takes by position."""
+
+    outputs: Annotated[Sequence[str] | None, "The outputs' names, in order."]
+    signal: Annotated[Any, "The class that counts as signal."]
+    missing: Annotated[
+        float | Literal["none"] | None,
+        "The number that stands for a missing value; nan; or none, if no value is ever missing.",
+    ]
+    dtype: Annotated[
+        Literal["float32", "float64"] | None,
+        "The type in which your events enter a pipeline: float32 or float64.",
+    ]
+    weights_file: Annotated[AnyPath | None, "The weights that go with a Keras architecture file."]
+    trees: Annotated[
+        Literal["best", "all"] | int | None,
+        "For a booster with a best iteration: best, all or a number of rounds.",
+    ]
+    link: Annotated[
+        Literal["sigmoid", "softmax", "tanh"] | None,
+        "A function to add after logits or a plain sum: sigmoid, softmax or tanh.",
+    ]
+    scaler: Annotated[Any, "A fitted scikit-learn transformer, or its pickle, to put in front."]
+    heads: Annotated[Sequence[str] | None, "Which of the source's outputs to keep, in order."]
+    shapes: Annotated[
+        Mapping[str, Sequence[int]] | None,
+        "The shape of one event in each input that leaves it open, as in tracks=40x7.",
+    ]
+    object: Annotated[str | None, "Which model of a ROOT file that holds several."]
+    call: Annotated[
+        str | None, "The member that the experiment calls on an MVAUtils or GBRForest file."
+    ]
+    allow_pickle: Annotated[bool, "Load a pickle, which runs the code in it.", False]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """The options of every call and command that takes a model."""
+class _Names(TypedDict, total=False):
+    variables: Annotated[Variables | None, "The inputs' names, in order."]
 
-    variables: Variables | None = _option("The inputs' names, in order.")
-    outputs: Sequence[str] | None = _option("The outputs' names, in order.")
-    signal: Any = _option("The class that counts as signal.")
-    missing: float | Literal["none"] | None = _option(
-        "The number that stands for a missing value; nan; or none, if no value is ever missing."
-    )
-    dtype: Literal["float32", "float64"] | None = _option(
-        "The type in which your events enter a pipeline: float32 or float64."
-    )
-    weights_file: AnyPath | None = _option("The weights that go with a Keras architecture file.")
-    trees: Literal["best", "all"] | int | None = _option(
-        "For a booster with a best iteration: best, all or a number of rounds."
-    )
-    link: Literal["sigmoid", "softmax", "tanh"] | None = _option(
-        "A function to add after logits or a plain sum: sigmoid, softmax or tanh."
-    )
-    scaler: Any = _option("A fitted scikit-learn transformer, or its pickle, to put in front.")
-    heads: Sequence[str] | None = _option("Which of the source's outputs to keep, in order.")
-    shapes: Mapping[str, Sequence[int]] | None = _option(
-        "The shape of one event in each input that leaves it open, as in tracks=40x7."
-    )
-    object: str | None = _option("Which model of a ROOT file that holds several.")
-    call: str | None = _option(
-        "The member that the experiment calls on an MVAUtils or GBRForest file."
-    )
-    allow_pickle: bool = _option("Load a pickle, which runs the code in it.", default=False)
 
-    def __post_init__(self) -> None:
-        for option in ("variables", "outputs", "heads"):
-            names = getattr(self, option)
-            if option == "variables" and isinstance(names, Mapping):
-                by_input = {name: _in_order(f"variables[{name!r}]", names[name]) for name in names}
-                object.__setattr__(self, option, by_input)
-            elif names is not None:
-                object.__setattr__(self, option, _in_order(option, names))
-        if self.link not in (None, *_LINKS):
-            raise KozaError(f"link must be one of {listing(_LINKS)}, not {self.link!r}")
-        if self.trees not in (None, "best", "all"):
-            if not str(self.trees).isdecimal() or not int(self.trees):
-                raise KozaError(
-                    f"trees must be 'best', 'all' or a number of rounds, not {self.trees!r}"
-                )
-            object.__setattr__(self, "trees", int(self.trees))
-        if self.shapes is not None:
-            object.__setattr__(self, "shapes", _shapes(self.shapes))
-        if self.dtype is not None:
-            # numpy's types and dtypes have these names too.
-            name = getattr(self.dtype, "__name__", str(self.dtype))
-            if name not in ("float32", "float64"):
-                raise KozaError(f"dtype must be 'float32' or 'float64', not {self.dtype!r}")
-            object.__setattr__(self, "dtype", name)
+class ModelOptions(_Names, ReadingOptions):
+    """These are the options of every call and command that takes a model."""
+
+
+MODEL_OPTIONS = keywords_of(ModelOptions)
+
+
+class Options(SimpleNamespace):
+    """Readers get the options checked, each as an attribute, with defaults for the others."""
+
+    def __init__(self, **given: Unpack[ModelOptions]) -> None:
+        refuse_unknown("option", given, MODEL_OPTIONS)
+        super().__init__(**{name: each.default for name, each in MODEL_OPTIONS.items()})
+        for name, value in given.items():
+            is_checked = value is not None and name in _CHECKS
+            setattr(self, name, _CHECKS[name](name, value) if is_checked else value)
 
     @classmethod
-    def parse(cls, given: dict[str, Any]) -> Self:
-        """From a call's keyword arguments."""
-        refuse_unknown("option", given, [each.name for each in fields(cls)])
+    def parse(cls, given: Mapping[str, Any]) -> Self:
         return cls(**given)
+
+
+def _variables(option: str, names: Any) -> Any:
+    if isinstance(names, Mapping):
+        return {name: _in_order(f"{option}[{name!r}]", names[name]) for name in names}
+    return _in_order(option, names)
+
+
+def _link(option: str, link: Any) -> Any:
+    if link not in _LINKS:
+        raise KozaError(f"{option} must be one of {listing(_LINKS)}, not {link!r}")
+    return link
+
+
+def _trees(option: str, trees: Any) -> str | int:
+    if trees in ("best", "all"):
+        return str(trees)
+    if not str(trees).isdecimal() or not int(trees):
+        raise KozaError(f"{option} must be 'best', 'all' or a number of rounds, not {trees!r}")
+    return int(trees)
+
+
+def _dtype(option: str, dtype: Any) -> str:
+    name = getattr(dtype, "__name__", str(dtype))  # numpy's types and dtypes have these names too
+    if name not in ("float32", "float64"):
+        raise KozaError(f"{option} must be 'float32' or 'float64', not {dtype!r}")
+    return name
 
 
 def _in_order(option: str, names: Any) -> tuple[Any, ...]:
@@ -92,7 +114,7 @@ def _in_order(option: str, names: Any) -> tuple[Any, ...]:
     return listed
 
 
-def _shapes(given: Any) -> dict[str, tuple[int, ...]]:
+def _shapes(option: str, given: Any) -> dict[str, tuple[int, ...]]:
     """Take a mapping, or the command line's `tracks=40x7,jet=5`."""
     try:
         if isinstance(given, str):
@@ -107,6 +129,17 @@ def _shapes(given: Any) -> dict[str, tuple[int, ...]]:
     except (AttributeError, TypeError, ValueError):
         pass
     raise KozaError(
-        'shapes must give the positive sizes of one event in each input, as in {"tracks": (40, 7)} '
-        "(--shapes tracks=40x7)"
+        f"{option} must give the positive sizes of one event in each input, as in "
+        '{"tracks": (40, 7)} (--shapes tracks=40x7)'
     )
+
+
+_CHECKS: dict[str, Callable[[str, Any], Any]] = {
+    "variables": _variables,
+    "outputs": _in_order,
+    "heads": _in_order,
+    "link": _link,
+    "trees": _trees,
+    "shapes": _shapes,
+    "dtype": _dtype,
+}

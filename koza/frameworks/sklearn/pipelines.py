@@ -37,7 +37,7 @@ def read(pipeline: Any, options: Options, read_inner: ReadInner) -> Source:
         if isinstance(last.estimator, Model):
             raise KozaError("a pipeline must end in the fitted original, not in a koza model")
         arriving: Any = options.dtype and features.dtype.name
-        inner = read_inner(last.estimator, replace(options, dtype=arriving))
+        inner = read_inner(last.estimator, Options(**vars(options) | {"dtype": arriving}))
     if not steps:
         return inner
     source = _behind(steps, features, inner, options)
