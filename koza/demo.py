@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from koza.api.conversion import Summary, convert
 from koza.api.validation import validate
 from koza.common.files import make_folder, refuse_foreign
-from koza.report.report import Report
+from koza.reporting.report import Report
 
 VARIABLES = [("pt", "F"), ("eta", "F"), ("mass", "F"), ("ip_significance", "F"), ("nTracks", "I")]
 

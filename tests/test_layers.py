@@ -10,7 +10,7 @@ TOP = Path(__file__).parents[1]
 BASICS = {"errors", "version", "common"}
 PLUGINS = BASICS | {"model", "spec", "scorers"}
 CHECKS = PLUGINS | {"formats", "data", "metrics", "validation"}
-CALLS = CHECKS | {"frameworks", "sources", "report", "api"}
+CALLS = CHECKS | {"frameworks", "sources", "reporting", "api"}
 
 # Each part may import itself and these.
 MAY_IMPORT = {
@@ -27,7 +27,7 @@ MAY_IMPORT = {
     "sources": PLUGINS | {"formats", "frameworks"},
     "training": BASICS | {"model", "data", "metrics"},
     "validation": CHECKS,
-    "report": CHECKS,
+    "reporting": CHECKS,
     "api": CALLS,
     "scoring": CALLS,
     "demo": CALLS,

@@ -7,7 +7,7 @@ import numpy as np
 
 import koza
 from koza.data import Labelled, column_types, read_matrix
-from koza.report.report import Report
+from koza.reporting.report import Report
 
 
 def folder_argument(description: str | None) -> Path:

@@ -13,7 +13,7 @@ from koza.data import Labelled
 from koza.errors import KozaError, listing, naming
 from koza.formats import Format
 from koza.model import Source
-from koza.report.report import Report
+from koza.reporting.report import Report
 from koza.sources.folds import as_folds, fold_paths, require_alike
 from koza.sources.reading import read_source
 from koza.spec.options import Options

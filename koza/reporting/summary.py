@@ -6,7 +6,7 @@ from typing import Any
 
 from koza.errors import listing
 from koza.metrics.performance import Separation
-from koza.report.findings import Findings
+from koza.reporting.findings import Findings
 from koza.validation.comparison import Comparison
 from koza.version import VERSION
 

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from koza.metrics.performance import Separation
 from koza.model.arrays import Floats
-from koza.report.plots.canvas import (
+from koza.reporting.plots.canvas import (
     FILE,
     INK,
     SOURCE,

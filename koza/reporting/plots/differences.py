@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from koza.report.plots.canvas import BLUE, GREY, ORANGE, RED, canvas, key, log_y, power_of_ten
+from koza.reporting.plots.canvas import BLUE, GREY, ORANGE, RED, canvas, key, log_y, power_of_ten
 from koza.validation.comparison import Comparison
 
 _LOWEST = -17  # the decade of a double's last bit

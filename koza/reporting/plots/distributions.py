@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from koza.metrics.performance import Output, Residuals, Separation
 from koza.model.arrays import Flags, Floats
-from koza.report.plots.canvas import BLUE, FILE, INK, RED, canvas, key, legend_above
+from koza.reporting.plots.canvas import BLUE, FILE, INK, RED, canvas, key, legend_above
 
 _BINS = 40
 _TAIL = 0.001  # the share at each end that goes into the outer bins

@@ -6,15 +6,15 @@ from math import isfinite
 from jinja2 import Environment, PackageLoader
 
 from koza.model.arrays import to_float32
-from koza.report import summary
-from koza.report.findings import Findings
-from koza.report.plots import draw_plots
+from koza.reporting import summary
+from koza.reporting.findings import Findings
+from koza.reporting.plots import draw_plots
 from koza.version import VERSION
 
 
 def render(report: Findings) -> str:
     environment = Environment(
-        loader=PackageLoader("koza.report"),
+        loader=PackageLoader("koza.reporting"),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -9,11 +9,11 @@ from matplotlib import style
 from matplotlib.figure import Figure
 
 from koza.common.files import SIGNATURE
-from koza.report.findings import Findings
-from koza.report.plots.canvas import STYLE
-from koza.report.plots.curves import rejection_figure, roc_figure
-from koza.report.plots.differences import differences_figure, scatter_figure
-from koza.report.plots.distributions import residuals_figure, scores_figure
+from koza.reporting.findings import Findings
+from koza.reporting.plots.canvas import STYLE
+from koza.reporting.plots.curves import rejection_figure, roc_figure
+from koza.reporting.plots.differences import differences_figure, scatter_figure
+from koza.reporting.plots.distributions import residuals_figure, scores_figure
 
 _N_OUTPUTS_DRAWN = 10  # the tables have them all
 _DPI = 160

@@ -6,8 +6,8 @@ from pathlib import Path
 from koza.common.files import AnyPath, as_path, make_folder, refuse_foreign, staged
 from koza.common.text import labelled_lines
 from koza.errors import KozaError
-from koza.report import summary
-from koza.report.findings import Findings
+from koza.reporting import summary
+from koza.reporting.findings import Findings
 
 
 class Report(Findings):
@@ -17,7 +17,7 @@ class Report(Findings):
 
     def save(self, path: AnyPath) -> None:
         """Write one HTML file that needs nothing else."""
-        from koza.report.page import render  # matplotlib is slow to import
+        from koza.reporting.page import render  # matplotlib is slow to import
 
         if as_path(path).suffix.lower() not in (".html", ".htm"):
             raise KozaError(f"{path}: the report is an HTML file, so its name must end in .html")
@@ -26,7 +26,7 @@ class Report(Findings):
 
     def save_plots(self, folder: AnyPath) -> list[Path]:
         """Write each plot as PDF and as PNG."""
-        from koza.report.plots import draw_plots
+        from koza.reporting.plots import draw_plots
 
         make_folder(folder)
         files = {
