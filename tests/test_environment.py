@@ -27,7 +27,11 @@ def test_forests_score_where_no_folder_can_be_written(tmp_path):
         blocked.touch()
     path = koza.convert(random_forest(), tmp_path / "bdt.xml").path
     event = toy_events(1)[0].tolist()
-    code = f"import koza; print(koza.__file__, koza.load('bdt.xml').predict({event})[0, 0])"
+    code = (
+        f"import koza, numpy, sys; many = numpy.tile({event}, (1_000_000, 1));"
+        "print(koza.__file__, koza.load('bdt.xml').predict(many)[0, 0]); "
+        "assert 'numba' in sys.modules"
+    )
     kept = {k: v for k, v in os.environ.items() if k not in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME")}
     environment = {**kept, "HOME": str(tmp_path / "home")}
     output = subprocess.check_output(

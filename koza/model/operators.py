@@ -8,19 +8,17 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from koza.errors import KozaError
 from koza.model.arrays import Floats, Indices, Shape, freeze, to_float32
+from koza.model.evaluator.forest import ForestEvaluator
 from koza.model.functions import FUNCTIONS
 from koza.model.limits import MAX_NODE_VALUES
 from koza.model.trees import Trees
-
-if TYPE_CHECKING:
-    from koza.model.evaluator import Evaluator
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -290,10 +288,8 @@ class SumTrees(Node):
         return "trees"
 
     @cached_property
-    def _evaluator(self) -> "Evaluator":
-        from koza.model.evaluator import Evaluator  # numba is slow to import
-
-        return Evaluator(self.trees, self.n_outputs)
+    def _evaluator(self) -> ForestEvaluator:
+        return ForestEvaluator(self.trees, self.n_outputs)
 
 
 def require_size(shape: Shape) -> None:

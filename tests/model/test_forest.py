@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from unittest.mock import patch
+
 import numba
 import numpy as np
 import pytest
@@ -5,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from koza.model import Missing
+from koza.model.evaluator.budget import Budget
 from koza.validation.probes import make_probes
 from tests.support import random_forest
 
@@ -21,6 +26,14 @@ def by_definition(forest, events):
     return sums + forest.offset
 
 
+def assert_every_kernel_gives_the_defined_sum(forest, events):
+    expected = by_definition(forest, events)
+    for seconds_in_numpy in (np.inf, 0):
+        with patch("koza.model.evaluator.forest.NUMPY_BUDGET", Budget(seconds_in_numpy)):
+            np.testing.assert_array_equal(forest.margin(events), expected)
+            np.testing.assert_array_equal(forest.margin(events[:9]), expected[:9])
+
+
 @given(
     seed=st.integers(0, 1000),
     depth=st.integers(0, 11),
@@ -28,14 +41,12 @@ def by_definition(forest, events):
     n_inputs=st.integers(1, 6),
     shape=st.sampled_from([(1, 1), (3, 1), (3, 3)]),
 )
-def test_both_kernels_give_the_defined_sum_to_the_last_bit(seed, depth, n_trees, n_inputs, shape):
+def test_all_kernels_give_the_defined_sum_to_the_last_bit(seed, depth, n_trees, n_inputs, shape):
     missing = Missing.routed(n_inputs, learned=True)
     forest = random_forest(seed, n_trees, depth, n_inputs, *shape, missing=missing)
     infinite = np.full((2, n_inputs), [[np.inf], [-np.inf]], np.float32)
     events = np.concatenate([infinite, make_probes(forest, max_cuts=1000).events])
-    expected = by_definition(forest, events)
-    np.testing.assert_array_equal(forest.margin(events), expected)
-    np.testing.assert_array_equal(forest.margin(events[:9]), expected[:9])
+    assert_every_kernel_gives_the_defined_sum(forest, events)
 
 
 @pytest.mark.parametrize("n_trees", [254, 255, 256, 510, 511])
@@ -43,15 +54,40 @@ def test_ranks_stay_exact_where_an_input_has_more_cuts_than_a_byte_counts(n_tree
     forest = random_forest(
         0, n_trees, 1, 1, split_chance=1, missing=Missing.routed(1, learned=True)
     )
-    events = make_probes(forest).events
-    np.testing.assert_array_equal(forest.margin(events), by_definition(forest, events))
+    assert_every_kernel_gives_the_defined_sum(forest, make_probes(forest).events)
 
 
 def test_threads_change_no_score(monkeypatch):
     forest = random_forest(n_trees=200)
     events = np.random.default_rng(0).normal(size=(20_001, 4)).astype(np.float32)
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
-    np.testing.assert_array_equal(forest.margin(events), by_definition(forest, events))
+    assert_every_kernel_gives_the_defined_sum(forest, events)
+
+
+def test_a_small_job_starts_neither_numba_nor_scipy_but_a_loop_of_them_does():
+    program = """if True:
+        import sys
+        import numpy as np
+        from koza.model import Activation, Forest, Missing, Origin, ScoreKind, Tree, Trees
+
+        nodes = [0] * 3, [0.0] * 3, [1, -1, -1], [2] * 3, [0] * 3, [0.0, -0.01, 0.02]
+        forest = Forest(
+            trees=Trees.join([Tree(*map(np.array, nodes))] * 100, left_if="<"),
+            offset=[0.0],
+            link=Activation.GELU,
+            score=ScoreKind.REGRESSION,
+            origin=Origin("test", "1", "stumps"),
+            missing=Missing.refused(1),
+        )
+        events = np.linspace(-1, 1, 5000)[:, None]
+        first = forest.predict(events)
+        assert not {"numba", "scipy"} & sys.modules.keys()
+        for _ in range(10_000):
+            forest.predict(events[:1])
+        assert "numba" in sys.modules
+        assert np.allclose(forest.predict(events), first, rtol=1e-14, atol=0)
+    """
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_nan_has_no_score_where_the_source_refuses_it():
