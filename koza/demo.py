@@ -1,5 +1,6 @@
-"""The demo trains a BDT on generated jets, converts it and validates the file."""
+"""The demo trains a tagger on generated jets, converts it and validates the file."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -27,16 +28,28 @@ def generated_jets(count: int, seed: int = 0) -> tuple[NDArray[np.float32], NDAr
 
 
 def run_demo(folder: Path) -> tuple[Summary, Report]:
-    """Leave bdt.xml and report.html in the folder."""
-    from sklearn.ensemble import GradientBoostingClassifier
-
+    """Leave the XML and report.html in the folder. Without scikit-learn, koza trains a network."""
+    name, fit = ("bdt", _bdt) if find_spec("sklearn") else ("network", _network)
     make_folder(folder)
-    file, page = folder / "bdt.xml", folder / "report.html"
+    file, page = folder / f"{name}.xml", folder / "report.html"
     for path in (file, page):
         refuse_foreign(path)
-    bdt = GradientBoostingClassifier(random_state=0).fit(*generated_jets(5000))
-    summary = convert(bdt, file, VARIABLES)
+    tagger = fit(*generated_jets(5000))
+    summary = convert(tagger, file, VARIABLES)
     events, labels = generated_jets(10_000, seed=1)
-    report = validate(bdt, summary.path, events, labels, variables=VARIABLES)
+    report = validate(tagger, summary.path, events, labels, variables=VARIABLES)
     report.save(page)
     return summary, report
+
+
+def _bdt(jets: NDArray[Any], is_b: NDArray[Any]) -> Any:
+    from sklearn.ensemble import GradientBoostingClassifier
+
+    return GradientBoostingClassifier(random_state=0).fit(jets, is_b)
+
+
+def _network(jets: NDArray[Any], is_b: NDArray[Any]) -> Any:
+    from koza.training import train
+
+    columns = {name: values for (name, _), values in zip(VARIABLES, jets.T, strict=True)}
+    return train(columns | {"is_b": is_b}, "is_b ~ *", [16, 8])

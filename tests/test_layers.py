@@ -30,7 +30,7 @@ MAY_IMPORT = {
     "reporting": CHECKS,
     "api": CALLS,
     "scoring": CALLS,
-    "demo": CALLS,
+    "demo": CALLS | {"training"},
     "": CALLS | {"scoring", "training"},
     "cli": CALLS | {"", "scoring", "training", "demo"},
     "__main__": {"cli"},

@@ -7,7 +7,7 @@ from typer import Argument, Exit
 
 
 def demo(folder: Annotated[Path, Argument(help="Where to write.")] = Path("koza-demo")) -> None:
-    """Train a BDT on generated jets, convert it for TMVA, and validate the file."""
+    """Train a tagger on generated jets, convert it for TMVA, and validate the file."""
     from koza.demo import run_demo
 
     summary, report = run_demo(folder)

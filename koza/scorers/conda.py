@@ -10,7 +10,8 @@ from pathlib import Path
 import platformdirs
 
 from koza.common.files import reason
-from koza.errors import KozaError
+from koza.common.optional import require
+from koza.errors import KozaError, ScorerUnavailable
 from koza.scorers.process import run
 
 _RECEIPT = "koza-specs.txt"  # written last, so that an interrupted installation does not count
@@ -38,6 +39,8 @@ def install(name: str, specs: Sequence[str]) -> Path:
             if not (receipt.exists() and receipt.read_text() == wanted):
                 asyncio.run(_create(prefix, specs))
                 receipt.write_text(wanted)
+    except KozaError:
+        raise
     except Exception as error:  # rattler's errors have no common base
         raise KozaError(
             f"{', '.join(specs)} cannot be installed from conda-forge into {prefix} "
@@ -48,9 +51,8 @@ def install(name: str, specs: Sequence[str]) -> Path:
 
 def activated(prefix: Path) -> dict[str, str]:
     """Return this process's environment variables as they are once the prefix is activated."""
-    from rattler.shell import ActivationVariables, Shell, activate
-
-    script = activate(prefix, ActivationVariables(), Shell.bash).script
+    shell = require("rattler.shell", "root", ScorerUnavailable)
+    script = shell.activate(prefix, shell.ActivationVariables(), shell.Shell.bash).script
     command = f"{script}\nprintf %s '{_ENVIRONMENT_FOLLOWS}'; env -0"
     output = run(["bash", "-c", command], f"activating {prefix}")
     entries = output.partition(_ENVIRONMENT_FOLLOWS)[2].split("\0")
@@ -62,11 +64,9 @@ def _prefix(name: str) -> Path:
 
 
 async def _create(prefix: Path, specs: Sequence[str]) -> None:
-    import archspec.cpu
-    import rattler
-
+    rattler, cpu = require("rattler", "root"), require("archspec.cpu", "root")
     # Such as x86_64_v3. Not every processor has builds under its own name.
-    level = rattler.Override.string(archspec.cpu.host().generic.name)
+    level = rattler.Override.string(cpu.host().generic.name)
     downloads = cache_folder() / "downloads"
     records = await rattler.solve(
         ["conda-forge"],

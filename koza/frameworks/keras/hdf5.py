@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from koza.common.files import MAX_MODEL_BYTES
+from koza.common.optional import require
 from koza.errors import KozaError
 
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
@@ -33,6 +34,7 @@ def unpacked_limit(content: bytes) -> int:
 def read(content: bytes) -> Contents:
     if not content.startswith(SIGNATURE):
         raise KozaError("is not an HDF5 file")
+    require("h5py", "hdf5")
     script = Path(__file__).with_name("unpack_hdf5.py")
     command = [sys.executable, "-P", str(script), str(unpacked_limit(content))]
     try:
