@@ -7,14 +7,14 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 # The tests that lean most on the frameworks and numpy, and the releases at both ends of their range.
 VERSION_TESTS := $(addprefix tests/frameworks/,sklearn/test_estimators.py sklearn/test_pipelines.py \
 	sklearn/test_wrappers.py xgboost lightgbm) \
-	tests/model $(foreach name,reading csv parquet,tests/data/test_$(name).py)
+	tests/model tests/scoring/test_cluster.py $(foreach name,reading csv parquet,tests/data/test_$(name).py)
 PYTHON_oldest := 3.11
 PYTHON_newest := 3.13
 PACKAGES_oldest := scikit-learn==1.3.0 xgboost==1.7.6 lightgbm==3.3.5 numpy==1.26.4 'pandas<3' \
 	pyarrow==21.0.0
-PACKAGES_newest := scikit-learn xgboost lightgbm pandas
+PACKAGES_newest := scikit-learn xgboost lightgbm pandas dask distributed
 
-.PHONY: demo test lint test-versions test-oldest test-newest test-install validate census bench
+.PHONY: demo test lint docs test-versions test-oldest test-newest test-install validate census bench
 
 demo: .venv/installed
 	$(BIN)/koza demo
@@ -29,11 +29,14 @@ lint: .venv/installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+docs: .venv/installed-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/site
+
 test-versions: test-oldest test-newest
 
 test-oldest test-newest: test-%: .venv/installed
 	"$$($(BIN)/python tests/programs.py python $(PYTHON_$*))" -m venv .venv-$*
-	.venv-$*/bin/pip install --quiet --upgrade --editable . pytest hypothesis $(PACKAGES_$*)
+	.venv-$*/bin/pip install --quiet --upgrade --editable ".[tables,hdf5,dask]" pytest hypothesis $(PACKAGES_$*)
 	.venv-$*/bin/pytest $(VERSION_TESTS)
 
 test-install: .venv/installed
@@ -60,7 +63,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: setup.cfg | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --editable ".[sklearn,report,root]"
+	touch $@
+
+.venv/installed-docs: setup.cfg | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[docs]"
 	touch $@
 
 .venv/installed-%: setup.cfg | $(BIN)/python
