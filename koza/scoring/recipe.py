@@ -8,34 +8,26 @@ from typing import Any
 
 import numpy as np
 
-from koza.data.selection import Selection
-from koza.data.tables.base import FLOAT, PlainTypes, Table
-from koza.errors import KozaError, naming
 from koza.model import Model
-from koza.model.switch import FoldedModel
+from koza.scoring.variations import Scan, Variation
 from koza.version import VERSION
 
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    model: Model
+    models: tuple[Model, ...]  # the main one first; their outputs have the columns' names
     keep: Sequence[str]
-
-    def __post_init__(self) -> None:
-        outputs = {name.casefold() for name in self.model.outputs}
-        for name in self.keep:
-            if name.casefold() in outputs:
-                raise KozaError(
-                    f"the kept column {name!r} has the name of a new one; name the new ones "
-                    "otherwise with outputs= (--outputs)"
-                )
+    scans: tuple[Scan, ...]
+    variations: tuple[Variation, ...]
 
     @property
     def title(self) -> str:
         """A written file says this about itself."""
-        model = self.model
-        signal = f"; signal: class {model.signal}" if model.signal else ""
-        return f"koza {VERSION}; model: {model.origin}; score: {model.score.text}{signal}"
+        main, *others = self.models
+        parts = [f"koza {VERSION}", _meaning(main)]
+        parts += [f"{', '.join(model.outputs)}: ({_meaning(model)})" for model in others]
+        parts += [f"{variation.name}: {variation}" for variation in self.variations]
+        return "; ".join(parts)
 
     @cached_property
     def digest(self) -> str:
@@ -44,16 +36,10 @@ class Recipe:
         _feed(hashed, self, {})
         return hashed.hexdigest()
 
-    def output_types(self, table: Table) -> PlainTypes:
-        """List the columns that are written for a table, if it has all that is needed."""
-        inputs = Selection(table, self.model.variables, rules=self.model.expression_rules)
-        if isinstance(self.model, FoldedModel) and self.model.fold_by in inputs.computed:
-            with naming(table.name):
-                raise KozaError(
-                    f"the event number must be a column, but {self.model.fold_by!r} is none"
-                )
-        kept = Selection(table, self.keep, text=self.keep).types
-        return kept | dict.fromkeys(self.model.outputs, FLOAT)
+
+def _meaning(model: Model) -> str:
+    signal = f"; signal: class {model.signal}" if model.signal else ""
+    return f"model: {model.origin}; score: {model.score.text}{signal}"
 
 
 def _feed(hashed: Any, value: Any, seen: dict[int, int]) -> None:

@@ -3,28 +3,28 @@
 import resource
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
-from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from koza.api.loading import load
 from koza.common.files import AnyPath, locked, make_folder, refuse_to_overwrite
+from koza.common.keywords import shows_keywords
 from koza.data.location import Location
 from koza.data.sources import open_tables
 from koza.data.tables.base import Table
-from koza.errors import KozaError, naming
-from koza.model import Model
+from koza.errors import KozaError
 from koza.scoring.cluster import run_on_dask
 from koza.scoring.job import Job
+from koza.scoring.models import listed, load_models
 from koza.scoring.recipe import Recipe
 from koza.scoring.summary import ScoredFile, ScoringSummary
 from koza.scoring.targets import is_folder, targets_in
-from koza.sources.folds import as_folds, require_whole
+from koza.scoring.variations import entries, read_scans, read_variations
+from koza.spec.options import ModelOptions
 
 
+@shows_keywords
 def score(
     model: Any,
     data: Any,
@@ -32,17 +32,50 @@ def score(
     *,
     keep: Sequence[str] = (),
     fold_by: str | None = None,
+    set: Mapping[str, float | Iterable[float]] | None = None,
+    vary: Mapping[str, Mapping[str, str | float]] | None = None,
+    also: Mapping[str, Any] | None = None,
+    friend: Any = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-    **options: Any,
+    **options: Unpack[ModelOptions],
 ) -> ScoringSummary:
-    """Write a score for every event of `data`, in order, beside the columns named in `keep`.
+    """Write a score for every event, or for every object if a variable is jagged.
 
-    `out` is a ROOT, Parquet or CSV file, or a folder that gets one file for each input. A call that
-    was interrupted does only what is left when it is made again. With `fold_by`, `model` is a list
-    of k models, of which model i scores the events whose number modulo k is i. `jobs` local
-    processes, or the Dask cluster at `scheduler`, share the work. `options` are those of `load`.
-    A file is replaced only if it holds the scores that koza gave the same input before.
+    All scores come from one pass, which reads each column once. A call that was interrupted does
+    only what is left when it is made again. A file is replaced only if it holds the scores that
+    koza gave the same input before.
+
+    Args:
+        model: A fitted model or a path. With `fold_by`, a list of k of them.
+        data: A path such as `events.root:tree`, a URL, a table in memory, or a list of these.
+        out: A ROOT, Parquet or CSV file, or a folder that gets one file for each input.
+        keep: Columns or expressions to copy to the output.
+        fold_by: The column of event numbers. Model i scores those that are i modulo k.
+        set: Parameters to scan. `{"mass": [300, 400]}` gives `score_mass_300` and `score_mass_400`.
+        vary: Systematic variations, each of which replaces columns by others or by expressions.
+            `{"JESup": {"pt": "pt_JESup"}}` gives `score_JESup` beside `score`.
+        also: More models, by the names of their columns. A list is a model's folds. The options
+            below are the main model's, so pass what `koza.load` returns if another needs any.
+        friend: A table with more columns for the same events, or a list of such.
+        jobs: The number of local processes that share the work.
+        scheduler: The address of a Dask cluster that shares the work.
+
+    Returns:
+        A summary with the `paths` and the `columns` that were written. It prints as a table.
+
+    Raises:
+        KozaError: If a column is absent, a scan or a variation touches no variable, two columns
+            would have one name, or writing would lose something. No output is half written.
+
+    Example:
+        >>> from sklearn.tree import DecisionTreeClassifier
+        >>> tree = DecisionTreeClassifier().fit([[20.0], [80.0]], [0, 1])
+        >>> events, up = {"pt": [30.0, 49.0]}, {"up": {"pt": "pt * 1.05"}}
+        >>> koza.score(tree, events, "scores.csv", variables=["pt"], vary=up).columns
+        ('score', 'score_up')
+        >>> koza.data.read_events("scores.csv")["score_up"].tolist()
+        [0.0, 1.0]
     """
     if isinstance(keep, str):
         raise KozaError(f"keep must be a list of names, not {keep!r}")
@@ -50,11 +83,13 @@ def score(
         raise KozaError("give jobs= (--jobs) or scheduler= (--scheduler), not both")
     if jobs is not None and jobs < 1:
         raise KozaError(f"jobs must be at least 1, not {jobs}")
-    recipe = Recipe(_model_to_apply(model, fold_by, options), list(keep or ()))
+    scans, variations = read_scans(set), read_variations(vary)
+    others = dict(entries(also, 'also={"name": model}'))
+    models = load_models(model, others, fold_by, options)
+    recipe = Recipe(models, list(keep or ()), scans, variations)
     tables = open_tables(data)
-    folds, _ = as_folds(model, fold_by)
     inputs = [
-        *folds,
+        *(fold for each in (model, *others.values()) for fold in listed(each)),
         options.get("weights_file"),
         options.get("scaler"),
         *(t.location.path for t in tables if t.location),
@@ -62,16 +97,7 @@ def score(
     plan = _into_folder if is_folder(out, len(tables)) else _into_file
     with plan(recipe, tables, out, inputs) as work:
         files = _run(recipe, work, jobs, scheduler)
-    return ScoringSummary(files, tuple(work[0].types), recipe.model)
-
-
-def _model_to_apply(given: Any, fold_by: str | None, options: dict[str, Any]) -> Model:
-    model = load(given, fold_by=fold_by, **options)
-    with naming(given if isinstance(given, str | PathLike) else model.origin.kind):
-        require_whole(model)
-        model.require_ready_to_apply()
-    # A network's own output is often named after the label, which the input holds too.
-    return model if options.get("outputs") else replace(model, output_names=())
+    return ScoringSummary(files, tuple(work[0].types), models, variations)
 
 
 @contextmanager

@@ -63,6 +63,15 @@ def test_a_terminal_shows_progress(koza_command, folds, monkeypatch):
         ("bdt_fold0.xml a.hdf in.root", "'bdt_fold0.xml', 'a.hdf'"),
         ("bdt_fold0.xml bdt_fold1.xml in.root", "--fold-by"),
         ("bdt_fold1.xml bdt_fold0.xml in.root --fold-by number", "list the folds in order"),
+        ("bdt.xml in.root --set x0", "as in mass=300,400"),
+        ("bdt.xml in.root --set x0=1 --set x0=2", "has 'x0' twice"),
+        ("bdt.xml in.root --vary x0=x1", "as in JESup:pt=pt_JESup"),
+        ("bdt.xml in.root --vary up:x0=x1 --vary up:x0=x2", "--vary up has 'x0' twice"),
+        ("bdt.xml in.root --also bdt.xml", "as in name=model.xml"),
+        ("bdt.xml in.root --also a=bdt.xml --also a=bdt.xml", "has 'a' twice"),
+        ("bdt.xml in.root --also a=bdt_fold0.xml", "give all 2 folds"),
+        ("bdt.xml in.root --also a=bdt.xml --also-option b:link=tanh", "unknown model"),
+        ("bdt.xml in.root --also a=bdt.xml --also-option a:lnk=tanh", "did you mean 'link'"),
     ],
 )
 def test_mistakes(koza_command, folds, arguments, message):
@@ -70,3 +79,21 @@ def test_mistakes(koza_command, folds, arguments, message):
     ending = koza_command("score", *arguments.split(), "-o", "out.root")
     assert (ending.status, ending.out) == (2, "")
     assert message in ending.err
+
+
+def test_one_pass(koza_command, folds):
+    X = saved_events("in.root")
+    koza.convert(folds[1], "other.xml")
+    arguments = (
+        "bdt.xml in.root -o out.root --set x0=-1,0.5 --vary up:x1=max(x1,x2),x2=x3 --vary up:x3=0 "
+        "--also k=bdt_fold0.xml,bdt_fold1.xml --fold-by number "
+        "--also b=other.xml --also-option b:signal=0"
+    )
+    assert koza_command("score", *arguments.split()).status == 0
+    assert len(column_types("out.root")) == 12
+    up = np.column_stack([np.full(50, 0.5), X[:, 1:3].max(axis=1), X[:, 3], np.zeros(50)])
+    even, odd = (fold.predict(up) for fold in folds)
+    expected = [even, np.where(np.arange(50)[:, None] % 2, odd, even)]
+    expected.append(1 - odd)
+    found = read_matrix("out.root", [f"{n}_x0_0p5_up" for n in ("score", "k", "b")], dtype=float)
+    assert_same_scores(found, 2 * np.hstack(expected) - 1, 1e-6)

@@ -1,8 +1,12 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pytest
 
+import koza
 from koza.data import read_matrix, write_events
+from koza.model import Variable
 from tests.support import names, toy_events
 
 
@@ -20,3 +24,14 @@ def assert_holds(path, scores, columns=("score",)):
 
 def listed(folder="."):
     return sorted(path.name for path in Path(folder).iterdir())
+
+
+def interrupt(scored, after, *arguments, **options):
+    scored.limit = after
+    with pytest.raises(KeyboardInterrupt):
+        koza.score(*arguments, **options)
+    scored.count = 0
+
+
+def named(model, *variables):
+    return replace(model, inputs=tuple(map(Variable, variables)))

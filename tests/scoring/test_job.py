@@ -3,48 +3,14 @@ import resource
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import koza
 from koza import KozaError
-from koza.data import iter_events
-from koza.scoring import job
-from tests.scoring.support import assert_holds, listed, saved_events
+from tests.scoring.support import assert_holds, interrupt, listed, saved_events
 from tests.support import random_network
 
 MODEL = random_network()
-
-
-@pytest.fixture
-def scored(monkeypatch):
-    """Counts the events that are scored, and calls `then` once there are `limit` of them."""
-
-    class Counter:
-        count, limit = 0, np.inf
-
-        def then(self):
-            raise KeyboardInterrupt
-
-    counter = Counter()
-
-    def counted(*arguments, **options):
-        for columns in iter_events(*arguments, **options):
-            if counter.count >= counter.limit:
-                counter.limit = np.inf
-                counter.then()
-            counter.count += len(columns.get("x0", ()))
-            yield columns
-
-    monkeypatch.setattr(job, "iter_events", counted)
-    return counter
-
-
-def interrupt(scored, after, *arguments):
-    scored.limit = after
-    with pytest.raises(KeyboardInterrupt):
-        koza.score(*arguments)
-    scored.count = 0
 
 
 def test_an_interrupted_file_goes_on_from_its_last_part(scored):
