@@ -53,6 +53,17 @@ def join_heads(heads: Mapping[str, Node], wanted: Sequence[str] | None = None) -
     return concatenate([reshape(heads[name], -1) for name in wanted or heads])
 
 
+def head_columns(heads: Sequence[str], sizes: Sequence[int]) -> tuple[str, ...]:
+    """Name the joined columns after their heads, unless two would have one name."""
+    names = [
+        name + f"_{index}" * (size > 1)
+        for name, size in zip(heads, sizes, strict=True)
+        for index in range(size)
+    ]
+    # A source's own numbering may collide with this one, as in dense and dense_1.
+    return tuple(names) if len(set(names)) == len(names) else ()
+
+
 def rearrange(arrange: Callable[..., Any], *operands: Operand) -> Node:
     """Move elements as a numpy function does, such as `lambda a, b: np.vstack([a.T, b])`."""
     nodes = list(map(as_node, operands))

@@ -57,7 +57,7 @@ def macro_scorer(
 
     def score(events: Events) -> Scores:
         given = {**files, "model.root": model, "width": str(events.shape[1])}
-        with _prepared(macro, given) as (_, command):
+        with prepared(macro, given) as (_, command):
             return score_with(command, events, who, environment)
 
     return Scorer(who, score, variables=variables, takes_infinity=True)
@@ -69,13 +69,13 @@ def write_with_macro(macro: Path, files: Files, path: Path) -> None:
         environment = root_environment()
     except ScorerUnavailable as absence:
         raise KozaError(f"only ROOT can write this format, and {absence}") from None
-    with _prepared(macro, {**files, "signature": SIGNATURE}) as (folder, command):
+    with prepared(macro, {**files, "signature": SIGNATURE}) as (folder, command):
         run(command, "ROOT", environment)
         shutil.copyfile(folder / "model.root", path)
 
 
 @contextmanager
-def _prepared(macro: Path, files: Files) -> Iterator[tuple[Path, list[str]]]:
+def prepared(macro: Path, files: Files) -> Iterator[tuple[Path, list[str]]]:
     """Yield a folder and the command to run in it. ROOT would read a user's path as code or URL."""
     with TemporaryDirectory(prefix="koza-") as name:
         folder = Path(name)

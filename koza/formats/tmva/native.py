@@ -1,8 +1,6 @@
 """This scores events with the real `TMVA::Reader`."""
 
-import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -13,11 +11,9 @@ from koza.formats.tmva.spec import Task
 from koza.model import Scorer
 from koza.model.arrays import Events, Scores
 from koza.scorers.process import score_with
-from koza.scorers.root import root_environment, root_version
+from koza.scorers.root import prepared, root_environment, root_version
 
 _MACRO = Path(__file__).with_name("tmva_score.C")
-# `root` reads its arguments as code, so the paths reach the macro through the environment.
-_RUN_IN_FOLDER = f'cd "$0" && KOZA_EVENTS=$1 KOZA_SCORES=$2 exec root -l -b -n -q {_MACRO.name}'
 
 
 def reader_scorer(path: Path) -> Scorer:
@@ -34,13 +30,9 @@ def reader_scorer(path: Path) -> Scorer:
         slots = interface.filled_slots(events.shape[1])
         lines = [f"{events.shape[1]} {n_outputs}"]
         lines += [f"{slot.kind} {index} {slot.declaration}" for slot, index in slots]
-        with TemporaryDirectory(prefix="koza-") as folder:
-            for name, original in copies.items():
-                with Path(folder, name).open("wb") as copy:
-                    copy.writelines(read_blocks(original))
-            shutil.copy(_MACRO, folder)
-            Path(folder, "slots.txt").write_text("\n".join(lines), "utf-8")
-            scores = score_with(["sh", "-c", _RUN_IN_FOLDER, folder], events, who, environment)
+        files = {name: b"".join(read_blocks(original)) for name, original in copies.items()}
+        with prepared(_MACRO, files | {"slots.txt": "\n".join(lines)}) as (_, command):
+            scores = score_with(command, events, who, environment)
         if not interface.scores_nan:
             scores[np.isnan(events).any(axis=1)] = np.nan
         return scores

@@ -33,7 +33,7 @@ from koza.frameworks.keras.tensors import (
 )
 from koza.model import Missing, Origin
 from koza.model.arrays import Shape
-from koza.model.building import join_heads, split_row
+from koza.model.building import head_columns, join_heads, split_row
 from koza.model.graph import Graph
 from koza.model.limits import MAX_INPUTS, MAX_OUTPUTS, MAX_WEIGHTS
 from koza.model.operators import Input, Node, Rearrange
@@ -83,7 +83,9 @@ def to_graph(
         missing=Missing.refused(sum(map(math.prod, shapes.values()))),
         input_shapes=tuple(shapes.items()),
         takes_doubles=has_doubles and _reads_unrounded_input(output),
-        output_names=_output_names(heads) if len(architecture.heads) > 1 else (),
+        output_names=head_columns(list(heads), [x.size for x in heads.values()])
+        if len(architecture.heads) > 1
+        else (),
         notes=(note,) * (len(first_shape) > 1 or bool(others)),
     )
     return graph, list(heads)
@@ -92,14 +94,6 @@ def to_graph(
 def _wanted_heads(architecture: Architecture, options: Options) -> dict[str, Link]:
     refuse_unknown("head", options.heads or (), architecture.heads)
     return {name: architecture.heads[name] for name in options.heads or architecture.heads}
-
-
-def _output_names(heads: Mapping[str, Node]) -> tuple[str, ...]:
-    names = [
-        f"{name}_{i}" if x.size > 1 else name for name, x in heads.items() for i in range(x.size)
-    ]
-    # Keras's own numbering may collide with this one, as in dense and dense_1.
-    return tuple(names) if len(set(names)) == len(names) else ()
 
 
 def _input_shapes(architecture: Architecture, given: Mapping[str, Any]) -> dict[str, Shape]:

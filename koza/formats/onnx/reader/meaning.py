@@ -11,7 +11,7 @@ from koza.formats.onnx.interface import Interface
 from koza.formats.onnx.reader.operators.elementwise import unrounded
 from koza.model import Graph, Missing, ScoreKind, Variable
 from koza.model.arrays import Flags, Floats
-from koza.model.building import dense, take
+from koza.model.building import dense, head_columns, take
 from koza.model.graph import infer_score
 from koza.model.operators import Node, Softmax, SumTrees, apply
 from koza.model.traversal import evaluate, ordered
@@ -28,6 +28,8 @@ def describe(scores: Node, sizes: list[int], interface: Interface, **description
     if len(classes) == 2:
         scores = _second_class(scores)
     is_by_column = len(inputs) > 1 and all(math.prod(each.shape) == 1 for each in inputs)
+    # A branch cannot bear a name such as dense/Softmax:0.
+    heads = [re.sub(r"\W+", "_", head.removesuffix(":0")) for head in interface.heads]
     return Graph.of(
         scores,
         score=kind,
@@ -35,7 +37,7 @@ def describe(scores: Node, sizes: list[int], interface: Interface, **description
         inputs=tuple(Variable(each.name) for each in inputs if is_by_column),
         input_shapes=tuple((each.name, each.shape) for each in inputs),
         takes_doubles=interface.takes_doubles,
-        output_names=_output_names(interface.heads, sizes),
+        output_names=head_columns(heads, sizes) if len(heads) > 1 else (),
         classes=classes,
         **description,
     )
@@ -100,13 +102,3 @@ def _second_class(scores: Node) -> Node:
     if scores.kind == "sigmoid":
         return apply("sigmoid", take(scores.operands[0], [1]))
     return take(scores, [1])
-
-
-def _output_names(heads: list[str], sizes: list[int]) -> tuple[str, ...]:
-    """Name the columns after their heads, in words that a branch can bear."""
-    names = [
-        re.sub(r"\W+", "_", head.removesuffix(":0")) + f"_{index}" * (size > 1)
-        for head, size in zip(heads, sizes, strict=True)
-        for index in range(size)
-    ]
-    return tuple(names) if len(heads) > 1 and len(set(names)) == len(names) else ()
