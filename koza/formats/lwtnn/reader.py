@@ -18,7 +18,7 @@ from koza.formats.lwtnn.document import (
 )
 from koza.formats.lwtnn.layers import build_layer
 from koza.formats.lwtnn.spec import MAX_EXPANDED_WEIGHTS, MAX_NODES, PROVENANCE_KEY
-from koza.model import Missing, Model, Network, Origin, Variable
+from koza.model import Missing, Model, Origin, Variable
 from koza.model.arrays import Floats
 from koza.model.building import concatenate, join_heads, split_row
 from koza.model.graph import Graph
@@ -51,8 +51,7 @@ def read(path: Path, heads: Sequence[str] | None = None) -> Model:
             takes_doubles=True,
             notes=tuple(_notes(file, builder)),
         )
-        model = _with_own_shift(simplify(graph), builder.offsets())
-        return provenance.restore(model, file.texts(PROVENANCE_KEY))
+        return provenance.restore(simplify(graph), file.texts(PROVENANCE_KEY))
 
 
 class _Builder:
@@ -69,9 +68,6 @@ class _Builder:
             name: (x + self._numbers(name, "offset")) * self._numbers(name, "scale")
             for name, x in split_row(self.shapes).items()
         }
-
-    def offsets(self) -> Floats:
-        return np.concatenate([self._numbers(name, "offset") for name in self.variables])
 
     def sequential(self) -> Node:
         self.used.add("")
@@ -167,14 +163,6 @@ def _index(field: Field, choices: Sequence[object], what: str) -> int:
     if (index := field.count()) >= len(choices):
         field.refuse(f"is {index}, but there are {len(choices)} {what}")
     return index
-
-
-def _with_own_shift(model: Model, offsets: Floats) -> Model:
-    """Give back the last digit that `simplify` loses, so that converted files keep the offsets."""
-    if not isinstance(model, Network):
-        return model
-    is_own = np.isclose(model.shift, -offsets, rtol=1e-15, atol=0)
-    return replace(model, shift=np.where(is_own, 0 - offsets, model.shift))
 
 
 def _notes(file: Field, builder: _Builder) -> Iterator[str]:

@@ -15,10 +15,10 @@ from koza.frameworks.sklearn.scoring import nan_where_refused
 from koza.frameworks.sklearn.steps import NamedEstimator, flattened
 from koza.frameworks.sklearn.transformers import after_steps, require_dense, require_width
 from koza.model import Forest, Model, Scorer, Source
-from koza.model.arrays import Events, Flags, Scores, step_down, step_up, to_float32
+from koza.model.arrays import Events, Scores, step_down, step_up, to_float32
 from koza.model.building import clip, input_row
 from koza.model.operators import Apply, Constant, Node, SumTrees, apply
-from koza.model.rewrites.composition import prepend, simplify
+from koza.model.rewrites.composition import inputs_that_take_nan, prepend, simplify
 from koza.model.switch import Switch
 from koza.model.traversal import ordered
 from koza.spec.options import Options
@@ -89,7 +89,9 @@ def _behind(
         notes = (*notes, f"the cuts are exact for events that enter the Pipeline as {dtype}")
     columns = _clear_of_sentinels(features.node, model)
     graph = prepend(columns, model, takes_doubles=dtype == "float64")
-    takes_nan = graph.missing.takes_nan & _takes_nan(features, graph.n_inputs)
+    takes_nan = graph.missing.takes_nan & inputs_that_take_nan(
+        features.refused_values, graph.n_inputs
+    )
     learned = model.missing.learned or features.has_learned_nan
     missing = replace(graph.missing, takes_nan=takes_nan, learned=learned)
     graph = replace(graph, inputs=inputs_of(steps[0].estimator), missing=missing, notes=notes)
@@ -127,12 +129,6 @@ def _clear_of_sentinels(x: Node, model: Model) -> Node:
     moved = apply("where", apply("less", x, low), clip(x, None, step_down(low)), x)
     moved = apply("where", apply("less", high, x), clip(x, step_up(high), None), moved)
     return apply("monotone_in", moved, x)
-
-
-def _takes_nan(features: Features, width: int) -> Flags:
-    """Row i has NaN in input i, and the last row has none."""
-    is_nan = features.refused_values(np.where(np.eye(width + 1, width), np.nan, 1.0))
-    return np.asarray(~(is_nan[:-1] & ~is_nan[-1]).any(axis=1))
 
 
 def _after_steps(

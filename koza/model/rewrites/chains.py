@@ -42,12 +42,14 @@ class _Values:
     column: NDArray[Any]  # -1 for a constant
     factor: Floats
     bias: Floats
+    zero: Floats  # the y that gives 0. As -bias / factor, a shift would lose its last digit
     gaps: Floats  # (3, values) the first and last sentinel and the raw fill, or NaN
 
     @classmethod
     def of(cls, n_inputs: int, chain: Chain | None = None) -> "_Values":
         n = chain.layers[-1].n_outputs if chain else n_inputs
-        return cls(n_inputs, chain, np.arange(n), np.ones(n), np.zeros(n), np.full((3, n), np.nan))
+        zeros, gaps = np.zeros(n), np.full((3, n), np.nan)
+        return cls(n_inputs, chain, np.arange(n), np.ones(n), zeros, zeros, gaps)
 
 
 def to_network(graph: Graph) -> Network | None:
@@ -111,15 +113,14 @@ def _follow(node: Node, operands: list[_Values | None]) -> _Values:
 def _rearranged(node: Rearrange, operands: list[_Values | None], like: _Values) -> _Values:
     def fields(values: _Values | None, operand: Node) -> Floats:
         if values:
-            return np.vstack([values.column, values.factor, values.bias, values.gaps])
-        rows = np.tile([[-1], [0], [0], [np.nan], [np.nan], [np.nan]], operand.size)
+            return np.vstack([values.column, values.factor, values.bias, values.zero, values.gaps])
+        rows = np.tile([[-1], [0], [0], [0], [np.nan], [np.nan], [np.nan]], operand.size)
         rows[2] = operand.evaluate().ravel()
         return rows
 
     picked = np.hstack(list(map(fields, operands, node.operands)))[:, node.index.ravel()]
-    return _Values(
-        like.n_inputs, like.chain, picked[0].astype(int), picked[1], picked[2], picked[3:]
-    )
+    column, factor, bias, zero = picked[:4]
+    return _Values(like.n_inputs, like.chain, column.astype(int), factor, bias, zero, picked[4:])
 
 
 def _applied(function: str, x: _Values, is_first: bool, *constants: Floats) -> _Values:
@@ -165,7 +166,7 @@ def _scaled(x: _Values, factor: Floats | float, bias: Floats | float = 0.0) -> _
     scaled = replace(x, factor=x.factor * factor, bias=x.bias * factor + bias)
     if not (np.isfinite(scaled.factor) & np.isfinite(scaled.bias)).all():
         raise _NoChain
-    return scaled
+    return replace(scaled, zero=x.zero - bias / scaled.factor)
 
 
 def _two_relus(x: _Values, slopes: Floats) -> _Values:
@@ -177,6 +178,7 @@ def _two_relus(x: _Values, slopes: Floats) -> _Values:
         column,
         np.append(x.factor, -x.factor),
         np.append(x.bias, -x.bias),
+        np.tile(x.zero, 2),
         gaps,
     )
     parts = _activated(both, Activation.RELU)
@@ -225,12 +227,12 @@ def _scaling_of(x: _Values) -> tuple[Chain, Floats, Floats]:
     used = np.flatnonzero((x.column >= 0) & (x.factor != 0))
     inputs = x.column[used]
     shift, scale = np.zeros(x.n_inputs), np.ones(x.n_inputs)
-    shift[inputs], scale[inputs] = 0.0 - x.bias[used] / x.factor[used], x.factor[used]
+    shift[inputs], scale[inputs] = x.zero[used], x.factor[used]
     gaps = np.tile([[np.nan], [np.nan], [0.0]], x.n_inputs)
     gaps[:, inputs] = x.gaps[:, used]
     if not np.allclose(gaps[:, inputs], x.gaps[:, used], 1e-9, 0, equal_nan=True):
         raise _NoChain  # an input's missing values are treated in two ways
     bias = x.bias.copy()
-    bias[used] = (shift[inputs] + x.bias[used] / x.factor[used]) * x.factor[used]
+    bias[used] = (shift[inputs] - x.zero[used]) * x.factor[used]
     fill = None if np.isnan(x.gaps).all() else gaps[2]
     return Chain((), shift, scale, fill, gaps[:2]), x.factor / scale[x.column], bias

@@ -1,10 +1,11 @@
 """These functions put steps in front of a model, and reduce the result to its plainest form."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from koza.model.arrays import Flags
+from koza.model.arrays import Flags, Floats
 from koza.model.base import Model
 from koza.model.forest import Forest
 from koza.model.graph import Graph
@@ -16,6 +17,8 @@ from koza.model.rewrites.forests import to_forest, within_domain
 from koza.model.rewrites.patterns import fold_into_dense, join_activations
 from koza.model.traversal import evaluate, ordered, rewrite
 
+_VALUES_PER_BLOCK = 1 << 20
+
 
 def simplify(model: Model) -> Model:
     """Reduce a graph to a `Forest` or a `Network` where that changes no score."""
@@ -26,13 +29,8 @@ def simplify(model: Model) -> Model:
     return plain or replace(graph, nodes=ordered(fold_into_dense(graph.nodes)))
 
 
-def prepend(
-    columns: Node, model: Model, *, takes_doubles: bool, takes_nan: Flags | None = None
-) -> Graph:
-    """Make the graph that gives `model` these columns, which are computed from a raw row.
-
-    `takes_nan` tells for each raw input whether the steps themselves accept NaN; by default all do.
-    """
+def prepend(columns: Node, model: Model, *, takes_doubles: bool) -> Graph:
+    """Make the graph that gives `model` these columns, which are computed from a raw row."""
     nodes = ordered(columns)
     [n_inputs] = [node.width for node in nodes if isinstance(node, Input)]
     if isinstance(model, Forest) and not model.missing.takes_nan.any():
@@ -40,11 +38,9 @@ def prepend(
         columns = rewrite(nodes, within_domain)
     output = model.applied_to(columns)
 
-    # Row i has NaN in input i, and the last row has none.
-    is_nan = np.isnan(evaluate(nodes, np.where(np.eye(n_inputs + 1, n_inputs), np.nan, 1.0)))
-    is_reached = is_nan[:-1] & ~is_nan[-1]
-    accepts = ~(is_reached & ~model.missing.takes_nan).any(axis=1)
-    accepts &= True if takes_nan is None else takes_nan
+    accepts = inputs_that_take_nan(
+        lambda events: np.isnan(evaluate(nodes, events)) & ~model.missing.takes_nan, n_inputs
+    )
     is_filling = accepts.any() and any(node.kind == "fill" for node in nodes)
     missing = replace(
         Missing.refused(n_inputs),
@@ -62,4 +58,14 @@ def prepend(
         inputs=(),
         input_shapes=(),
         reference=None,
+    )
+
+
+def inputs_that_take_nan(refused: Callable[[Floats], Flags], n_inputs: int) -> Flags:
+    """Put NaN into each input in turn. `refused` flags the values that have no score, by event."""
+    inputs, size = np.arange(n_inputs), max(_VALUES_PER_BLOCK // n_inputs, 1)
+    anyway = refused(np.ones((1, n_inputs)))
+    blocks = (inputs[first : first + size, None] == inputs for first in range(0, n_inputs, size))
+    return np.concatenate(
+        [~(refused(np.where(is_nan, np.nan, 1.0)) & ~anyway).any(axis=1) for is_nan in blocks]
     )
