@@ -7,6 +7,11 @@ import numpy as np
 from koza.model.jagged import Column, Jagged
 
 
+def is_awkward(values: Any) -> bool:
+    """Tell without importing Awkward, which is slow."""
+    return hasattr(type(values), "layout")
+
+
 def from_awkward(array: Any) -> Column:
     """Make a masked value of None, and an empty list of a list that is None."""
     import awkward as ak

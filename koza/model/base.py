@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 from koza.errors import KozaError
 from koza.model.arrays import Events, Scores, Shape
 from koza.model.building import input_row
-from koza.model.columns import as_matrix, by_name, column_names, is_single_event, join_tensors
+from koza.model.columns import Rows, as_rows, by_name, column_names, is_single_event, join_tensors
 from koza.model.description import FLOAT_TOLERANCE, Origin, Reference, ScoreKind, Variable
 from koza.model.expression import Rules
 from koza.model.missing import Missing
@@ -88,6 +88,10 @@ class Model(ABC):
         """List the names of the inputs in order, if they have any."""
         return [variable.name for variable in self.inputs]
 
+    def variables_in(self, available: Collection[str]) -> list[str]:
+        """List what to read for each input from a table that has these columns."""
+        return self.variables
+
     @property
     def outputs(self) -> list[str]:
         """List the outputs' names in order: the model's own, or else score or score_0, ..."""
@@ -109,14 +113,20 @@ class Model(ABC):
 
     def as_events(self, X: Any) -> Events:
         """Make the matrix that the source would compute on, in float32 unless double matters."""
+        return self.as_rows(X).matrix
+
+    def as_rows(self, X: Any) -> Rows:
+        """Make that matrix, with the events' offsets if it has a row for each object."""
         if type(X) is np.ndarray and X.dtype == np.float32 and X.shape[1:] == (self.n_inputs,):
-            return np.ascontiguousarray(X)  # the usual case, which must be quick for one event
+            return Rows(
+                np.ascontiguousarray(X)
+            )  # the usual case, which must be quick for one event
         if self.takes_tensors(X):
             X = join_tensors(X, dict(self.input_shapes))
         is_whole = isinstance(X, np.ndarray) and X.dtype.kind in "iu"
         is_rounded = not self.takes_doubles or (is_whole and self.rounds_integer_arrays)
         dtype = np.float32 if is_rounded else None
-        return as_matrix(X, self.variables, self.n_inputs, dtype, self.expression_rules)
+        return as_rows(X, self.variables, self.n_inputs, dtype, self.expression_rules)
 
     def require_ready_to_apply(self) -> None:
         """Away from Python, inputs go by name, and a missing value has to be recognised."""

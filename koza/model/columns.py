@@ -3,14 +3,18 @@
 import math
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from koza.errors import KozaError, listing, naming, suggestion
 from koza.model.arrays import Shape
-from koza.model.expression import Expression, Rules
+from koza.model.awkward_arrays import is_awkward
+from koza.model.expression import Expression, Rules, evaluate_all
+from koza.model.jagged import Column, Jagged, per_object
+from koza.model.numbers import as_column, as_numbers
 
 
 def find_column(name: str, available: Collection[str]) -> str | None:
@@ -30,33 +34,57 @@ def caseless(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().casefold()
 
 
+class _Available:
+    """A name is in here if `find_column` finds it. Tables may have thousands of columns."""
+
+    def __init__(self, names: Collection[str]) -> None:
+        self.names = names
+
+    def find(self, name: str) -> str | None:
+        if name in self.names:
+            return name
+        return find_column(name, self._by_spelling.get(caseless(name), ()))
+
+    def __contains__(self, name: object) -> bool:
+        return self.find(str(name)) is not None
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for name in self.names:
+            if isinstance(name, str):
+                groups.setdefault(caseless(name), []).append(name)
+        return groups
+
+
 class ColumnPlan:
     """A plan says which columns to read for some names. A name that is no column is computed."""
 
     def __init__(self, names: Sequence[str], available: Collection[str], rules: Rules) -> None:
-        self._available = available
+        self._available, self._rules = _Available(available), rules
         self.stored: dict[str, str] = {}  # the table's spelling of each column that is read
         self.computed: dict[str, Expression] = {}
         self._asked: dict[str, str] = {}
         for name in names:
             if not self._take(name):
-                self.computed[name] = self._expression(name, rules)
+                self.computed[name] = self._expression(name)
 
-    def complete(self, stored: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-        """Add the computed columns to those that were read."""
-        return stored | {name: each.evaluate(stored) for name, each in self.computed.items()}
+    def complete(self, stored: Mapping[str, Any]) -> dict[str, Any]:
+        """Add the computed columns to those that were read. Each is an array, or `Jagged`."""
+        computed = evaluate_all(self.computed, stored, self._rules) if self.computed else {}
+        return {**stored, **computed}
 
     def _take(self, name: str) -> bool:
-        if (own := find_column(name, self._available)) is None:
+        if (own := self._available.find(name)) is None:
             return False
         if (other := self._asked.setdefault(own, name)) != name:
             raise KozaError(f"{other!r} and {name!r} are both needed, but there is only {own!r}")
         self.stored[name] = own
         return True
 
-    def _expression(self, name: str, rules: Rules) -> Expression:
+    def _expression(self, name: str) -> Expression:
         try:
-            expression = Expression(name, rules)
+            expression = Expression(name, self._rules, self._available)
             for column in () if expression.is_name else expression.columns:
                 if not self._take(column):
                     raise KozaError(self._absence(column))
@@ -68,13 +96,7 @@ class ColumnPlan:
         return expression
 
     def _absence(self, name: str) -> str:
-        array, bracket, _ = name.partition("[")
-        if bracket and array in self._available:
-            return (
-                f"{name!r} is an element of the jagged column {array!r}, or is past its end; koza "
-                "reads elements only of a TTree's fixed arrays, so write it to a column of its own"
-            )
-        return f"there is no column {name!r}; {suggestion(name, map(str, self._available))}"
+        return f"there is no column {name!r}; {suggestion(name, map(str, self._available.names))}"
 
 
 def column_names(table: Any) -> list[str] | None:
@@ -91,6 +113,13 @@ def column_names(table: Any) -> list[str] | None:
     return None
 
 
+class Rows(NamedTuple):
+    """A matrix has a row for each event, or else for each object of the events at these offsets."""
+
+    matrix: NDArray[Any]
+    offsets: NDArray[np.int64] | None = None
+
+
 def as_matrix(
     table: Any,
     variables: Sequence[str],
@@ -98,17 +127,28 @@ def as_matrix(
     dtype: DTypeLike | None = np.float32,
     rules: Rules = "numpy",
 ) -> NDArray[Any]:
-    """Make (events, inputs): by name if both sides have names, and else by position.
+    return as_rows(table, variables, n_inputs, dtype, rules).matrix
+
+
+def as_rows(
+    table: Any,
+    variables: Sequence[str],
+    n_inputs: int,
+    dtype: DTypeLike | None = np.float32,
+    rules: Rules = "numpy",
+) -> Rows:
+    """Make (rows, inputs): by name if both sides have names, and else by position.
 
     Without a `dtype`, the matrix is float32 where that loses nothing, and else double.
     """
-    table = by_name(table)
+    table, offsets = by_name(table), None
     if (available := column_names(table)) is None or not (variables or available):
-        matrix = np.atleast_2d(_as_numbers(table))
+        matrix = np.atleast_2d(as_numbers(table))
         with np.errstate(over="ignore"):
             matrix = np.ascontiguousarray(matrix, dtype or float_type([matrix]))
     else:
-        columns = _named_columns(table, variables or available, available, rules)
+        named, offsets = per_object(_named_columns(table, variables or available, available, rules))
+        columns = [named[name] for name in variables or available]
         matrix = np.empty((len(columns[0]), len(columns)), dtype or float_type(columns))
         fill_matrix(matrix, columns)
     if matrix.ndim != 2 or matrix.shape[1] != n_inputs:
@@ -116,7 +156,7 @@ def as_matrix(
             f"the model has {n_inputs} inputs, so events must have the shape "
             f"(events, {n_inputs}), not {matrix.shape}"
         )
-    return matrix
+    return Rows(matrix, offsets)
 
 
 def float_type(columns: Sequence[NDArray[Any]]) -> type[np.floating[Any]]:
@@ -135,21 +175,21 @@ def fill_matrix(matrix: NDArray[Any], columns: Sequence[NDArray[Any]]) -> None:
                 matrix[rows, index] = column[rows]
 
 
-def stored_column(table: Any, name: str | None) -> NDArray[Any]:
+def stored_column(table: Any, name: str | None) -> Column:
     """Get a column in its own type: the named one, or else the last."""
     table = by_name(table)
     if (available := column_names(table)) is None:
-        return np.atleast_2d(_as_numbers(table))[:, -1]
+        return np.atleast_2d(as_numbers(table))[:, -1]
     if (own := find_column(name or available[-1], available)) is None:
         raise KozaError(f"the event number must be a column, but {name!r} is none")
-    return np.atleast_1d(_as_numbers(table[own]))
+    return _at_least_one_event(table[own])
 
 
 def join_tensors(tensors: Mapping[str, Any], shapes: Mapping[str, Shape]) -> NDArray[Any]:
     """Flatten each of a graph's inputs row by row, and join them."""
     parts = []
     for name, shape in shapes.items():
-        values, size = _as_numbers(tensors[name]), math.prod(shape)
+        values, size = as_numbers(tensors[name]), math.prod(shape)
         if values.shape != shape and values.shape[1:] not in (shape, (size,) * (size > 1)):
             raise KozaError(
                 f"input {name!r} must have the shape (events, *{shape}), not {values.shape}"
@@ -163,7 +203,11 @@ def join_tensors(tensors: Mapping[str, Any], shapes: Mapping[str, Shape]) -> NDA
 def is_single_event(table: Any, variable: str, rules: Rules) -> bool:
     """Tell whether a variable's named columns are plain numbers, in place of arrays."""
     plan = ColumnPlan([variable], column_names(table) or (), rules)
-    return all(_as_numbers(table[own]).ndim == 0 for own in plan.stored.values())
+    return all(_is_number(table[own]) for own in plan.stored.values())
+
+
+def _is_number(values: Any) -> bool:
+    return not (isinstance(values, Jagged) or is_awkward(values) or as_numbers(values).ndim)
 
 
 def by_name(table: Any) -> Any:
@@ -183,34 +227,25 @@ def by_name(table: Any) -> Any:
 
 def _named_columns(
     table: Any, wanted: Sequence[str], available: Sequence[str], rules: Rules
-) -> list[NDArray[Any]]:
+) -> dict[str, Column]:
     plan = ColumnPlan(wanted, dict.fromkeys(available), rules)
-    stored: dict[str, NDArray[Any]] = {}
+    stored: dict[str, Column] = {}
     for name, own in plan.stored.items():
         with naming(f"column {name!r}"):
-            stored[name] = column = np.atleast_1d(_as_numbers(table[own]))
-            if column.ndim != 1:
-                raise KozaError("holds more than one number an event")
+            stored[name] = column = _at_least_one_event(table[own])
             if len(column) != len(stored[first := next(iter(stored))]):
                 raise KozaError(f"has {len(column)} events, but {first!r} has {len(stored[first])}")
     columns = plan.complete(stored)
-    return [columns[name] for name in wanted]
+    lists = [name for name in wanted if isinstance(columns[name], Jagged)]
+    given = (table[own] for own in plan.stored.values())
+    if lists and not any(isinstance(each, Jagged) or is_awkward(each) for each in given):
+        raise KozaError(
+            f"column {lists[0]!r}: holds more than one number an event; for a score an object, "
+            "give it as an Awkward array"
+        )
+    return {name: columns[name] for name in wanted}
 
 
-def _as_numbers(values: Any) -> NDArray[Any]:
-    """Keep the values' own type, but make NaN of whatever is masked or empty."""
-    try:
-        if hasattr(type(values), "layout"):  # Awkward's None becomes a mask
-            values = values.to_numpy()
-        array = np.ma.asarray(values) if isinstance(values, list | tuple) else np.asanyarray(values)
-        if np.ma.is_masked(array):
-            array = np.where(np.ma.getmaskarray(array), np.float32(np.nan), np.ma.getdata(array))
-        if array.dtype.kind in "biuf":
-            return np.asarray(array)
-        if array.dtype == object:  # pandas' NA is no float
-            array = np.where(np.vectorize(str, otypes=[object])(array) == "<NA>", np.nan, array)
-        if array.dtype.kind in "cmM":
-            raise TypeError(f"these are of type {array.dtype}")
-        return np.asarray(array, np.float64)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise KozaError(f"events must be plain numbers: {str(error).splitlines()[0]}") from error
+def _at_least_one_event(values: Any) -> Column:
+    column = as_column(values)
+    return column if isinstance(column, Jagged) or column.ndim else column.reshape(1)

@@ -9,8 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from koza.model.evaluator.budget import Budget
+
 SELU_ALPHA = 1.6732632423543772
 SELU_SCALE = 1.0507009873554805
+_WITHOUT_SCIPY = Budget(0.2)
 
 
 class Function(NamedTuple):
@@ -24,7 +27,9 @@ class Function(NamedTuple):
 
 
 def _erf(x: Any) -> Any:
-    from scipy.special import erf  # slow to import, and rarely needed
+    if _WITHOUT_SCIPY.covers(np.size(x) * 1e-7):
+        return np.vectorize(math.erf, [np.result_type(x, 1.0)])(x)
+    from scipy.special import erf  # slow to import
 
     return erf(x)
 
@@ -57,8 +62,13 @@ def _integer_remainder(x: Any, y: Any) -> Any:
     return np.where((y == 0) | is_nan, np.nan, np.where(x < 0, -1.0, 1.0) * size)
 
 
-def _bitwise(operation: np.ufunc) -> Callable[[Any, Any], Any]:
+def _bitwise(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     return lambda x, y: operation(*(np.asarray(_integers(v)).astype(np.uint64) for v in (x, y)))
+
+
+def _shift(operation: np.ufunc) -> Callable[[Any, Any], Any]:
+    """Count modulo 64, as the processors do on which ROOT runs."""
+    return _bitwise(lambda x, y: operation(x, y & np.uint64(63)))
 
 
 FUNCTIONS: dict[str, Function] = {
@@ -100,6 +110,12 @@ FUNCTIONS: dict[str, Function] = {
     ),
     "bitwise_and": Function(_bitwise(np.bitwise_and), "double(whole_bits(x) & whole_bits(y))", ""),
     "bitwise_or": Function(_bitwise(np.bitwise_or), "double(whole_bits(x) | whole_bits(y))", ""),
+    "left_shift": Function(
+        _shift(np.left_shift), "double(whole_bits(x) << (whole_bits(y) & 63))", ""
+    ),
+    "right_shift": Function(
+        _shift(np.right_shift), "double(whole_bits(x) >> (whole_bits(y) & 63))", ""
+    ),
     # Exponentials
     "exp": Function(np.exp, "std::exp(x)", "Exp(x)", "x"),
     "expm1": Function(np.expm1, "std::expm1(x)", "Exp(x) - 1", "x"),

@@ -69,15 +69,22 @@ def per_object(columns: Mapping[str, Column]) -> tuple[dict[str, Any], NDArray[n
     for name, column in lists.items():
         if isinstance(column.values, Jagged):
             raise KozaError(f"{name!r} has a list for each object; choose from it with an index")
-        if column.offsets is not first.offsets and (column.offsets != first.offsets).any():
-            event = np.argmax(column.counts != first.counts)
-            raise KozaError(
-                f"{first_name!r} and {name!r} are of different collections: an event has "
-                f"{first.counts[event]} of one and {column.counts[event]} of the other. Index one "
-                f"of them, as in {name}[0], or sum it with Sum$"
-            )
+        require_same_lengths(first_name, first, name, column)
     rows = {
         name: column.values if isinstance(column, Jagged) else np.repeat(column, first.counts)
         for name, column in columns.items()
     }
     return rows, first.offsets
+
+
+def require_same_lengths(first_name: str, first: Jagged, name: str, other: Jagged) -> None:
+    if other.offsets is first.offsets or np.array_equal(other.offsets, first.offsets):
+        return
+    if len(other) != len(first):
+        raise KozaError(f"{name!r} has {len(other)} events, but {first_name!r} has {len(first)}")
+    event = np.argmax(other.counts != first.counts)
+    raise KozaError(
+        f"{first_name!r} and {name!r} are of different collections: an event has "
+        f"{first.counts[event]} of one and {other.counts[event]} of the other. Index one "
+        f"of them, as in {name}[0], or sum it with Sum$"
+    )

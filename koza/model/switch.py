@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from koza.errors import KozaError, naming
-from koza.model.arrays import Events, Floats, Shape
+from koza.model.arrays import Floats, Shape
 from koza.model.base import Model
 from koza.model.building import input_row, take
-from koza.model.columns import find_column, stored_column
+from koza.model.columns import Rows, find_column, stored_column
 from koza.model.description import Variable
 from koza.model.graph import Graph
+from koza.model.jagged import Jagged
 from koza.model.missing import Missing
 from koza.model.operators import Node
 
@@ -80,13 +81,18 @@ class FoldedModel(Graph):
         for fold in self.folds:
             fold.require_ready_to_apply()
 
-    def as_events(self, X: Any) -> Events:
+    def as_rows(self, X: Any) -> Rows:
         """Put the fold in place of the event number, which a float may be unable to hold."""
-        events = super().as_events(X).copy()
+        events, offsets = super().as_rows(X)
+        events = events.copy()
         numbers = stored_column(X, self.fold_by if self.inputs else None)
+        if isinstance(numbers, Jagged):
+            numbers = numbers.values
+        elif offsets is not None:
+            numbers = np.repeat(numbers, np.diff(offsets))
         with naming(f"column {self.fold_by!r}"):
-            events[:, -1] = folds_of(numbers, len(self.folds))
-        return events
+            events[:, -1] = folds_of(np.asarray(numbers), len(self.folds))
+        return Rows(events, offsets)
 
 
 def folds_of(numbers: NDArray[Any], n_folds: int) -> NDArray[Any]:

@@ -39,6 +39,12 @@ def random_text(chance, depth=3):
     return chance.choice(shapes + [x + chance.choice(OPERATORS) + y] * 8)
 
 
+def call_of(name):
+    """ROOT never finishes turning an infinite angle, and has no whole number for NaN."""
+    operands = ["i*f"] if "Phi" in name or "Nint" in name else "ab"[: FUNCTIONS[name].arity]
+    return f"{name}({','.join(operands)})"
+
+
 def is_accepted(text):
     try:
         return bool(Expression(text).columns)
@@ -48,10 +54,13 @@ def is_accepted(text):
 
 def test_it_means_what_it_means_to_root(tmp_path):
     chance = random.Random(0)
-    pairs = itertools.product([*OPERATORS, "&", "|"], repeat=2)
+    pairs = itertools.product([*OPERATORS, "&", "|", ">>"], repeat=2)
     generated = [f"k{p}j{q}(j+1)" for p, q in pairs] + [random_text(chance) for _ in range(400)]
     texts = [
-        *(f"{name}({','.join('ab'[: f.arity])})" for name, f in FUNCTIONS.items() if name != "int"),
+        *(call_of(name) for name in FUNCTIONS if name != "int"),
+        *(f"{name}(pi*i)" for name in FUNCTIONS if "Phi" in name),
+        *("k<<j", "k>>j", "(k>>j)&1", "k&1<<j", "k>>1==j", "j<(k>>2)", "k|0x1F", "round(i/2)"),
+        "TMath::Nint(i/2)",
         *(f"a{operator}b" for operator in OPERATORS),
         *("int(i/j)", "i%j", "f%j", "k*j%3", "k%j+1", "k+i%j", "i&j", "-i^2", "i**2", "2^-j*3"),
         *("!i+1", "!i==j", "i*-j", "i--j", "i>0?1:j>2?2:3", "f*f/3", "pi*1.e-2+.5*i"),
@@ -67,7 +76,7 @@ def test_it_means_what_it_means_to_root(tmp_path):
         for text, answer in zip(texts, answers, strict=True)
         if not np.allclose(Expression(text).evaluate(COLUMNS), answer, 1e-12, 0, equal_nan=True)
     ]
-    assert differing == []
+    assert not differing, " ".join(differing)
 
 
 def test_a_selection():
@@ -100,7 +109,8 @@ def test_a_long_sum_needs_no_recursion():
         ("max(pt)", "max takes 2 arguments"),
         ("sqr(pt)", "did you mean 'sqrt'"),
         ("__import__('os').getcwd()", "unknown function '__import__'"),
-        ("Sum$(jets)", "found '\\$'"),
+        ("1 << n + 1", "in brackets"),
+        ("n >> 1 >> 1", "in brackets"),
         ("20 < pt < 50", "write a < x and x < b"),
         ("n % 2 * 3", "add brackets"),
         ("!a^2", "add brackets"),

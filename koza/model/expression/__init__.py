@@ -1,99 +1,114 @@
 """Expressions do arithmetic over columns. They are parsed, never run as code."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, Literal
+from collections.abc import Container, Mapping
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from koza.errors import KozaError, suggestion
-from koza.model.expression.operations import Call
-from koza.model.expression.parser import parse
-from koza.model.functions import FUNCTIONS
-from koza.model.operators import Node, apply, as_node
+from koza.errors import KozaError, naming
+from koza.model.expression.backends import ArrayBackend, NodeBackend
+from koza.model.expression.parser import columns_of, parse, with_flat_elements
+from koza.model.expression.walking import Backend, Rules, Walk
+from koza.model.jagged import Column, Jagged
+from koza.model.operators import Node, as_node
 
-Rules = Literal["root", "numpy"]
-"""TTreeFormula computes in double and avoids NaN. numpy computes in the columns' own types."""
-
-_COMPARING = ("equal", "less", "less_equal")
-_ON_INTEGERS = ("integer_remainder", "bitwise_and", "bitwise_or")
-_ON_FLAGS = ("logical_not", "logical_and", "logical_or", "where")
+__all__ = ["Backend", "Expression", "Rules", "evaluate_all", "walk_all"]
 
 
 class Expression:
-    """An expression is a variable such as `log(pt)`, or a selection such as `pt > 25`."""
+    """An expression is a variable such as `log(Jet_pt[0])`, or a selection such as `pt > 25`.
 
-    def __init__(self, text: str, rules: Rules = "root") -> None:
+    Args:
+        text: The formula, as `TTree::Draw` takes it.
+        rules: `"root"` computes as `TTreeFormula` does, and `"numpy"` in the columns' own types.
+        available: The names of a table's columns, which matter only if one is called like an
+            element, such as `cell[0]`.
+
+    Attributes:
+        columns: The names of the columns that it reads.
+
+    Raises:
+        KozaError: The text is no expression, or ROOT, C++ and Python would read it differently.
+
+    Example:
+        >>> import awkward as ak
+        >>> events = {"Jet_pt": ak.Array([[50.0, 20.0], [], [35.0]])}
+        >>> Expression("Sum$(Jet_pt > 30)").evaluate(events)
+        array([1., 0., 1.])
+        >>> Expression("Jet_pt[1]").evaluate(events)
+        array([20., nan, nan])
+    """
+
+    def __init__(self, text: str, rules: Rules = "root", available: Container[str] = ()) -> None:
         if rules not in ("root", "numpy"):
             raise KozaError(f"rules must be 'root' or 'numpy', not {rules!r}")
         self.text, self.rules = text, rules
-        self._postfix = parse(text)
-        self.columns = list(dict.fromkeys(each for each in self._postfix if isinstance(each, str)))
+        self._postfix = with_flat_elements(parse(text), available)
+        self.columns = list(dict.fromkeys(columns_of(self._postfix)))
 
     @property
     def is_name(self) -> bool:
         """Tell whether this is just the name of a column."""
         return self.columns == [self.text.strip()]
 
-    def evaluate(self, columns: Mapping[str, Any]) -> NDArray[Any]:
-        """Give one value an event: booleans for a condition, and by ROOT's rules else doubles."""
-        call = _call_as_root if self.rules == "root" else _call_as_numpy
-        try:
-            with np.errstate(all="ignore"):
-                result = np.asarray(self._compute(call, lambda name: _numbers(columns, name)))
-        except (OverflowError, ValueError) as error:
-            raise KozaError(f"{self.text!r} cannot be computed: {error}") from error
-        if not self.columns:
-            result = np.full(next((len(columns[name]) for name in columns), 1), result)
-        if self.rules == "root" and result.dtype != bool:
-            return result.astype(np.float64, copy=False)
-        return result.astype(np.float32) if result.dtype == np.float16 else result
+    def evaluate(self, columns: Mapping[str, Any]) -> Column:
+        """Compute the expression for many events.
+
+        Args:
+            columns: An array for each name. Lists may be Awkward arrays, or further axes.
+
+        Returns:
+            One value an event, or else the `offsets` and `values` of a list for each event. A
+            condition gives booleans, and by ROOT's rules all else gives doubles. Whatever takes an
+            element of a list gives floats, with NaN where that is missing.
+
+        Raises:
+            KozaError: A column is absent or holds no numbers, or lists differ in their lengths.
+        """
+        return evaluate_all({self.text: self}, columns, self.rules)[self.text]
 
     def build(self, columns: Mapping[str, Node]) -> Node:
         """Make the nodes that compute the expression in double, from a node for each column."""
-        return as_node(self._compute(apply, lambda name: _column(columns, name)))
-
-    def _compute(self, call: Call, column: Callable[[str], Any]) -> Any:
-        stack: list[Any] = []
-        for item in self._postfix:
-            if isinstance(item, str):
-                stack.append(column(item))
-                continue
-            operands = [stack.pop() for _ in range(item.arity)][::-1]
-            meaning = item.root if self.rules == "root" and item.root else item.numpy
-            is_row = isinstance(meaning, str)
-            stack.append(call(meaning, *operands) if is_row else meaning(call, *operands))  # type: ignore[operator]
-        return stack.pop()
+        nodes = walk_all({self.text: self}, NodeBackend(columns), self.rules, columns)
+        return as_node(nodes[self.text])
 
     def __repr__(self) -> str:
         return f"Expression({self.text!r})"
 
 
-def _call_as_root(function: str, *operands: Any) -> Any:
-    arrays = [np.asarray(each) for each in operands]
-    are_whole = function in _COMPARING and all(each.dtype.kind in "iu" for each in arrays)
-    if not are_whole and function not in _ON_INTEGERS:
-        arrays = [each.astype(np.float64, copy=False) for each in arrays]
-    return FUNCTIONS[function].numpy(*arrays)
-
-
-def _call_as_numpy(function: str, *operands: Any) -> Any:
-    columns = [each for each in operands if isinstance(each, np.ndarray)]
-    if columns and function not in _ON_FLAGS and all(each.dtype == bool for each in columns):
-        operands = tuple(each * 1 for each in operands)  # numpy's True + True is True
-    result = FUNCTIONS[function].numpy(*operands)
-    # A plain number takes the type of the column that it meets.
-    return result if columns else np.asarray(result).item()
-
-
-def _column(columns: Mapping[str, Any], name: str) -> Any:
-    if name not in columns:
-        raise KozaError(f"there is no column {name!r}; {suggestion(name, columns)}")
-    return columns[name]
-
-
-def _numbers(columns: Mapping[str, Any], name: str) -> NDArray[Any]:
-    values = np.asarray(_column(columns, name))
-    if values.dtype.kind not in "biuf":
-        raise KozaError(f"column {name!r} does not hold numbers")
+def walk_all(
+    expressions: Mapping[str, Expression],
+    backend: Backend,
+    rules: Rules,
+    available: Container[str] = (),
+) -> dict[str, Any]:
+    """Give the backend's value of each expression."""
+    walk, values = Walk(backend, rules), {}
+    for name, expression in expressions.items():
+        with naming(repr(expression.text)):
+            try:
+                values[name] = walk.value_of(with_flat_elements(expression._postfix, available))
+            except (OverflowError, ValueError) as error:
+                raise KozaError(f"cannot be computed: {error}") from error
     return values
+
+
+def evaluate_all(
+    expressions: Mapping[str, Expression], columns: Mapping[str, Any], rules: Rules
+) -> dict[str, Column]:
+    """Compute several expressions, and what they share only once."""
+    with np.errstate(all="ignore"):
+        values = walk_all(expressions, ArrayBackend(columns, rules), rules, columns)
+    for name, expression in expressions.items():
+        if not expression.columns:
+            values[name] = np.full(next((len(columns[each]) for each in columns), 1), values[name])
+    return {name: _typed(value, rules) for name, value in values.items()}
+
+
+def _typed(value: Any, rules: Rules) -> Column:
+    if isinstance(value, Jagged):
+        return Jagged(value.offsets, _typed(value.values, rules))
+    array = np.asarray(value)
+    if rules == "root" and array.dtype != bool:
+        return array.astype(np.float64, copy=False)
+    return array.astype(np.float32) if array.dtype == np.float16 else array

@@ -1,6 +1,10 @@
 """The parser turns an expression's text into instructions in postfix order."""
 
 import re
+from collections.abc import Container, Iterator, Sequence
+from functools import lru_cache
+from itertools import takewhile
+from types import EllipsisType
 from typing import NamedTuple
 
 from koza.errors import KozaError, suggestion
@@ -13,22 +17,39 @@ from koza.model.expression.operations import (
     NEGATE,
     NOT,
     POWER,
+    SHIFTS,
     Operation,
+    Reduction,
     constant,
 )
 from koza.model.limits import MAX_EXPRESSION_LENGTH, MAX_EXPRESSION_NESTING
 
-Instruction = str | Operation  # push a column, or replace an operation's operands with its result
+
+class Index(NamedTuple):
+    """An index takes elements of a column, or of an expression in brackets."""
+
+    array: "tuple[Instruction, ...]"
+    text: str  # of the array
+    indices: tuple[int | EllipsisType | None, ...]  # None is `[]`, and ... is the next operand
+
+    @property
+    def arity(self) -> int:
+        return self.indices.count(...)
+
+
+Instruction = str | Operation | Reduction | Index
+"""A name pushes its column. All others replace their operands with their result."""
 
 _TOKEN = re.compile(
-    r"""(?P<number> (\d+\.?\d*|\.\d+) ([eE][-+]?\d+)? )
-      | (?P<symbol> (and|or|not)\b | && | \|\| | \*\* | [<>=!]= | [-+*/%^<>!&|?:,()] )
-      | (?P<name>   [^\W\d]\w* ((\.|::)\w+ | \[\d+\])* )
+    r"""(?P<number> 0[xX][\da-fA-F]{1,16} | (\d+\.?\d*|\.\d+) ([eE][-+]?\d+)? )
+      | (?P<symbol> (and|or|not)\b | && | \|\| | \*\* | << | >> | [<>=!]= | [-+*/%^<>!&|?:,()\[\]] )
+      | (?P<name>   [^\W\d]\w* ((\[\d+\])*\.\w+ | ::\w+)* \$? )
       | (?P<quoted> `[^`]+` )
       | (?P<other>  \S )""",
     re.VERBOSE,
 )
 _COMPARING = BINARY_LEVELS.index(COMPARISONS)
+_MAX_INDEX = 2**31 - 1
 
 
 class _Token(NamedTuple):
@@ -37,12 +58,38 @@ class _Token(NamedTuple):
     position: int
 
 
-def parse(text: str) -> list[Instruction]:
+@lru_cache(maxsize=4096)
+def parse(text: str) -> tuple[Instruction, ...]:
     if len(text) > MAX_EXPRESSION_LENGTH:
         raise KozaError(
             f"an expression may have {MAX_EXPRESSION_LENGTH:,} characters, not {len(text):,}"
         )
-    return _Parser(text).whole()
+    return tuple(_Parser(text).whole())
+
+
+def columns_of(postfix: Sequence[Instruction]) -> Iterator[str]:
+    for item in postfix:
+        if isinstance(item, Index):
+            yield from columns_of(item.array)
+        elif isinstance(item, str):
+            yield item
+
+
+def with_flat_elements(
+    postfix: Sequence[Instruction], available: Container[str]
+) -> tuple[Instruction, ...]:
+    """Read `cell[0]` as a name where a column is really called so."""
+    return tuple(_flat(each, available) if isinstance(each, Index) else each for each in postfix)
+
+
+def _flat(index: Index, available: Container[str]) -> Instruction:
+    name = index.array[0]
+    if len(index.array) > 1 or not isinstance(name, str):
+        return index._replace(array=with_flat_elements(index.array, available))
+    for count, number in enumerate(takewhile(lambda each: type(each) is int, index.indices), 1):
+        if (name := f"{name}[{number}]") in available:
+            return Index((name,), name, index.indices[count:]) if index.indices[count:] else name
+    return index
 
 
 class _Parser:
@@ -72,17 +119,21 @@ class _Parser:
             self._postfix.append(CHOOSE)
         self._nesting -= 1
 
-    def _binary(self, level: int) -> None:
+    def _binary(self, level: int) -> set[str]:
+        """Parse operators of this level and tighter ones, and tell which there were."""
         if level == len(BINARY_LEVELS):
             self._unary()
-            return
+            return set()
         # Python's `not` takes a whole comparison, unlike `!`.
         negations = 0
         while level == _COMPARING and self._accept("not"):
             negations += 1
-        self._binary(level + 1)
+        symbols = self._binary(level + 1)
         while symbol := self._accept(*BINARY_LEVELS[level]):
-            self._binary(level + 1)
+            symbols |= self._binary(level + 1)
+            if (symbol in SHIFTS and symbols) or (symbol in ("<", ">") and ">>" in symbols):
+                raise self._error("ROOT and C++ read a shift differently here; put it in brackets")
+            symbols.add(symbol)
             self._postfix.append(BINARY_LEVELS[level][symbol])
             if level == _COMPARING and self._ahead[-1].text in COMPARISONS:
                 raise self._error(
@@ -91,12 +142,13 @@ class _Parser:
             if symbol == "%" and self._ahead[-1].text in ("*", "/"):
                 raise self._error("ROOT and C++ read a % b * c differently; add brackets")
         self._postfix += [NOT] * negations
+        return symbols
 
     def _unary(self, *, is_exponent: bool = False) -> None:
         signs = []
         while sign := self._accept("-", "+", "!"):
             signs.append(sign)
-        self._operand()
+        self._indexed()
         if not is_exponent and self._accept("^", "**"):
             if "!" in signs:
                 raise self._error("!a^b can be read in two ways; add brackets")
@@ -104,6 +156,30 @@ class _Parser:
             self._postfix.append(POWER)
         unary = {"-": NEGATE, "!": NOT}
         self._postfix += [unary[sign] for sign in reversed(signs) if sign in unary]
+
+    def _indexed(self) -> None:
+        first, start = len(self._postfix), self._ahead[-1].position
+        self._operand()
+        if self._ahead[-1].text != "[":
+            return
+        array, text = tuple(self._postfix[first:]), self._text[start : self._ahead[-1].position]
+        del self._postfix[first:]
+        indices = []
+        while self._accept("["):
+            indices.append(self._index())
+            self._expect("]")
+        self._postfix.append(Index(array, text, tuple(indices)))
+
+    def _index(self) -> int | EllipsisType | None:
+        kind, text, _ = self._ahead[-1]
+        if text == "]":
+            return None
+        if kind == "number" and text.isdigit() and self._ahead[-2].text == "]":
+            return int(min(float(self._ahead.pop().text), _MAX_INDEX))
+        if text == "-" and self._ahead[-2].kind == "number" and self._ahead[-3].text == "]":
+            raise self._error("ROOT does not count from the end; write a[Length$(a)-1]")
+        self._choice()
+        return ...
 
     def _operand(self) -> None:
         if self._accept("("):
@@ -113,13 +189,17 @@ class _Parser:
         if self._ahead[-1].kind not in ("number", "name", "quoted"):
             raise self._unexpected("a name or a number")
         kind, text, _ = self._ahead.pop()
-        if kind == "number":
+        if kind == "number" and text[:2].lower() == "0x":
+            self._postfix.append(constant(int(text, 16)))
+        elif kind == "number":
             is_whole = text.isdigit() and len(text) <= 20 and int(text) < 2**64
             self._postfix.append(constant(int(text) if is_whole else float(text)))
         elif kind == "quoted":
             self._postfix.append(text[1:-1])
         elif self._accept("("):
             self._call(text)
+        elif text.endswith("$"):
+            raise self._error(f"{text} is not supported, except as a function such as Sum$(x)")
         elif text in CONSTANTS:
             self._postfix.append(constant(CONSTANTS[text]))
         else:

@@ -64,8 +64,8 @@ def _parts(document: Document) -> list[Document]:
 
 def _cut(part: Document, interface: Interface) -> Expression:
     """The Reader computes the cut from its slots, and knows no other branches."""
-    cut = Expression(attribute(part.root, "Cut"), "root")
     names = {slot.variable.name for slot in interface.slots}
+    cut = Expression(attribute(part.root, "Cut"), "root", names)
     if unknown := [name for name in cut.columns if name not in names]:
         raise KozaError(
             f"the cut {cut.text!r} uses {unknown[0]!r}, which is neither a variable nor a "
