@@ -87,13 +87,13 @@ def test_one_pass(koza_command, folds):
     arguments = (
         "bdt.xml in.root -o out.root --set x0=-1,0.5 --vary up:x1=max(x1,x2),x2=x3 --vary up:x3=0 "
         "--also k=bdt_fold0.xml,bdt_fold1.xml --fold-by number "
-        "--also b=other.xml --also-option b:signal=0"
+        "--also b=other.xml --also-option b:variables=x0,x1,x2,2*x1"
     )
     assert koza_command("score", *arguments.split()).status == 0
     assert len(column_types("out.root")) == 12
     up = np.column_stack([np.full(50, 0.5), X[:, 1:3].max(axis=1), X[:, 3], np.zeros(50)])
     even, odd = (fold.predict(up) for fold in folds)
     expected = [even, np.where(np.arange(50)[:, None] % 2, odd, even)]
-    expected.append(1 - odd)
+    expected.append(folds[1].predict(np.column_stack([up[:, :3], 2 * up[:, 1]])))
     found = read_matrix("out.root", [f"{n}_x0_0p5_up" for n in ("score", "k", "b")], dtype=float)
     assert_same_scores(found, 2 * np.hstack(expected) - 1, 1e-6)
