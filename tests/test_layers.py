@@ -25,7 +25,7 @@ MAY_IMPORT = {
     "formats": PLUGINS,
     "frameworks": PLUGINS | {"formats"},
     "sources": PLUGINS | {"formats", "frameworks"},
-    "training": BASICS | {"model", "data", "metrics"},
+    "training": BASICS | {"model", "spec", "data", "metrics"},
     "validation": CHECKS,
     "reporting": CHECKS,
     "api": CALLS,

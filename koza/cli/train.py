@@ -1,21 +1,43 @@
 """`koza train` trains a network, and writes it."""
 
-from dataclasses import fields
+from collections.abc import Callable
+from inspect import Parameter, signature
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 import koza
 from koza.common.files import refuse_foreign, refuse_to_overwrite, rehearsed
 from koza.errors import KozaError
+from koza.spec.training import TRAINING_SETTINGS
 
 Data = list[str] | None
 
+# Python takes more kinds of value for these than a flag can.
+_FLAG_TYPES: dict[str, Any] = {
+    **dict.fromkeys(("task", "signal", "scaling", "optimiser", "pretrain_optimiser"), str),
+    "undefined": list[float],
+    "checkpoint": Path,
+}
 
+
+def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Fill a command's `**settings` from one flag for each setting."""
+    *parameters, _ = signature(command).parameters.values()
+    for name, (kind, meaning, default) in TRAINING_SETTINGS.items():
+        flag, kind = Option(default, help=meaning), _FLAG_TYPES.get(name, kind)
+        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=flag, annotation=kind))
+    command.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    return command
+
+
+@_with_settings
 def train(
-    context: Context,
-    formula: Annotated[str, Option(help="Targets ~ inputs | weight, as in 'bottom ~ * - eta'.")],
+    formula: Annotated[
+        str, Option(help="Targets ~ inputs | weight, as in 'bottom ~ log(pt) + DER_* | weight'.")
+    ],
     layers: Annotated[str, Option(metavar="A,B,...", help="The hidden layers' widths.")],
     out: Annotated[Path, Option("--out", "-o", help="The file to write.")],
     data: Annotated[
@@ -26,58 +48,42 @@ def train(
     ] = None,
     background_events: Annotated[Data, Option(metavar="DATA...", help="And 0 for these.")] = None,
     format: Annotated[str | None, Option(help="The format, if not that of the suffix.")] = None,
-    first: Annotated[int | None, Option(help="The first event to read, from 0.")] = None,
-    count: Annotated[int | None, Option(help="The most events to read.")] = None,
-    signal: Annotated[str | None, Option(help="The class that counts as signal.")] = None,
-    task: Annotated[str | None, Option(help="classification or regression.")] = None,
-    scaling: Annotated[str | None, Option(help="standard or minmax.")] = None,
-    undefined: Annotated[
-        list[float] | None, Option(metavar="NUMBER", help="Marks undefined inputs, like -999.")
-    ] = None,
-    activation: Annotated[str | None, Option(help="tanh, sigmoid, relu or leaky-relu.")] = None,
-    noise: Annotated[float | None, Option(help="What the autoencoders learn to remove.")] = None,
-    dropout: Annotated[float | None, Option(help="The share of units dropped.")] = None,
-    l2: Annotated[float | None, Option(help="The hidden layers' L2 penalty.")] = None,
-    optimiser: Annotated[str | None, Option(help="adam, sgd or lbfgs.")] = None,
-    learning_rate: Annotated[float | None, Option(help="In the first epoch.")] = None,
-    learning_rate_decay: Annotated[float | None, Option(help="Its fall in each epoch.")] = None,
-    weight_decay: Annotated[float | None, Option(help="The pull of weights towards 0.")] = None,
-    momentum: Annotated[float | None, Option(help="Of sgd.")] = None,
-    batch_size: Annotated[int | None, Option(help="Events in each step.")] = None,
-    pretrain_epochs: Annotated[int | None, Option(help="For each autoencoder.")] = None,
-    epochs: Annotated[int | None, Option(help="The most epochs of fine-tuning.")] = None,
-    held_out: Annotated[float | None, Option(help="The share that picks the best epoch.")] = None,
-    patience: Annotated[int | None, Option(help="Epochs to wait for a better one.")] = None,
-    seed: Annotated[int | None, Option(help="The same seed gives the same network.")] = None,
-    checkpoint: Annotated[
-        Path | None, Option(help="Save each epoch here, and resume from here.")
-    ] = None,
     learning_curve: Annotated[Path | None, Option(help="Plot to this PNG, PDF or SVG.")] = None,
+    **settings: Any,
 ) -> None:
-    """Train a stacked autoencoder, and write it in a format that C++ can apply."""
+    """Train a stacked autoencoder, or one a fold, and write it in a format that C++ can apply."""
     from koza import formats
+    from koza.sources.folds import as_folds, fold_paths
     from koza.training import Settings, Trainer
     from koza.training.history import plot_path
 
-    formats.for_path(out, format)
-    outputs = [
-        path for path in (out, checkpoint, learning_curve and plot_path(learning_curve)) if path
-    ]
-    _require_writable(outputs, [*(data or ()), *(signal_events or ()), *(background_events or ())])
-    if learning_curve:
-        refuse_foreign(learning_curve)
-    # The options that are settings go on by name. Their defaults have one home, in `Settings`.
-    given = {each.name: context.params.get(each.name) for each in fields(Settings)}
-    settings = {name: value for name, value in given.items() if value not in (None, (), [])}
+    target, n_folds = formats.for_path(out, format), Settings(**settings).folds
+    models = fold_paths(out, n_folds) if n_folds and not target.write_folds else [out]
+    curves = [plot_path(learning_curve)] if learning_curve else []
+    if learning_curve and n_folds:
+        curves = fold_paths(learning_curve, n_folds)
     events = _events(data, signal_events, background_events, formula)
+    _require_writable([*models, *curves, *filter(None, [settings["checkpoint"]])], events)
+    for path in curves:
+        refuse_foreign(path)
+
     trainer = Trainer(events, formula, _widths(layers), **settings)
-    with rehearsed(out) as scratch:
-        koza.convert(trainer.network(), scratch, format=format, check=False)
-        refuse_foreign(out, scratch)
-    network = trainer.run()
-    print(koza.convert(network, out, format=format))
-    if learning_curve:
-        network.history.plot(learning_curve)
+    _rehearse(trainer.network(), out, format)
+    trained = trainer.run()
+    print(koza.convert(trained, out, format=format))
+    for network, path in zip(as_folds(trained, None)[0], curves, strict=False):
+        network.history.plot(path)
+
+
+def _rehearse(model: Any, out: Path, format: str | None) -> None:
+    """Learn before training whether the format takes the model, and may replace what is there."""
+    with TemporaryDirectory() as folder:
+        try:
+            written = koza.convert(model, Path(folder, out.name), format=format, check=False)
+        except KozaError as error:
+            raise KozaError(str(error).replace(str(Path(folder, out.name)), str(out))) from error
+        for path in written.paths:
+            refuse_foreign(out.with_name(path.name), path)
 
 
 def _widths(text: str) -> list[int]:
@@ -100,10 +106,10 @@ def _events(data: Data, signal: Data, background: Data, formula: str) -> Any:
     return Labelled(signal, background, label=unquoted(targets[0]))
 
 
-def _require_writable(outputs: list[Path], inputs: list[str]) -> None:
-    from koza.data.location import Location
+def _require_writable(outputs: list[Path], data: Any) -> None:
+    from koza.data.sources import open_tables
 
-    events = [Location.parse(name).path for name in inputs]
+    events = [table.location.path for table in open_tables(data) if table.location]
     for path in outputs:
         refuse_to_overwrite(events, [path])
         if [each.resolve() for each in outputs].count(path.resolve()) > 1:

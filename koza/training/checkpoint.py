@@ -1,8 +1,12 @@
 """A checkpoint holds the state of a run, from which it resumes.
 
-Format 1 is an `.npz` file without pickles. `header` is JSON with `format`, `koza` and `run`, which
+It is an `.npz` file without pickles. `header` is JSON with `format`, `koza` and `run`, which
 describes the events and the settings. Each stage that has begun has the arrays `N/parameters`,
-`N/moments`, `N/best` and `N/epochs`. Every later release must go on reading this.
+`N/moments`, `N/best` and `N/epochs`; the stages of folds are numbered one after another. Every
+later release must go on reading this.
+
+Format 2 has the same layout, but its runs may use compiled kernels, which round differently. A
+run that began in format 1 stays in it, and so ends with the network that it would have given.
 """
 
 import json
@@ -20,13 +24,14 @@ from koza.errors import KozaError, naming
 from koza.training.stage import Stage
 from koza.version import VERSION
 
-FORMAT = 1
+FORMAT = 2
+_BEFORE_FORMAT_2 = {"folds": None, "balance": False}
 
 
 class Checkpoint:
     def __init__(self, path: Path, run: Mapping[str, object]) -> None:
         """Take up the file if there is one, and make sure that it can be written."""
-        self._path = path
+        self._path, self._format = path, FORMAT
         self._run = dict(pair for name, value in run.items() for pair in _flatten(name, value))
         self._arrays: dict[str, Any] = {}
         if has_content(path):
@@ -39,6 +44,10 @@ class Checkpoint:
     def epochs_done(self) -> int:
         return sum(len(array) for name, array in self._arrays.items() if name.endswith("/epochs"))
 
+    @property
+    def allows_compiled_kernels(self) -> bool:
+        return self._format > 1
+
     def restore(self, number: int, stage: Stage) -> None:
         if f"{number}/epochs" in self._arrays:
             try:
@@ -48,7 +57,7 @@ class Checkpoint:
 
     def save(self, number: int, stage: Stage) -> None:
         self._arrays |= {f"{number}/{name}": array for name, array in stage.state().items()}
-        header = json.dumps({"format": FORMAT, "koza": VERSION, "run": self._run})
+        header = json.dumps({"format": self._format, "koza": VERSION, "run": self._run})
         with staged(self._path) as scratch, scratch.open("wb") as file:
             np.savez(file, header=header, **self._arrays)
 
@@ -62,12 +71,14 @@ class Checkpoint:
                         f"{header['koza']}; this koza reads up to format {FORMAT}"
                     )
                 self._arrays = {name: archive[name] for name in archive if name != "header"}
-                saved = dict(header["run"]) if self.epochs_done else {}
+                saved = {}
+                if self.epochs_done:
+                    self._format = header["format"]
+                    saved = {**_BEFORE_FORMAT_2, **header["run"]}
         except (OSError, BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
             raise KozaError(
                 f"is not a checkpoint of koza, or is damaged ({reason(error)}); name another file"
             ) from error
-        # What a later release adds to the description is not held against an earlier file.
         for name, value in saved.items():
             if (current := self._run.get(name)) != value:
                 raise KozaError(

@@ -30,7 +30,7 @@ def find_blas() -> ThreadpoolController:
 
 
 @contextmanager
-def cores_for(stage: Stage, blas: ThreadpoolController) -> Iterator[Descend]:
+def cores_for(stage: Stage, blas: ThreadpoolController, may_compile: bool) -> Iterator[Descend]:
     """Never take more cores than BLAS may. The same stage always gets the same choice."""
     with ExitStack() as stack:
         allowed = stack.enter_context(_allowed_threads(blas))

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from koza.common.files import SIGNATURE, AnyPath, as_path, refuse_foreign, staged
+from koza.common.optional import require
 from koza.errors import KozaError, listing
 from koza.model.arrays import Floats
 
@@ -60,8 +61,6 @@ class History:
 
     def plot(self, path: AnyPath) -> None:
         """Write the learning curves as PNG, PDF or SVG."""
-        from matplotlib.figure import Figure  # slow to import
-
         refuse_foreign(path := plot_path(path))
         losses = {"training": self.loss, "held out": self.held_out_loss}
         pretraining = {
@@ -74,7 +73,7 @@ class History:
             "AUC": {"held out": self.auc},
         }
         known = {title: _known(curves) for title, curves in panels.items() if _known(curves)}
-        figure = Figure((4.5 * max(len(known), 1), 3.6), layout="constrained")
+        figure = _matplotlib().Figure((4.5 * max(len(known), 1), 3.6), layout="constrained")
         for place, (title, curves) in enumerate(known.items(), 1):
             axes = figure.add_subplot(1, len(known), place, xlabel="epoch", ylabel=title)
             for label, values in curves.items():
@@ -93,9 +92,15 @@ class History:
 
 
 def plot_path(path: AnyPath) -> Path:
+    """Make sure that a learning curve can be drawn in a file of this name."""
     if as_path(path).suffix.lower() not in PLOT_SUFFIXES:
         raise KozaError(f"{path}: a learning curve's file ends in {listing(PLOT_SUFFIXES)}")
+    _matplotlib()
     return Path(path)
+
+
+def _matplotlib() -> Any:
+    return require("matplotlib.figure", "report")
 
 
 def _known(curves: dict[str, Floats]) -> dict[str, Floats]:

@@ -1,4 +1,4 @@
-"""`*` must not bring in a column that gives the answer away: a weight, a label or an identifier."""
+"""No pattern may bring in a column that gives the answer away, such as a weight or a label."""
 
 import re
 from itertools import pairwise
@@ -25,14 +25,14 @@ _LEAST_REPEATS = 20  # whose absence cannot be chance
 
 
 def refuse_leaks(raw: RawEvents, targets: Targets) -> None:
-    groups = [events[:_EVENTS_LOOKED_AT] for events in targets.groups()]
+    groups = [rows[:_EVENTS_LOOKED_AT] for rows in targets.groups() if len(rows)]
     is_classifier = targets.score is not ScoreKind.REGRESSION
     labels = [y for y in targets.values.T if is_classifier and y.min() < y.max()]
     identifiers, separators = [], []
     for variable, x in zip(raw.variables, raw.inputs.T, strict=True):
-        if (name := variable.name) not in raw.columns.starred:
+        if (name := variable.name) not in raw.columns.matched:
             continue
-        if _is_identifier(variable, [x[events] for events in groups if len(events)]):
+        if _is_identifier(variable, x, groups):
             identifiers.append(name)
         # A few of the events nearly always show an overlap, and spare the look at all.
         elif any(_separates(x[::97], y[::97]) and _separates(x, y) for y in labels):
@@ -45,15 +45,19 @@ def refuse_leaks(raw: RawEvents, targets: Targets) -> None:
     }
     if leaks := identifiers + separators:
         found = ", and ".join(f"{listing(each)}, {cause}" for cause, each in causes.items() if each)
+        patterns = " and ".join(dict.fromkeys(raw.columns.matched[name] for name in leaks))
         raise KozaError(
-            f"* brings in {found}. Add to the formula: "
+            f"{patterns} brings in {found}. Add to the formula: "
             f"{' '.join(f'- {quoted(name)}' for name in leaks)} (or + for an input that is meant)"
         )
 
 
-def _is_identifier(variable: Variable, classes: list[Array]) -> bool:
+def _is_identifier(variable: Variable, column: Array, groups: list[Array]) -> bool:
     """Judge by each class's values, since each sample may number its events from the start."""
-    if any((values != values.round()).any() for values in classes):
+    if not _are_whole(column[groups[0][:100]]):  # this spares most columns the look at all
+        return False
+    classes = [column[rows] for rows in groups]
+    if not all(map(_are_whole, classes)):
         return False
     if _IDENTIFIER.fullmatch(re.sub(r"[\W_]", "", variable.name.rpartition(".")[2].lower())):
         return min(map(np.min, classes)) < max(map(np.max, classes))
@@ -61,6 +65,10 @@ def _is_identifier(variable: Variable, classes: list[Array]) -> bool:
     if variable.type == "I" and any(np.median(np.abs(values)) > 2**24 for values in classes):
         return True
     return any(_counts_up(values) or _never_repeats(values) for values in classes)
+
+
+def _are_whole(values: Array) -> bool:
+    return bool((values == values.round()).all())
 
 
 def _counts_up(values: Array) -> bool:

@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from koza.errors import KozaError
 
 MAX_CLASSES = 256
+MAX_FOLDS = 100
 MAX_WEIGHTS = 50_000_000
 
 

@@ -18,7 +18,7 @@ _VALUES_PER_BLOCK = 1 << 17
 
 class Evaluation(NamedTuple):
     loss: float  # the weighted mean
-    sums: Array  # (outputs, events) of the last layer, if they were asked for
+    logits: Array  # (outputs, events) of the last layer, if they were asked for
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,19 +55,19 @@ class Objective:
             rows[-1] = factor * weights.reshape(n_batches, size)
             yield from block
 
-    def evaluate(self, events: Array, *, keep_sums: bool = False) -> Evaluation:
+    def evaluate(self, events: Array, *, keep_logits: bool = False) -> Evaluation:
         """Compute the loss without noise, dropout or penalty."""
         step = max(_VALUES_PER_BLOCK // max(self.chain.widths), 1)
-        sums = np.empty((self.chain.widths[-1], len(events) * keep_sums), np.float32)
+        logits = np.empty((self.chain.widths[-1], len(events) * keep_logits), np.float32)
         total = total_weight = 0.0
         for first in range(0, len(events), step):
             inputs, targets, weights = self._gather(events[first : first + step])
             z = self.chain.forward(inputs)
             total += np.sum(self.loss.of_events(z, targets) * weights, dtype=np.float64)
             total_weight += weights.sum(dtype=np.float64)
-            if keep_sums:
-                sums[:, first : first + step] = z
-        return Evaluation(float(np.divide(total, total_weight)), sums)
+            if keep_logits:
+                logits[:, first : first + step] = z
+        return Evaluation(float(np.divide(total, total_weight)), logits)
 
     def _gather(self, events: Array) -> tuple[Array, Array, Array]:
         inputs = self.sample.inputs.take(events, axis=0).T

@@ -1,8 +1,8 @@
 """The columns that a formula picks are read as float32 in one pass, and checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,30 +16,43 @@ from koza.model.columns import fill_matrix
 from koza.training.formula import Formula, PickedColumns, quoted
 from koza.training.functions import Array
 from koza.training.limits import MAX_CLASSES
+from koza.training.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
 class RawEvents:
+    """A row is an event, or one of its objects."""
+
     columns: PickedColumns
     variables: tuple[Variable, ...]
-    inputs: Array  # (events, inputs)
-    targets: Array  # (events, targets)
-    weights: Array  # (events, 1), or (events, 0) without a weight
+    inputs: Array  # (rows, inputs)
+    targets: Array  # (rows, targets)
+    weights: Array  # (rows, 1), or (rows, 0) without a weight
     codes: dict[str, int]  # the number that stands for each label in a target of text
+    is_per_object: bool = False
+    event_ids: Array | None = None  # the same for all rows of an event, if it may have several
+    fold_by: str | None = None
+    folds: Array | None = None  # the fold that scores each row
 
     def checksum(self) -> str:
         running = sha256()
-        for matrix in (self.inputs, self.targets, self.weights):
-            running.update(matrix.ravel().data)
+        for array in self._arrays().values():
+            running.update(array.ravel().data)
         return running.hexdigest()
 
+    def take(self, rows: Array) -> Self:
+        return replace(self, **{name: array[rows] for name, array in self._arrays().items()})
 
-def read(data: Any, formula: Formula, first: int, count: int | None, text: bool) -> RawEvents:
-    """`text` lets a lone target hold text."""
+    def _arrays(self) -> dict[str, Any]:
+        return {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
+
+
+def read(data: Any, formula: Formula, settings: Settings) -> RawEvents:
+    first, count, text = settings.first, settings.count, settings.task != "regression"
     tables = open_tables(data)
     types = column_types(tables)
     columns = formula.pick(*_offered(data, tables, types))
-    _require_plain(tables, columns.starred, types)
+    _require_plain(tables, list(columns.matched), types)
     groups = [columns.inputs, columns.targets, [columns.weight] if columns.weight else []]
     labels = text_labels(tables, columns.targets) if text and len(columns.targets) == 1 else []
     ranges = _ranges(tables, first, count)

@@ -20,6 +20,7 @@ class Sample:
     held_out: Array
     input_scaling: Scaling
     target_scaling: Scaling | None  # of a regression
+    is_per_object: bool  # then each event here is an object, such as a jet
 
     @property
     def is_supervised(self) -> bool:

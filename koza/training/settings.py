@@ -1,55 +1,26 @@
-"""The settings hold what a user can say about a training run."""
+"""The settings of a training run are checked before any event is read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any, Literal, Self
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Unpack
 
 import numpy as np
 
-from koza.common.files import AnyPath
 from koza.errors import KozaError, refuse_unknown, suggestion
+from koza.spec.training import TRAINING_SETTINGS, TrainingSettings
 from koza.training.layers import Autoencoder
-from koza.training.limits import require_count, require_number
+from koza.training.limits import MAX_FOLDS, require_count, require_number
 from koza.training.optimisers import Optimiser, optimiser_of
 
-NINES = tuple(sign * (10**digits - 1) for digits in range(2, 7) for sign in (-1, 1))
 
+class Settings(SimpleNamespace):
+    """This holds each keyword of `koza.train` as an attribute, with defaults for those left out."""
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    seed: int = 0
-
-    # The events
-    first: int = 0
-    count: int | None = None
-    held_out: float = 0.1  # the share on which the best epoch is chosen
-    task: Literal["classification", "regression"] | None = None  # else from the targets' values
-    signal: object = None
-    scaling: str | Mapping[str, str] = "standard"  # or "minmax"; for all inputs, or by name
-    undefined: float | Sequence[float] = NINES
-
-    # The layers that are given as numbers
-    activation: str = "tanh"
-    noise: float = 0.1
-    dropout: float = 0.0
-    l2: float = 0.0
-
-    # The descent
-    optimiser: str | Optimiser = "adam"
-    learning_rate: float | None = None  # these four replace the optimiser's own
-    learning_rate_decay: float | None = None
-    weight_decay: float | None = None
-    momentum: float | None = None
-    pretrain_optimiser: str | Optimiser | None = None  # else the same
-    batch_size: int | None = None  # else from the number of events
-    pretrain_epochs: int = 2  # for each autoencoder
-    epochs: int = 200
-    patience: int | None = 20  # epochs without a better held-out loss; None never stops early
-
-    checkpoint: AnyPath | None = None
-    verbose: bool = True
-
-    def __post_init__(self) -> None:
+    def __init__(self, **given: Unpack[TrainingSettings]) -> None:
+        refuse_unknown("setting", given, TRAINING_SETTINGS)
+        defaults = {name: each.default for name, each in TRAINING_SETTINGS.items()}
+        super().__init__(**{**defaults, **given})
         for name in ("seed", "first", "pretrain_epochs", "epochs"):
             require_count(name, getattr(self, name), least=0)
         for name in ("count", "batch_size", "patience"):
@@ -58,13 +29,22 @@ class Settings:
         require_number("held_out", self.held_out, below=1)
         if self.task not in (None, "classification", "regression"):
             raise KozaError(f"task must be 'classification' or 'regression', not {self.task!r}")
+        if self.balance not in (True, False):
+            raise KozaError(f"balance must be True or False, not {self.balance!r}")
+        self._check_folds()
         self.optimisers(1)  # a mistake in them is not to wait for the events to be read
 
-    @classmethod
-    def parse(cls, given: dict[str, Any]) -> Self:
-        """Read a call's keyword arguments."""
-        refuse_unknown("setting", given, [each.name for each in fields(cls)])
-        return cls(**given)
+    def _check_folds(self) -> None:
+        if self.folds is None and self.fold_by is None:
+            return
+        if self.folds is None or not isinstance(self.fold_by, str):
+            raise KozaError(
+                "folds need their number and the name of the event number, as in folds=5, "
+                "fold_by='event' (--folds 5 --fold-by event)"
+            )
+        require_count("folds", self.folds, least=2)
+        if self.folds > MAX_FOLDS:
+            raise KozaError(f"folds is {self.folds:,}; koza's limit is {MAX_FOLDS}")
 
     @property
     def numbered_layer(self) -> Autoencoder:

@@ -88,7 +88,7 @@ class Stage:
         wants_auc = (
             not self.objective.reconstructs and sample.targets.score is not ScoreKind.REGRESSION
         )
-        loss, sums = self.objective.evaluate(events, keep_sums=wants_auc)
+        loss, logits = self.objective.evaluate(events, keep_logits=wants_auc)
         if not np.isfinite(loss):
             raise KozaError(
                 f"the held-out loss is {loss} in {self.name}: training diverged, or a held-out "
@@ -97,9 +97,9 @@ class Stage:
         if not wants_auc:
             return loss, np.nan
         if sample.targets.score is ScoreKind.MULTICLASS:
-            sums -= np.logaddexp.reduce(sums)
+            logits -= np.logaddexp.reduce(logits)
         weights = None if sample.weights is None else sample.weights[events]
-        pairs = zip(sample.targets.of(events), sums, strict=True)
+        pairs = zip(sample.targets.of(events), logits, strict=True)
         try:
             return loss, float(np.mean([roc_curve(y, z, weights).auc for y, z in pairs]))
         except KozaError:  # a class has no held-out events, or no weight in them

@@ -1,14 +1,10 @@
-from dataclasses import fields
-from inspect import signature
-
 import numpy as np
 import pytest
 import yaml
 
 import koza
-from koza.cli.train import train
 from koza.data import write_events
-from koza.training import SGD, Settings, Trainer
+from koza.training import SGD, Trainer
 from tests.support import assert_same_scores, names, random_network
 from tests.training.toys import auc, labelled
 
@@ -38,13 +34,6 @@ def test_it_writes_what_the_library_trains(koza_command, tmp_path):
 
     assert "after 9 epochs" in koza_command(*command, *options.split(), *extras.split()).out
     assert (tmp_path / "net.yaml").read_bytes() == written
-
-
-def test_every_option_reaches_a_setting_or_is_the_commands_own():
-    own = "context formula layers out data signal_events background_events format learning_curve"
-    assert set(signature(train).parameters) - {each.name for each in fields(Settings)} == set(
-        own.split()
-    )
 
 
 def test_signal_and_background_events(koza_command):

@@ -91,8 +91,8 @@ def test_a_file_that_is_no_sound_checkpoint_is_refused_and_kept(tmp_path):
 
 
 def test_a_later_format_is_refused(tmp_path):
-    np.savez(tmp_path / "run.npz", header=json.dumps({"format": 2, "koza": "9.0"}))
-    with pytest.raises(KozaError, match=r"format 2, from koza 9\.0"):
+    np.savez(tmp_path / "run.npz", header=json.dumps({"format": 3, "koza": "9.0"}))
+    with pytest.raises(KozaError, match=r"format 3, from koza 9\.0"):
         train(EVENTS, checkpoint=tmp_path / "run.npz")
 
 

@@ -29,7 +29,7 @@ def test_any_name_can_be_quoted(name):
 
 
 def test_only_what_the_star_brought_in_is_starred():
-    assert Formula.parse("y ~ * + a").pick(["a", "b", "y"]).starred == ["b"]
+    assert Formula.parse("y ~ * + a").pick(["a", "b", "y"]).matched == {"b": "*"}
 
 
 @pytest.mark.parametrize(

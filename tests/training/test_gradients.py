@@ -26,7 +26,7 @@ def events(count=41):
 
 def objectives(formula, layers, count=41):
     trainer = Trainer(events(count), f"{formula} | w", layers, held_out=0)
-    return [stage.objective for stage in trainer._stages]
+    return [stage.objective for stage in trainer._only_run.stages]
 
 
 def assert_gradient_is_right(objective):
@@ -67,7 +67,7 @@ def test_mixed_layers_over_several_batches():
 def test_the_objective_is_the_weighted_log_loss_of_the_model_plus_the_penalty(activation):
     table = events()
     trainer = Trainer(table, "y ~ x0 + x1 | w", [Dense(4, activation, l2=0.3)], held_out=0)
-    network, objective = trainer.network(), trainer._stages[-1].objective
+    network, objective = trainer.network(), trainer._only_run.stages[-1].objective
     losses = -np.log(network.predict(table)[np.arange(41), table["y"]])
     penalty = 0.3 / 2 * np.square(network.layers[0].weights).sum()
     point = objective.chain.parameters.astype(float)

@@ -80,12 +80,14 @@ def test_a_negative_weight_cancels_a_positive_one_at_any_batch_size(batch_size):
 @pytest.mark.parametrize(("batch_size", "weight_decay"), [(100, 0.1), (4, 0.04), (1, 0.01)])
 def test_the_default_weight_decay_falls_as_an_epoch_gets_more_steps(batch_size, weight_decay):
     trainer = Trainer(labelled(1000), "y ~ *", [3], batch_size=batch_size, held_out=0)
-    assert [stage.optimiser.weight_decay for stage in trainer._stages] == [weight_decay] * 2
+    assert [stage.optimiser.weight_decay for stage in trainer._only_run.stages] == [
+        weight_decay
+    ] * 2
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean_and_noise_has_its_size():
     identity = [Dense(4, "linear", init=np.eye(4), dropout=0.25)]
-    objective = Trainer(labelled(), "y ~ *", identity)._stages[-1].objective
+    objective = Trainer(labelled(), "y ~ *", identity)._only_run.stages[-1].objective
     backprop = Backprop(objective.chain, objective.loss, 5000, 0.2, np.random.default_rng(0))
     for call in backprop.program:
         call()
@@ -99,7 +101,7 @@ def test_a_constant_input_leaves_no_denormal_moments(optimiser):
     events = {**labelled(1280), "flat": np.ones(1280)}
     settings = {"batch_size": 1, "epochs": 1, "held_out": 0, "verbose": False}
     trainer = Trainer(events, "y ~ *", [Dense(3)], optimiser=optimiser, **settings)
-    moments = trainer._stages[-1].state()["moments"]
+    moments = trainer._only_run.stages[-1].state()["moments"]
     moments[:] = 1e-3
     trainer.run()
     assert (moments == 0).any()

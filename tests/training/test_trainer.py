@@ -10,6 +10,7 @@ from koza.data import Labelled, read_events, read_matrix, write_events
 from koza.model import ScoreKind, Variable
 from koza.training import SGD, Adam, Autoencoder, Dense, Normal, Output, Trainer, Uniform, reading
 from koza.training.formula import Formula
+from koza.training.settings import Settings
 from tests.support import AWKWARD_NAMES, assert_same_scores, names
 from tests.training.toys import auc, labelled, train, weights_of
 
@@ -139,7 +140,7 @@ def test_the_events_after_the_count_are_those_that_training_left():
     number, x = np.arange(600), EVENTS["x0"]
     parts = [{"n": number[rows], "x0": x[rows]} for rows in np.split(number, [100, 250])]
     data = Labelled(parts[:2], parts[2], "y")
-    trained = reading.read(data, Formula.parse("y ~ n"), 0, 150, text=True).inputs[:, 0]
+    trained = reading.read(data, Formula.parse("y ~ n"), Settings(count=150)).inputs[:, 0]
     assert trained.tolist() == [*range(150), *range(250, 400)]
     left = read_events(data, first=150)
     assert left["n"].tolist() == [*range(150, 250), *range(400, 600)]

@@ -49,7 +49,7 @@ def started(monkeypatch):
 
 def trained_with(descend, *arguments, product=product, **settings):
     @contextmanager
-    def cores_for(stage, blas):
+    def cores_for(stage, blas, may_compile):
         with threadpool_limits(1):
             yield lambda descent, batches: descend(replace(descent, product=product), batches)
 
@@ -171,7 +171,7 @@ def run_python(before_training, *arguments):
     code = f"""
 import os, sys, koza
 from koza.training import worker, stage, trainer
-trainer.cores_for = lambda stage, blas: worker.with_worker()
+trainer.cores_for = lambda *_: worker.with_worker()
 print("once", flush=True)
 {before_training}
 koza.train(dict(x=range(99), y=range(99)), "y ~ x", [3], epochs=9, verbose=False)
@@ -215,6 +215,6 @@ def test_who_gets_a_worker(change, has_worker, monkeypatch):
     monkeypatch.setattr(cores, "with_worker", lambda: nullcontext(workers.append(1)))
     settings = {"batch_size": 100, "epochs": 500, **change}
     allowed = settings.pop("cores", 2)
-    stage = Trainer(labelled(), "y ~ *", [Dense(300)] * 2, **settings)._stages[-1]
-    with threadpool_limits(allowed), cores.cores_for(stage, cores.find_blas()):
+    stage = Trainer(labelled(), "y ~ *", [Dense(300)] * 2, **settings)._only_run.stages[-1]
+    with threadpool_limits(allowed), cores.cores_for(stage, cores.find_blas(), True):
         assert bool(workers) == has_worker

@@ -12,13 +12,13 @@ from koza.training.objective import Objective
 
 _LEAST_GAIN = 1e-3  # as a share of a constant's loss
 _MOST_EXCESS = 0.25  # likewise
-_LEAST_SPREAD = 1e-3  # of the last layer's sums
+_LEAST_SPREAD = 1e-3  # of the last layer's logits
 
 
-def examine(objective: Objective, constant: Array, monitored: Array) -> list[str]:
+def check_convergence(objective: Objective, constant: Array, monitored: Array) -> list[str]:
     """Refuse a network that diverged or died. One that is merely poor gets a note.
 
-    `constant` holds the sums that are best if the inputs are ignored.
+    `constant` holds the logits that are best if the inputs are ignored.
     """
     n_inputs = objective.chain.n_inputs
     biases_only = np.column_stack([np.zeros((len(constant), n_inputs)), constant]).astype(
@@ -39,7 +39,7 @@ def examine(objective: Objective, constant: Array, monitored: Array) -> list[str
             "momentum, or train for more epochs"
         )
     low, high = np.quantile(
-        objective.evaluate(monitored, keep_sums=True).sums, [0.01, 0.99], axis=1
+        objective.evaluate(monitored, keep_logits=True).logits, [0.01, 0.99], axis=1
     )
     if (high - low).max() < _LEAST_SPREAD:
         raise KozaError(
