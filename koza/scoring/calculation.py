@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from koza.data.reading import CHUNK_SIZE
 from koza.data.selection import Selection
@@ -10,8 +9,9 @@ from koza.data.tables.base import FLOAT, TEXT, Table, pieces
 from koza.errors import KozaError, listing, naming, suggestion
 from koza.model import Model
 from koza.model.columns import caseless, find_column
+from koza.model.expression import Rules
 from koza.model.jagged import Column, Jagged, per_object
-from koza.scoring.inputs import Inputs, Quantity
+from koza.scoring.inputs import Inputs, Quantities
 from koza.scoring.recipe import Recipe
 from koza.scoring.variations import Replacement, Variation, combinations
 
@@ -42,17 +42,14 @@ class Calculation:
         self._table = table
         stored = {**table.types, **table.elements}
         kept = Selection(table, recipe.keep, text=recipe.keep)
-        self._keep = list(kept.types)
         texts = [name for name, dtype in kept.types.items() if dtype == TEXT]
         with naming(table.name):
             self._scores = _plan_scores(recipe, stored)
-            self._copies = [
-                Quantity(name, stored, "numpy") for name in self._keep if name not in texts
-            ]
+            self._copies = Quantities([n for n in kept.types if n not in texts], stored, "numpy")
         self.score_names = [name for scores in self._scores for name in scores.names]
-        _refuse_clashes(self._keep, self.score_names)
-        readers: list[Inputs | Quantity] = [*(each.inputs for each in self._scores), *self._copies]
-        self._numbers = Selection(table, list({own: 0 for r in readers for own in r.columns}))
+        _refuse_clashes(recipe.keep, self.score_names)
+        needed = [own for scores in self._scores for own in scores.inputs.columns]
+        self._numbers = Selection(table, list(dict.fromkeys([*needed, *self._copies.columns])))
         self._texts = Selection(table, texts, text=texts)
         self.types = kept.types | dict.fromkeys(self.score_names, FLOAT)
 
@@ -67,9 +64,9 @@ class Calculation:
             self._texts.chunks(events, size),
             strict=True,
         ):
-            known: dict[Any, Column] = {}
+            known: dict[Rules, dict[str, Column]] = {}
             with naming(self._table.name):
-                columns = texts | {each.text: each.evaluate(numbers) for each in self._copies}
+                columns = texts | self._copies.evaluate(numbers)
                 for scores in self._scores:
                     columns |= scores.evaluate(scores.inputs.evaluate(numbers, len(piece), known))
             yield {name: columns[name] for name in self.types}, len(piece)
@@ -115,7 +112,7 @@ def _check_variation(
         available = dict.fromkeys([*stored, *scanned])
         if not (own := find_column(column, available)):
             raise KozaError(f"there is no column {column!r}; {suggestion(column, stored)}")
-        operands = Quantity(value, available, "numpy").columns if isinstance(value, str) else ()
+        operands = Quantities([value], available, "numpy").columns if isinstance(value, str) else ()
         if shared := [each for each in (own, *operands) if each in scanned]:
             raise KozaError(f"{shared[0]!r} is scanned, so a variation cannot use or replace it")
 

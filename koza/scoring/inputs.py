@@ -1,8 +1,7 @@
 """These classes find a model's inputs among a table's columns, of which some may be replaced."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -15,18 +14,24 @@ from koza.model.switch import FoldedModel
 from koza.scoring.variations import Replacement
 
 
-class Quantity:
-    """A quantity is a column, or is computed from some. It takes them as the table spells them."""
+class Quantities:
+    """Each of these is a column, or is computed from some. Columns go by the table's spelling."""
 
-    def __init__(self, text: str, available: Collection[str], rules: Rules) -> None:
-        self.text, self.rules = text, rules
-        self._plan = ColumnPlan([text], available, rules)
+    def __init__(self, names: Sequence[str], available: Collection[str], rules: Rules) -> None:
+        self.names = names
+        self._plan = ColumnPlan(names, available, rules)
         self.columns = tuple(self._plan.stored.values())
-        self.is_stored = text in self._plan.stored
 
-    def evaluate(self, columns: Mapping[str, Column]) -> Column:
-        operands = {name: columns[own] for name, own in self._plan.stored.items()}
-        return self._plan.complete(operands)[self.text]
+    def is_stored(self, name: str) -> bool:
+        return name in self._plan.stored
+
+    def columns_behind(self, name: str) -> list[str]:
+        operands = [name] if self.is_stored(name) else self._plan.computed[name].columns
+        return [self._plan.stored[each] for each in operands]
+
+    def evaluate(self, columns: Mapping[str, Column]) -> dict[str, Column]:
+        values = self._plan.complete({n: columns[own] for n, own in self._plan.stored.items()})
+        return {name: values[name] for name in self.names}
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ class Constant:
 
 
 class Inputs:
-    """These are a model's inputs, after the `replacements` of columns by their stored values."""
+    """These are a model's inputs, once some columns are replaced."""
 
     def __init__(
         self,
@@ -53,68 +58,80 @@ class Inputs:
         available: Collection[str],
         replacements: Mapping[str, Replacement],
     ) -> None:
-        rules = model.expression_rules
-        self.variables = {
-            variable: _quantity(variable, name, available, replacements, rules)
-            for variable, name in zip(model.variables, model.variables, strict=True)
-        }
+        self._rules = rules = model.expression_rules
+        self._names = dict(zip(model.variables, model.variables_in(available), strict=True))
+        nominal = Quantities(list(self._names.values()), available, rules)
         if isinstance(model, FoldedModel):
-            number = self.variables.get(model.fold_by)
-            if number and not number.is_stored:
+            number = self._names.get(model.fold_by)
+            if number and not nominal.is_stored(number):
                 raise KozaError(f"the event number must be a column, but {model.fold_by!r} is none")
-        used = dict.fromkeys(own for each in self.variables.values() for own in each.columns)
-        self.replaced: dict[str, Quantity | Constant] = {
-            own: Quantity(value, stored, rules)
+        fixed, varied, stale = [], [], set()
+        for variable, name in self._names.items():
+            if replacements.keys() & (behind := nominal.columns_behind(name)):
+                varied.append(name)
+            elif nominal.is_stored(name) and _follows(variable, behind[0], available, replacements):
+                self._names[variable] = variable
+                varied.append(variable)
+                stale.add(behind[0])
+            else:
+                fixed.append(name)
+        self._fixed = Quantities(fixed, available, rules)
+        self._varied = Quantities(varied, _without(available, stale), rules)
+        self.replaced: dict[str, Quantities | Constant] = {
+            own: Quantities([value], stored, rules)
             if isinstance(value, str)
             else Constant(value, (own,) * (own in stored))
             for own, value in replacements.items()
-            if own in used
+            if own in self._varied.columns
         }
-        self.columns = [own for own in used if own not in self.replaced]  # those to read
-        self.columns += [own for each in self.replaced.values() for own in each.columns]
+        self.columns = [  # those to read
+            *self._fixed.columns,
+            *(own for own in self._varied.columns if own not in self.replaced),
+            *(own for each in self.replaced.values() for own in each.columns),
+        ]
 
     def evaluate(
-        self, columns: Mapping[str, Column], count: int, known: dict[Any, Column]
+        self, columns: Mapping[str, Column], count: int, shared: dict[Rules, dict[str, Column]]
     ) -> dict[str, Column]:
-        """Compute the inputs. Those that no replacement reaches are shared through `known`."""
-        varied = {**columns, **{own: self._replace(own, columns, count) for own in self.replaced}}
-        inputs = {}
-        for variable, quantity in self.variables.items():
-            if self.replaced.keys() & quantity.columns:
-                inputs[variable] = quantity.evaluate(varied)
-                continue
-            if (key := (quantity.text, quantity.rules)) not in known:
-                known[key] = quantity.evaluate(columns)
-            inputs[variable] = known[key]
-        return inputs
+        """Compute the inputs. Those that no replacement reaches are kept in `shared`."""
+        known = shared.setdefault(self._rules, {})
+        if not known.keys() >= {*self._fixed.names}:
+            known |= self._fixed.evaluate(columns)
+        replaced = {own: self._replacement(own, columns, count) for own in self.replaced}
+        values = known | self._varied.evaluate({**columns, **replaced})
+        return {variable: values[name] for variable, name in self._names.items()}
 
-    def _replace(self, own: str, columns: Mapping[str, Column], count: int) -> Column:
+    def _replacement(self, own: str, columns: Mapping[str, Column], count: int) -> Column:
         if isinstance(replacement := self.replaced[own], Constant):
             return replacement.fill(columns.get(own), count)
-        values = replacement.evaluate(columns)
+        [(text, values)] = replacement.evaluate(columns).items()
         if own in columns and _depth(values) != _depth(columns[own]):
             raise KozaError(
-                f"{own!r} cannot be replaced by {replacement.text!r}, since one has a list where "
-                "the other has a number"
+                f"{own!r} cannot be replaced by {text!r}, since one has a list where the other "
+                "has a number"
             )
         return values
 
 
-def _quantity(
-    formula: str, name: str, available: Collection[str], replaced: Collection[str], rules: Rules
-) -> Quantity:
-    """Compute a variable afresh if the table stores it, but a column behind it is replaced."""
-    quantity = Quantity(name, available, rules)
-    if not quantity.is_stored or (own := quantity.columns[0]) in replaced:
-        return quantity
+def _follows(
+    variable: str, own: str, available: Collection[str], replaced: Collection[str]
+) -> bool:
+    """Tell whether a variable that is stored as `own` has a formula with a replaced column."""
+    if not replaced:
+        return False
     try:
-        operands = Expression(formula, rules).columns
-    except KozaError:  # an odd name, and no expression
-        return quantity
+        operands = Expression(variable).columns
+    except KozaError:  # an odd name, and no formula
+        return False
     if not (behind := [each for each in operands if find_column(each, replaced)]):
-        return quantity
+        return False
     with naming(f"{own!r} is stored, and would not follow {behind[0]!r} unless it is varied too"):
-        return Quantity(formula, dict.fromkeys(each for each in available if each != own), rules)
+        Quantities([variable], _without(available, {own}), "root")
+    return True
+
+
+def _without(names: Collection[str], unwanted: Collection[str]) -> Collection[str]:
+    return dict.fromkeys(name for name in names if name not in unwanted)
 
 
 def _depth(column: Column) -> int:
