@@ -3,7 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from textwrap import shorten
 
 import numpy as np
 
@@ -13,11 +12,11 @@ from koza.common.text import class_rows, labelled_lines
 from koza.errors import KozaError
 from koza.model import Model, Variable
 
+_LONGEST_TEXT = 2000  # enough for the options of any TMVA method
+
 
 def describe(model: Model) -> str:
-    variables = ", ".join(
-        name if type == "F" else f"{name} ({type})" for name, type in model.inputs
-    )
+    variables = ", ".join(map(_variable, model.inputs))
     refusals = refusals_by_format(model)
     return labelled_lines(
         [
@@ -29,7 +28,7 @@ def describe(model: Model) -> str:
             ("score", model.score.text),
             ("missing", _missing_values(model)),
             *(("input", f"{name} {shape}") for name, shape in model.input_shapes),
-            *(("metadata", f"{key}: {shorten(text, 300)}") for key, text in model.metadata),
+            *(("metadata", f"{key}: {_one_line(text)}") for key, text in model.metadata),
             *(("note", note) for note in model.notes),
             ("writes to", ", ".join(name for name, why in refusals.items() if not why) or "none"),
             *((f"not {name}", why) for name, why in refusals.items() if why),
@@ -54,6 +53,15 @@ def refusals_by_format(model: Model) -> dict[str, str]:
             except KozaError as error:
                 refusals[format.name] = str(error).removeprefix(f"{path}: ")
     return refusals
+
+
+def _variable(variable: Variable) -> str:
+    return variable.name if variable.type == "F" else f"{variable.name} ({variable.type})"
+
+
+def _one_line(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _LONGEST_TEXT else f"{line[:_LONGEST_TEXT]} [...]"
 
 
 def _missing_values(model: Model) -> str:
