@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,13 +12,24 @@ import numpy as np
 
 from koza.errors import KozaError
 from koza.model.arrays import Events, Scores, Shape
+from koza.model.awkward_arrays import is_awkward, is_lazy, lazily, to_awkward
 from koza.model.building import input_row
-from koza.model.columns import Rows, as_rows, by_name, column_names, is_single_event, join_tensors
+from koza.model.columns import (
+    Rows,
+    as_rows,
+    by_name,
+    column_names,
+    is_number,
+    join_tensors,
+    needed_columns,
+)
 from koza.model.description import FLOAT_TOLERANCE, Origin, Reference, ScoreKind, Variable
 from koza.model.expression import Rules
+from koza.model.jagged import Jagged
 from koza.model.missing import Missing
 from koza.model.operators import Node, apply
 from koza.model.traversal import evaluate, ordered
+from koza.model.variable_labels import names_to_read
 
 _VALUES_PER_BLOCK = 1 << 16  # keeps a block's values in the processor's cache
 _VALUES_PER_TREE_BLOCK = 1 << 21  # trees need many events to share among threads
@@ -89,8 +100,12 @@ class Model(ABC):
         return [variable.name for variable in self.inputs]
 
     def variables_in(self, available: Collection[str]) -> list[str]:
-        """List what to read for each input from a table that has these columns."""
-        return self.variables
+        """List what to read for each input from a table that has these columns.
+
+        That is the variable itself, unless only its label in TMVA is there, or the table is TMVA's
+        own `TestTree` or `TrainTree`, in which all variables are computed already.
+        """
+        return names_to_read(self.inputs, available)
 
     @property
     def outputs(self) -> list[str]:
@@ -109,7 +124,9 @@ class Model(ABC):
         names = {name for name, _ in self.input_shapes}
         if not (names and isinstance(X, Mapping) and names <= X.keys()):
             return False
-        return not (self.inputs and set(self.variables) <= X.keys())
+        # A column of lists may be called like the input that it fills.
+        is_by_column = any(isinstance(X[name], Jagged) or _has_lists(X[name]) for name in names)
+        return not (self.inputs and (is_by_column or set(self.variables) <= X.keys()))
 
     def as_events(self, X: Any) -> Events:
         """Make the matrix that the source would compute on, in float32 unless double matters."""
@@ -126,7 +143,9 @@ class Model(ABC):
         is_whole = isinstance(X, np.ndarray) and X.dtype.kind in "iu"
         is_rounded = not self.takes_doubles or (is_whole and self.rounds_integer_arrays)
         dtype = np.float32 if is_rounded else None
-        return as_rows(X, self.variables, self.n_inputs, dtype, self.expression_rules)
+        X = by_name(X)
+        names = self.variables_in(column_names(X) or ())
+        return as_rows(X, names, self.n_inputs, dtype, self.expression_rules)
 
     def require_ready_to_apply(self) -> None:
         """Away from Python, inputs go by name, and a missing value has to be recognised."""
@@ -137,25 +156,82 @@ class Model(ABC):
             )
         self.missing.require_known_sentinel()
 
-    def predict(self, X: Any) -> Scores:
-        """Score an array in the model's order, named columns, or an array for each input tensor.
+    def predict(self, X: Any) -> Scores | Any:
+        """Score events, or each of their objects if a variable is jagged.
 
-        The result is (events, outputs).
+        Args:
+            X: An array of (events, inputs) in the model's order; or named columns in any order, as
+                a dict, a DataFrame, or an array of numpy, Arrow, Awkward or dask-awkward; or a
+                dict with an array for each of the source's input tensors.
+
+        Returns:
+            A numpy array of (events, outputs), with NaN for an event that the source cannot score.
+            If a variable is jagged, an Awkward array of (events, objects, outputs). Lazy columns
+            give a lazy array.
+
+        Raises:
+            KozaError: A column is absent or holds no numbers, or variables are of different
+                collections.
+
+        Example:
+            >>> import awkward as ak
+            >>> from sklearn.tree import DecisionTreeRegressor
+            >>> tree = DecisionTreeRegressor().fit([[20, 0], [60, 0]], [0.25, 0.75])
+            >>> model = koza.load(tree, variables=["pt", "abs(eta)"])
+            >>> model.predict({"eta": [-1.0, 0.5], "pt": [25.0, 80.0]})
+            array([[0.25],
+                   [0.75]])
+            >>> jets = ak.zip({"pt": [[80.0, 25.0], []], "eta": [[0.5, -1.0], []]})
+            >>> model.predict(jets)[..., 0].tolist()
+            [[0.75, 0.25], []]
         """
-        events = self.as_events(X)
+        given = X.values() if isinstance(X, dict) else (X,)
+        if type(X) is not np.ndarray and any(map(is_lazy, given)):
+            return self._predict_lazily(by_name(X))
+        events, offsets = self.as_rows(X)
         scores = self._evaluate(self.missing.as_nan(events))
         scores[self.missing.unscored(events)] = np.nan
-        return scores
+        if offsets is None or any(isinstance(each, Jagged) for each in given):
+            return scores  # whoever has koza's own columns has their offsets
+        return to_awkward(Jagged(offsets, scores))
 
     def predict_map(self, values: Any) -> dict[str, Any]:
-        """Map named inputs to named scores: numbers for one event, arrays for many."""
-        if not self.inputs or column_names(values := by_name(values)) is None:
+        """Score named inputs, and give the scores by name.
+
+        Args:
+            values: A number for each variable, or named columns as for `predict`.
+
+        Returns:
+            For each output, a number if the values were numbers, and else a column: flat, jagged
+            or lazy, as `predict` gives it.
+
+        Raises:
+            KozaError: The model or the values have no names, or `predict` refuses them.
+
+        Example:
+            >>> from sklearn.tree import DecisionTreeRegressor
+            >>> tree = DecisionTreeRegressor().fit([[20, 0], [60, 0]], [0.25, 0.75])
+            >>> koza.load(tree, variables=["pt", "eta"]).predict_map({"pt": 80, "eta": 0.5})
+            {'score': 0.75}
+        """
+        if not self.inputs or (available := column_names(values := by_name(values))) is None:
             raise KozaError("scoring by name needs a model with variables, and named values")
         scores = self.predict(values)
-        is_one_event = is_single_event(values, self.variables[0], self.expression_rules)
-        return dict(
-            zip(self.outputs, scores[0].tolist() if is_one_event else scores.T, strict=True)
-        )
+        if isinstance(scores, np.ndarray) and len(scores) == 1 and not self.takes_tensors(values):
+            columns = needed_columns(values, self.variables_in(available), self.expression_rules)
+            if any(map(is_number, columns.values())):
+                return dict(zip(self.outputs, scores[0].tolist(), strict=True))
+        return {name: scores[..., index] for index, name in enumerate(self.outputs)}
+
+    def _predict_lazily(self, X: Any) -> Any:
+        if (available := column_names(X)) is None:
+            return lazily(lambda columns: self.predict(columns["events"]), {"events": X})
+        if self.takes_tensors(X):
+            return lazily(self.predict, {name: X[name] for name, _ in self.input_shapes})
+        names = self.variables_in(available)
+        # A partition has only the needed columns, among which a label might be read otherwise.
+        model = self if names == self.variables else replace(self, inputs=(*map(Variable, names),))
+        return lazily(model.predict, needed_columns(X, names or available, self.expression_rules))
 
     def _evaluate(self, events: Events) -> Scores:
         """Give scores in a new array, for events whose missing values are all NaN."""
@@ -177,6 +253,10 @@ class Model(ABC):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} from {self.origin}: {self.size}>"
+
+
+def _has_lists(values: Any) -> bool:
+    return is_awkward(values) and not values.layout.purelist_isregular
 
 
 def _check_names(kind: str, names: Sequence[str], expected: int, counted: str) -> None:

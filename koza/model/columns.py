@@ -15,6 +15,7 @@ from koza.model.awkward_arrays import is_awkward
 from koza.model.expression import Expression, Rules, evaluate_all
 from koza.model.jagged import Column, Jagged, per_object
 from koza.model.numbers import as_column, as_numbers
+from koza.model.records import Fields
 
 
 def find_column(name: str, available: Collection[str]) -> str | None:
@@ -200,18 +201,22 @@ def join_tensors(tensors: Mapping[str, Any], shapes: Mapping[str, Shape]) -> NDA
     return np.concatenate(parts, axis=1, dtype=float_type(parts))
 
 
-def is_single_event(table: Any, variable: str, rules: Rules) -> bool:
-    """Tell whether a variable's named columns are plain numbers, in place of arrays."""
-    plan = ColumnPlan([variable], column_names(table) or (), rules)
-    return all(_is_number(table[own]) for own in plan.stored.values())
+def needed_columns(table: Any, variables: Sequence[str], rules: Rules) -> dict[str, Any]:
+    """Pick the columns that the variables need, as they are."""
+    plan = ColumnPlan(variables, dict.fromkeys(column_names(table) or ()), rules)
+    return {own: table[own] for own in plan.stored.values()}
 
 
-def _is_number(values: Any) -> bool:
+def is_number(values: Any) -> bool:
     return not (isinstance(values, Jagged) or is_awkward(values) or as_numbers(values).ndim)
 
 
 def by_name(table: Any) -> Any:
     """Turn a row that carries names, or a list of such, into a mapping: position would mislead."""
+    if Fields.are_needed(table):
+        return Fields(table)
+    if is_awkward(table):
+        return table
     if isinstance(table, np.void):
         return {name: table[name] for name in table.dtype.names or ()}
     if hasattr(type(table), "_asdict"):  # a named tuple

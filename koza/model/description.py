@@ -50,6 +50,7 @@ class Variable(NamedTuple):
 
     name: str
     type: Literal["F", "I", "D"] = "F"
+    label: str = ""  # from TMVA's `label := expression`; a column of this name will do too
 
 
 @dataclass(frozen=True)

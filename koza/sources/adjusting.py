@@ -1,13 +1,12 @@
 """These options mean the same for every source: names, the signal class, missing values."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from koza.errors import KozaError, listing
+from koza.errors import KozaError
 from koza.model import ScoreKind
 from koza.model.activations import Activation
 from koza.model.arrays import Events, Scores, to_float32
@@ -20,6 +19,7 @@ from koza.model.missing import Missing
 from koza.model.network import Layer, Network
 from koza.model.rewrites.composition import simplify
 from koza.model.source import Scorer, Source
+from koza.sources.objects import flattened
 from koza.spec.options import Options, Variables
 
 
@@ -75,27 +75,8 @@ def _with_link(source: Source, link: Activation) -> Source:
     return replace(source, model=simplify(graph), original=original and linked)
 
 
-def _flattened(model: Model, by_input: Mapping[str, Sequence[Any]]) -> list[Any]:
-    """Name each number of a graph's inputs. An input of objects has one column a feature."""
-    shapes = dict(model.input_shapes)
-    if shapes.keys() != by_input.keys():
-        raise KozaError(
-            f"variables= names the inputs {listing(by_input)}, but the model has {listing(shapes)}"
-        )
-    names: list[Any] = []
-    for name, shape in shapes.items():
-        columns = by_input[name]
-        if len(columns) == math.prod(shape):
-            names += columns
-        elif len(columns) * shape[0] == math.prod(shape):
-            names += [f"{column}[{index}]" for index in range(shape[0]) for column in columns]
-        else:
-            raise KozaError(f"the input {name!r} has the shape {shape}, but {len(columns)} names")
-    return names
-
-
 def _inputs(model: Model, given: Variables) -> tuple[Variable, ...]:
-    variables: Sequence[Any] = _flattened(model, given) if isinstance(given, Mapping) else given
+    variables: Sequence[Any] = flattened(model, given) if isinstance(given, Mapping) else given
     known = {variable.name: variable for variable in model.inputs}
     inputs: list[Variable] = []
     for entry in variables:
@@ -103,7 +84,7 @@ def _inputs(model: Model, given: Variables) -> tuple[Variable, ...]:
             case str():
                 variable = known.get(entry, Variable(entry))
             case (str() as name, "F" | "I" | "D" as letter):
-                variable = Variable(str(name), letter)
+                variable = known.get(name, Variable(str(name)))._replace(type=letter)
             case _:
                 raise KozaError(
                     f"a variable is a name, or a name and one of 'F', 'I' and 'D', not {entry!r}"

@@ -126,9 +126,19 @@ def _call_as_numpy(function: str, *operands: Any) -> Any:
     columns = [each for each in operands if isinstance(each, np.ndarray)]
     if columns and function not in _ON_FLAGS and all(each.dtype == bool for each in columns):
         operands = tuple(each * 1 for each in operands)  # numpy's True + True is True
+    if function == "where":  # numpy would make 255 of -1 beside a column of bytes
+        choice, a, b = operands
+        operands = choice, _widened(a, b), _widened(b, a)
     result = FUNCTIONS[function].numpy(*operands)
     # A plain number takes the type of the column that it meets.
     return result if columns else np.asarray(result).item()
+
+
+def _widened(column: Any, number: Any) -> Any:
+    if type(number) is int and isinstance(column, np.ndarray) and column.dtype.kind in "iu":
+        limits = np.iinfo(column.dtype)
+        return column if limits.min <= number <= limits.max else column.astype(np.float64)
+    return column
 
 
 def _elementwise(function: Callable[..., Any], operands: Sequence[Any]) -> Any:

@@ -70,7 +70,7 @@ class Walk:
 
     def __init__(self, backend: Backend, rules: Rules) -> None:
         self._backend, self._call, self._is_root = backend, backend.call, rules == "root"
-        self._arrays: dict[str, tuple[Any, bool]] = {}
+        self._arrays: dict[str, tuple[Any, Any]] = {}
 
     def value_of(self, postfix: Sequence[Instruction]) -> Any:
         """Give the value of an expression, which is NaN where it needs a missing element."""
@@ -118,17 +118,19 @@ class Walk:
     def _element(self, index: Index, computed: list[_Term]) -> _Term:
         if index.text not in self._arrays:
             whole = self._term(index.array)
-            has_gaps = whole.exists is not None or whole.is_valid is not None
-            self._arrays[index.text] = self._with_nan(whole), has_gaps
-        array, has_gaps = self._arrays[index.text]
+            if (are_known := self._all(whole.exists, whole.is_valid)) is not None:
+                # The condition may be the event's, and must be one for each element.
+                are_known = self._all(are_known, self._call("logical_or", whole.value, 1))
+            self._arrays[index.text] = whole.value, are_known
+        array, are_known = self._arrays[index.text]
         values = (each.value for each in computed)
         indices = [next(values) if each is ... else each for each in index.indices]
         value, is_found = self._backend.element(array, indices)
         exists = self._all(*(each.exists for each in computed))
         is_valid = self._all(*(each.is_valid for each in computed))
-        if has_gaps:
-            is_number = self._call("logical_not", self._call("isnan", value))
-            is_valid = self._all(is_valid, self._either(is_found, is_number, None))
+        if are_known is not None:
+            is_known, _ = self._backend.element(are_known, indices)
+            is_valid = self._all(is_valid, self._either(is_found, is_known, None))
         if self._is_root and not computed:
             return _Term(value, is_found, is_valid)
         return _Term(value, exists, self._all(is_valid, is_found))

@@ -108,5 +108,10 @@ def _slot(kind: Literal["Variable", "Spectator"], element: Element) -> Slot:
     # The elements of AddVariablesArray share their expression.
     index = re.search(r"\[\d+\]$", element.get("Internal", "")) if letter.endswith("[]") else None
     name = expression + index[0] if index else expression
-    variable = Variable(name, "I" if letter[:1] == "I" else "D" if letter[:1] == "D" else "F")
-    return Slot(kind, variable, element.get("Label", ""), expression)
+    label = element.get("Label", "")
+    variable = Variable(
+        name,
+        "I" if letter[:1] == "I" else "D" if letter[:1] == "D" else "F",
+        "" if label in ("", expression) else label + name.removeprefix(expression),
+    )
+    return Slot(kind, variable, label, expression)

@@ -12,7 +12,7 @@ from lxml.builder import E
 from koza.errors import KozaError
 from koza.formats.tmva.spec import OTHER_READERS, Task
 from koza.formats.tmva.writer.ranges import Ranges
-from koza.model import Model
+from koza.model import Model, Variable
 from koza.model.arrays import Floats, Floats32, to_float32
 from koza.spec.provenance import record
 
@@ -44,7 +44,7 @@ def write_file(model: Model, method: Method, convention: str, ranges: Ranges, pa
     _check_names(model)
     options = [E.Option(value, name=name, modified="Yes") for name, value in method.options.items()]
     variables = [
-        _described("Variable", {"VarIndex": str(index)}, *variable, low, high)
+        _described("Variable", {"VarIndex": str(index)}, variable, low, high)
         for index, (variable, low, high) in enumerate(zip(model.inputs, *ranges, strict=True))
     ]
     root = E.MethodSetup(
@@ -111,7 +111,7 @@ def _outputs(model: Model, task: Task) -> list[etree._Element]:
     blocks = [E.Classes(*classes, NClass=str(len(classes)))]
     if task is Task.REGRESSION:
         targets = [
-            _described("Target", {"TargetIndex": str(index)}, name, "F", 0, 0)
+            _described("Target", {"TargetIndex": str(index)}, Variable(name), 0, 0)
             for index, name in enumerate(model.outputs)
         ]
         blocks.append(E.Targets(*targets, NTrgt=str(len(targets))))
@@ -119,8 +119,9 @@ def _outputs(model: Model, task: Task) -> list[etree._Element]:
 
 
 def _described(
-    tag: str, index: dict[str, str], name: str, letter: str, low: float, high: float
+    tag: str, index: dict[str, str], variable: Variable, low: float, high: float
 ) -> etree._Element:
-    names = dict.fromkeys(("Expression", "Label", "Title"), name)
-    others = {"Unit": "", "Internal": name, "Type": letter}
+    label = variable.label or variable.name
+    names = {"Expression": variable.name, "Label": label, "Title": label}
+    others = {"Unit": "", "Internal": label, "Type": variable.type}
     return E(tag, index | names | others | {"Min": f"{low:.9g}", "Max": f"{high:.9g}"})

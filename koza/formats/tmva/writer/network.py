@@ -104,7 +104,10 @@ def _with_scaling(network: Network, task: Task) -> tuple[list[Layer], tuple[etre
 
 def _normalize(network: Network, task: Task, low: Floats32, high: Floats32) -> etree._Element:
     def listed(tag: str) -> etree._Element:
-        entries = [E(tag, Type="Variable", Label=v, Expression=v) for v in network.variables]
+        entries = [
+            E(tag, Type="Variable", Label=each.label or each.name, Expression=each.name)
+            for each in network.inputs
+        ]
         return E(tag, {f"N{tag}s": str(len(entries))}, *entries)
 
     def ranges() -> Iterator[etree._Element]:
