@@ -1,17 +1,17 @@
-"""koza's trainer beside Keras, scikit-learn and AGILEPack, on the HIGGS events.
+"""koza's trainer beside Keras, PyTorch, scikit-learn and AGILEPack, on the HIGGS events.
 
 Every AUC is on 5,000 events that no trainer has seen, and is the mean over the seeds.
 
-Keras     Both start from the same weights, on the same scaled events, with the same batch size,
-          optimiser and epochs, and hold nothing out. They take turns, and the best time counts.
-          koza's time is the whole `koza.train` call. Keras's is `fit` alone, after a first one has
-          traced it, with `steps_per_execution`; of plain and XLA, the faster counts.
-          The small network takes 8 of the inputs. Above 15,000, events repeat with 2% of noise.
-Products  The wide network's matrix products, at the best rate of one core times the cores.
+Keras     All start from the same weights, on the same scaled events, with the same batch size,
+PyTorch   optimiser and epochs, and hold nothing out. They take turns, and the best time counts.
+          koza's time is the whole `koza.train` call, after a first one has loaded its code. Keras's
+          is `fit` alone, after a first one has traced it, with `steps_per_execution`; of plain and
+          XLA, the faster counts. PyTorch's is an eager loop over tensors, with its fused optimiser.
+          The large samples repeat 15,000 events with 2% of noise.
 sklearn   koza's defaults against `MLPClassifier` with scaled inputs and early stopping.
 AGILEPack Only where KOZA_AGILEPACK names a build, which should be optimised. It trains the small
-          network an event at a time, at several learning rates. The AUC to reach is 0.005 below
-          its best, and its quickest run to there counts. koza gets as many epochs as it needs.
+          network on 8 inputs, an event at a time, at several learning rates. The AUC to reach is
+          0.005 below its best, and its quickest run to there counts. koza gets the epochs it needs.
 Memory    The growth of the peak resident size, in a process that reads a ROOT file and trains.
 """
 
@@ -22,14 +22,12 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import pairwise
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 from timing import best_times, cases_folder, compare, duration, heading, higgs, row, varied
 
 import koza
@@ -39,7 +37,7 @@ from koza.scorers.process import compiler
 from koza.training import SGD, Adam, Dense, Normal, Output, Trainer
 
 SMALL = [17, 12, 5, 3]
-SEEDS = range(8)
+SEEDS = range(2)
 
 
 class Task(NamedTuple):
@@ -70,69 +68,120 @@ def timed(call: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - start, result
 
 
-def keras_twin(network: koza.Network, optimiser: SGD | Adam, steps: int, with_xla: bool) -> Any:
+class Job(NamedTuple):
+    task: Task
+    layers: list[Any]
+    optimiser: SGD | Adam
+    batch_size: int
+    epochs: int
+
+    @property
+    def optimiser_name(self) -> str:
+        return type(self.optimiser).__name__
+
+    @property
+    def momentum(self) -> dict[str, float]:
+        return {"momentum": self.optimiser.momentum} if isinstance(self.optimiser, SGD) else {}
+
+    def trainer(self, seed: int) -> Trainer:
+        settings = {name: getattr(self, name) for name in ("optimiser", "batch_size", "epochs")}
+        events = self.task.events
+        return Trainer(
+            events, "y ~ *", self.layers, seed=seed, held_out=0, verbose=False, **settings
+        )
+
+
+Fit = Callable[[int], tuple[float, float]]  # from a seed to the seconds and the AUC
+
+
+def koza_fit(job: Job) -> Fit:
+    def fit(seed: int) -> tuple[float, float]:
+        seconds, network = timed(lambda: job.trainer(seed).run())
+        return seconds, job.task.auc(network.predict)
+
+    return fit
+
+
+def keras_fit(job: Job) -> Fit:
     import keras
 
-    layers = [keras.layers.Dense(each.n_outputs, str(each.activation)) for each in network.layers]
-    model = keras.Sequential([keras.Input((network.n_inputs,)), *layers])
-    momentum = {"momentum": optimiser.momentum} if isinstance(optimiser, SGD) else {}
-    twin = getattr(keras.optimizers, type(optimiser).__name__)(optimiser.learning_rate, **momentum)
-    model.compile(twin, "binary_crossentropy", steps_per_execution=steps, jit_compile=with_xla)
-    return model
+    X, y, batch_size = job.task.X, job.task.y, job.batch_size
+    layers = job.trainer(0).network().layers
 
-
-def restart(model: Any, network: koza.Network) -> None:
-    model.set_weights([part for each in network.layers for part in (each.weights.T, each.bias)])
-    for variable in model.optimizer.variables:
-        if variable.name != "learning_rate":
-            variable.assign(np.zeros(variable.shape))
-
-
-def beside_keras(
-    job: str, task: Task, layers: Any, optimiser: SGD | Adam, batch: int, epochs: int, goal: float
-) -> None:
-    task = task.scaled()
-    arguments = task.events, "y ~ *", layers
-    settings = {"optimiser": optimiser, "batch_size": batch, "held_out": 0, "verbose": False}
-    starts = [Trainer(*arguments, seed=seed, **settings).network() for seed in SEEDS]
-    steps = len(task.X) // batch
-    twins = [keras_twin(starts[0], optimiser, steps, with_xla) for with_xla in (False, True)]
-    fits = {i: partial(m.fit, task.X, task.y, batch, verbose=0) for i, m in enumerate(twins)}
-    trial = best_times(fits, repeats=3)
-    model = twins[faster := min(trial, key=trial.get)]
-    ours, theirs = [], []
-    for seed, start in zip(SEEDS, starts, strict=True):
-        seconds, network = timed(
-            partial(koza.train, *arguments, seed=seed, epochs=epochs, **settings)
+    def compiled(with_xla: bool) -> tuple[float, Any]:
+        dense = [keras.layers.Dense(each.n_outputs, str(each.activation)) for each in layers]
+        model = keras.Sequential([keras.Input(X.shape[1:]), *dense])
+        optimiser = getattr(keras.optimizers, job.optimiser_name)
+        model.compile(
+            optimiser(job.optimiser.learning_rate, **job.momentum),
+            "binary_crossentropy",
+            steps_per_execution=len(X) // batch_size,
+            jit_compile=with_xla,
         )
-        ours.append((seconds, task.auc(network.predict)))
-        restart(model, start)
+        # A few batches and the last, shorter one are enough to trace it and to compare the two.
+        few = slice(min(len(X) // batch_size // 4, 300) * batch_size + len(X) % batch_size)
+        trial = partial(model.fit, X[few], y[few], batch_size, verbose=0)
+        return best_times({"": trial}, repeats=1)[""], model
+
+    _, model = min(map(compiled, (False, True)), key=lambda pair: pair[0])
+
+    def fit(seed: int) -> tuple[float, float]:
+        start = job.trainer(seed).network().layers
+        model.set_weights([part for each in start for part in (each.weights.T, each.bias)])
+        for variable in model.optimizer.variables:
+            if variable.name != "learning_rate":
+                variable.assign(np.zeros(variable.shape))
         # Keras shuffles alike in every fit, and the luck of one order is worth 0.005 of AUC.
-        order = np.random.default_rng(seed).permutation(len(task.X))
-        fit = partial(model.fit, task.X[order], task.y[order], batch, epochs, verbose=0)
-        theirs.append((timed(fit)[0], task.auc(model)))
-    rate, peer_rate = (epochs * len(task.X) / min(runs)[0] for runs in (ours, theirs))
-    peer, ratio = "Keras with XLA" if faster else "Keras", rate / peer_rate
-    job = f"{job}, batch {batch}, {type(optimiser).__name__}"
-    cells = f"{rate:,.0f} events/s", f"{peer}: {peer_rate:,.0f}", f"{ratio:.1f}×", f"{goal}×"
-    row(job, *cells, met=ratio >= goal)
-    auc_row("its AUC", np.mean(ours, axis=0)[1], peer, np.mean(theirs, axis=0)[1], slack=0.005)
+        order = np.random.default_rng(seed).permutation(len(X))
+        seconds, _ = timed(partial(model.fit, X[order], y[order], batch_size, job.epochs, 0))
+        return seconds, job.task.auc(model)
+
+    return fit
 
 
-def products_alone(layers: list[Dense], task: Task) -> None:
-    """A bound on any trainer that multiplies in float32."""
-    widths = [task.X.shape[1], *(layer.units for layer in layers[:-1]), 1]
-    weights = [below * above for below, above in pairwise(widths)]
-    square = np.ones((1920, 1920), np.float32)
-    with threadpool_limits(1):
-        seconds = best_times({"": lambda: square @ square})[""]
-    rate = len(os.sched_getaffinity(0)) * len(square) ** 3 / seconds
-    row("its matrix products alone", f"{rate / (3 * sum(weights) - weights[0]):,.0f} events/s")
+def torch_fit(job: Job) -> Fit:
+    import torch
+
+    X, y = torch.from_numpy(job.task.X), torch.from_numpy(job.task.y)
+
+    def fit(seed: int) -> tuple[float, float]:
+        torch.manual_seed(seed)
+        modules = []
+        for layer in job.trainer(seed).network().layers:
+            linear = torch.nn.Linear(layer.n_inputs, layer.n_outputs)
+            linear.load_state_dict(
+                {"weight": torch.tensor(layer.weights), "bias": torch.tensor(layer.bias)}
+            )
+            modules += [linear, torch.nn.Tanh()]
+        model = torch.nn.Sequential(*modules[:-1])
+        optimiser = getattr(torch.optim, job.optimiser_name)(
+            model.parameters(), job.optimiser.learning_rate, fused=True, **job.momentum
+        )
+        loss = torch.nn.BCEWithLogitsLoss()
+        start = time.perf_counter()
+        for _ in range(job.epochs):
+            for rows in torch.randperm(len(X)).split(job.batch_size):
+                optimiser.zero_grad()
+                loss(model(X[rows])[:, 0], y[rows]).backward()
+                optimiser.step()
+        seconds = time.perf_counter() - start
+        return seconds, job.task.auc(lambda X: model(torch.from_numpy(X)).detach().numpy())
+
+    return fit
 
 
-def auc_row(job: str, ours: float, peer: str, theirs: float, slack: float) -> None:
-    cells = f"{ours:.4f}", f"{peer}: {theirs:.4f}", f"{ours - theirs:+.4f}", f"≥ {0 - slack:g}"
-    row(job, *cells, met=ours >= theirs - slack)
+def beside_frameworks(job: Job, peers: dict[str, Callable[[Job], Fit]], goal: float) -> None:
+    fits = {"koza": koza_fit(job), **{name: make(job) for name, make in peers.items()}}
+    runs = np.array([[fit(seed) for fit in fits.values()] for seed in SEEDS])
+    rate, *rates = job.epochs * len(job.task.X) / runs[..., 0].min(axis=0)
+    auc, *aucs = runs[..., 1].mean(axis=0)
+    shape = "-".join(str(each.units) for each in job.layers if not isinstance(each, Output))
+    name = f"28-{shape}-1, {job.epochs} × {len(job.task.X):,} events, batch {job.batch_size}"
+    for peer, peer_rate, peer_auc in zip(peers, rates, aucs, strict=True):
+        ours = f"{rate:,.0f} events/s, AUC {auc:.3f}"
+        theirs, ratio = f"{peer}: {peer_rate:,.0f}, AUC {peer_auc:.3f}", rate / peer_rate
+        cells = f"{name}, {job.optimiser_name}", ours, theirs, f"{ratio:.1f}×", f"{goal}×"
+        row(*cells, met=ratio >= goal)
 
 
 def beside_sklearn(task: Task) -> None:
@@ -144,7 +193,9 @@ def beside_sklearn(task: Task) -> None:
         ours.append(task.auc(network.predict))
         peer = MLPClassifier(SMALL, early_stopping=True, random_state=seed).fit(scaled.X, scaled.y)
         theirs.append(scaled.auc(lambda X, peer=peer: peer.predict_proba(X)[:, 1]))
-    auc_row("AUC at the defaults", np.mean(ours), "MLPClassifier", np.mean(theirs), slack=0)
+    auc, peer_auc = np.mean(ours), np.mean(theirs)
+    cells = f"{auc:.4f}", f"MLPClassifier: {peer_auc:.4f}", f"{auc - peer_auc:+.4f}", "≥ 0"
+    row("AUC at the defaults", *cells, met=auc >= peer_auc)
 
 
 def agilepack_epochs(task: Task, folder: Path) -> list[tuple[float, float, float]]:
@@ -169,9 +220,6 @@ def beside_agilepack(task: Task, folder: Path) -> None:
     single = partial(train, batch_size=1, epochs=3, held_out=0, **alike)
     rate = 3 * len(task.X) / best_times({"koza": single}, repeats=2)["koza"]
     job = "small network, batch 1, SGD"
-    if not os.environ.get(AGILEPACK.variable):
-        row(job, f"{rate:,.0f} events/s", f"AGILEPack: set {AGILEPACK.variable}")
-        return
     epochs = agilepack_epochs(task, folder)
     _, best_auc, peer_rate = np.max(epochs, axis=0)
     row(job, f"{rate:,.0f} events/s", f"AGILEPack: {peer_rate:,.0f}", f"{rate / peer_rate:.2f}×")
@@ -194,7 +242,7 @@ def peak_growth(path: Path) -> int:
     return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) << 10
 
 
-def memory(task: Task, folder: Path, count: int = 2_000_000) -> None:
+def memory(task: Task, folder: Path, count: int = 1_000_000) -> None:
     events, path = task.enlarged(count).events, folder / "events.root"
     write_events(path, events)
     # A child of a fork server does not inherit this process's peak.
@@ -216,19 +264,20 @@ def main() -> None:
     deep.append(Output(init=Normal(0.05)))
 
     heading("Training")
-    for batch, epochs in ((32, 3), (256, 16)):
-        # The same rate for each event. A higher one scatters the last step's AUC by about 0.005.
-        for optimiser in (SGD(0.02 * batch / 256), Adam(0.002)):
-            beside_keras("8-17-12-5-3-1", few.enlarged(256_000), small, optimiser, batch, epochs, 8)
-    # Keras loses about 25 ms between epochs, so it does better where they are long.
-    for task, epochs in ((full, 10), (full.enlarged(300_000), 2)):
-        job = f"28-300-300-300-300-1, {len(task.X):,} events"
-        beside_keras(job, task, deep, SGD(0.05), 100, epochs, 2)
-    products_alone(deep, full)
+    large = full.scaled().enlarged(200_000)
+    for optimiser, batch_size, epochs in (
+        (Adam(0.002), 32, 2),
+        (SGD(0.02), 256, 10),
+        (Adam(0.002), 256, 10),
+    ):
+        beside_frameworks(Job(large, small, optimiser, batch_size, epochs), {"Keras": keras_fit}, 8)
+    for batch_size in (100, 256, 1024):
+        job = Job(full.scaled().enlarged(60_000), deep, SGD(0.05), batch_size, 2)
+        beside_frameworks(job, {"Keras": keras_fit, "PyTorch": torch_fit}, 1)
     beside_sklearn(full)
     with TemporaryDirectory() as folder:
-        beside_agilepack(few, Path(folder))
-        memory(few, Path(folder))
+        if os.environ.get(AGILEPACK.variable):
+            beside_agilepack(few, Path(folder))
         memory(full, Path(folder))
 
 

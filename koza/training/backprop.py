@@ -1,6 +1,6 @@
 """Backpropagation finds the gradient of one batch.
 
-With h = f(W x) for each layer, and d the derivative of the loss by a layer's sums W x:
+With h = f(W x) for each layer, and d the derivative of the loss by a layer's pre-activations W x:
 
     last layer   d = (activation(h) - y) * weight * f'
     any other    d = (W_above' d_above) * f'
@@ -20,11 +20,11 @@ import numpy as np
 from koza.model import Activation
 from koza.training.chain import Chain
 from koza.training.functions import FUNCTIONS, Array, Program, assign, buffer, in_place
+from koza.training.kernels import Kernels
 from koza.training.losses import Loss
-from koza.training.products import Product, product
 
 
-class Link(NamedTuple):
+class Communicator(NamedTuple):
     """This connects to the process that has the other half of a chain."""
 
     allocate: Callable[[tuple[int, ...]], Array]  # the same calls give both the same memory
@@ -47,12 +47,12 @@ class Backprop:
         size: int,
         noise: float,
         random: np.random.Generator,
-        product: Product = product,
-        link: Link | None = None,  # for a chain that is one shard
+        kernels: Kernels,
+        peer: Communicator | None = None,  # for a chain that is one shard
     ) -> None:
         dtype = chain.parameters.dtype
-        self._chain, self._loss, self._random, self._product = chain, loss, random, product
-        self._link = link or Link(partial(buffer, dtype=dtype), [], [])
+        self._chain, self._loss, self._random, self._kernels = chain, loss, random, kernels
+        self._peer = peer or Communicator(partial(buffer, dtype=dtype), [], [])
         self.batch = buffer(batch_shape(chain, size), dtype)
         self.gradient = buffer(len(chain.parameters), dtype)
         self._targets, self._weights = self.batch[chain.n_inputs + 1 : -1], self.batch[-1:]
@@ -82,7 +82,7 @@ class Backprop:
         return float(self._loss.of_events(outputs, self._targets) @ self._weights[0])
 
     def _shared_ones(self, n_rows: int) -> Array:
-        array = self._link.allocate((n_rows, self.batch.shape[1]))
+        array = self._peer.allocate((n_rows, self.batch.shape[1]))
         array[...] = 1
         return array
 
@@ -102,8 +102,8 @@ class Backprop:
         for index, (layer, matrix, units) in enumerate(layers):
             self._inputs.append(values)
             outputs = self._outputs[self._own[index]]
-            program += self._product(matrix, values, outputs)
-            program += FUNCTIONS[layer.function].apply(outputs)
+            program += self._kernels.product(matrix, values, outputs)
+            program += self._kernels.activate(layer.function, outputs)
             values = self._outputs[self._rows[index]]
             if layer.dropout:
                 values = self._shared_ones(len(values))
@@ -115,7 +115,7 @@ class Backprop:
                     in_place(np.multiply, mask, 1 / (1 - layer.dropout)),
                     partial(np.multiply, outputs, mask, values[units]),
                 ]
-            program += self._link.signal + self._link.wait
+            program += self._peer.signal + self._peer.wait
         return program
 
     def _find_derivatives(self) -> Program:
@@ -149,10 +149,12 @@ class Backprop:
                 program.append(in_place(np.multiply, delta, self._masks[index]))
             if index:
                 below = self._deltas[self._rows[index - 1]]
-                program += self._product(matrices[index].T, delta, below) + self._link.signal
-            program += self._product(delta, self._inputs[index].T, gradients[index])
+                program += (
+                    self._kernels.product(matrices[index].T, delta, below) + self._peer.signal
+                )
+            program += self._kernels.gradient(delta, self._inputs[index], gradients[index])
             if index and self._others_term is not None:
                 rows = self._own[index - 1]
                 add = in_place(np.add, self._deltas[rows], self._others_term[rows])
-                program += [*self._link.wait, add]
+                program += [*self._peer.wait, add]
         return program

@@ -13,7 +13,7 @@ import numpy as np
 
 from koza.errors import naming
 from koza.model import Activation, Layer
-from koza.training.functions import FUNCTIONS, LEAK, Array, buffer, run
+from koza.training.functions import FUNCTIONS, LEAK, Array, buffer, numpy_tanh, run
 from koza.training.layers import Dense
 
 
@@ -80,7 +80,7 @@ class Chain:
         for layer, matrix in list(zip(self.layers, self.matrices, strict=True))[:depth]:
             values = matrix[:, :-1] @ values
             values += matrix[:, -1:]
-            run(FUNCTIONS[layer.function].apply(values))
+            run(FUNCTIONS[layer.function].apply(values, numpy_tanh))
         return values
 
     def model_layers(self) -> list[Layer]:

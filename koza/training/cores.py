@@ -9,8 +9,8 @@ from threading import Lock
 from threadpoolctl import ThreadpoolController
 
 from koza.training.descent import Descend, descend_alone
+from koza.training.kernels import Kernels, strips_pay
 from koza.training.optimisers import SGD, Adam
-from koza.training.products import best_product
 from koza.training.stage import Stage
 from koza.training.worker import with_worker
 
@@ -19,6 +19,10 @@ _WORK_PER_THREAD = 4e6  # in a layer's step; a thread with less only slows the p
 _LEAST_STEP = 4e6  # that outweighs the signals between two processes
 _LEAST_STAGE = 2e10  # that outweighs the start of the second
 _MOST_THREADS_OUTDONE = 3  # by two processes
+
+_LEAST_COMPILED = 3e7  # activations, from which compiled kernels are worth the start of numba
+_LEAST_COMPILED_BY_TWO = 1e9  # since each stage's worker starts it anew, and saves only its half
+_USUAL_EPOCHS = 50  # before a stage stops early
 
 _lock = Lock()
 _running: list[tuple[int, Callable[[], None]]] = []  # an entry for each stage, in any thread
@@ -37,12 +41,23 @@ def cores_for(stage: Stage, blas: ThreadpoolController, may_compile: bool) -> It
         work = stage.batch_size * max(matrix.size for matrix in stage.objective.chain.matrices)
         threads = min(max(int(work / _WORK_PER_THREAD), 1), allowed)
         descend: Descend = descend_alone
+        least_compiled = _LEAST_COMPILED
         if allowed > 1 and threads <= _MOST_THREADS_OUTDONE and _suits_two_processes(stage):
             threads, descend = 1, stack.enter_context(with_worker())
+            least_compiled = _LEAST_COMPILED_BY_TWO
         blas.limit(limits=threads)
-        kernels = {each.get("architecture") for each in blas.info()}
-        product = best_product(kernels, threads, stage.batch_size)
-        yield lambda descent, batches: descend(replace(descent, product=product), batches)
+        blas_cores = {each.get("architecture") for each in blas.info()}
+        kernels = Kernels(
+            in_strips=strips_pay(blas_cores, threads, stage.batch_size),
+            is_compiled=may_compile and _count_activations(stage) >= least_compiled,
+        )
+        yield lambda descent, batches: descend(replace(descent, kernels=kernels), batches)
+
+
+def _count_activations(stage: Stage) -> int:
+    """Estimate how many values of units a stage computes."""
+    epochs = min(stage.max_epochs, _USUAL_EPOCHS) if stage.patience else stage.max_epochs
+    return sum(stage.objective.chain.widths[1:]) * len(stage.objective.sample.training) * epochs
 
 
 @contextmanager

@@ -1,17 +1,17 @@
 """Gradient descent takes one step for each batch of an epoch."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
-from koza.training.backprop import Backprop, Link
+from koza.training.backprop import Backprop, Communicator
 from koza.training.chain import Chain
 from koza.training.functions import Array, Program, buffer, run
+from koza.training.kernels import Kernels
 from koza.training.layers import Dense
 from koza.training.losses import Loss
-from koza.training.products import Product, product
 
 _NEGLIGIBLE = 1e-20
 _STEPS_BETWEEN_FLUSHES = 128
@@ -30,7 +30,7 @@ class Descent:
     n_steps: int
     batch_size: int
     random: np.random.Generator
-    product: Product = product
+    kernels: Kernels = field(default_factory=Kernels)
 
     @property
     def state(self) -> list[Array]:
@@ -51,10 +51,10 @@ class Descent:
         )
         return replace(self, chain=Chain(self.chain.n_inputs, layers, np.empty(0)), moments=[])
 
-    def prepare(self, link: Link | None = None) -> Callable[[Iterable[Array]], None]:
+    def prepare(self, peer: Communicator | None = None) -> Callable[[Iterable[Array]], None]:
         """Allocate all, and give the call that takes the batches."""
         backprop = Backprop(
-            self.chain, self.loss, self.batch_size, self.noise, self.random, self.product, link
+            self.chain, self.loss, self.batch_size, self.noise, self.random, self.kernels, peer
         )
         current, program = backprop.batch, backprop.program + self.update(self, backprop.gradient)
 

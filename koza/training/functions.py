@@ -50,19 +50,22 @@ def at_least(array: Array, least: Array | float) -> Callable[[], object]:
     return partial(np.maximum, array, bound, out=array)
 
 
+Tanh = Callable[[Array], Program]
+
+
 class Function(NamedTuple):
-    apply: Callable[[Array], Program]
+    apply: Callable[[Array, Tanh], Program]  # in place, with this form of tanh if it needs one
     derivative: Callable[[Array, Array], Program]  # (outputs, where to write)
 
 
-def _linear(z: Array) -> Program:
-    return []
+def numpy_tanh(z: Array) -> Program:
+    return [partial(np.tanh, z, z)]
 
 
-def _sigmoid(z: Array) -> Program:
+def sigmoid(z: Array, tanh: Tanh = numpy_tanh) -> Program:
     # Through tanh, which neither overflows nor leaves denormal numbers behind.
     halve = in_place(np.multiply, z, 0.5)
-    return [halve, partial(np.tanh, z, z), halve, in_place(np.add, z, 0.5)]
+    return [halve, *tanh(z), halve, in_place(np.add, z, 0.5)]
 
 
 def _sigmoid_derivative(y: Array, derivative: Array) -> Program:
@@ -80,7 +83,7 @@ def _relu_derivative(y: Array, derivative: Array) -> Program:
     return [partial(np.greater, y, np.zeros((), y.dtype), derivative)]
 
 
-def _leaky_relu(z: Array) -> Program:
+def _leaky_relu(z: Array, _: Tanh) -> Program:
     leaked = np.empty_like(z)
     leak = np.asarray(LEAK, z.dtype)
     return [partial(np.multiply, z, leak, leaked), at_least(z, leaked)]
@@ -91,11 +94,11 @@ def _leaky_relu_derivative(y: Array, derivative: Array) -> Program:
 
 
 FUNCTIONS = {
-    Activation.TANH: Function(lambda z: [partial(np.tanh, z, z)], _tanh_derivative),
-    Activation.SIGMOID: Function(_sigmoid, _sigmoid_derivative),
-    Activation.RELU: Function(lambda z: [at_least(z, 0)], _relu_derivative),
+    Activation.TANH: Function(lambda z, tanh: tanh(z), _tanh_derivative),
+    Activation.SIGMOID: Function(sigmoid, _sigmoid_derivative),
+    Activation.RELU: Function(lambda z, _: [at_least(z, 0)], _relu_derivative),
     Activation.LEAKY_RELU: Function(_leaky_relu, _leaky_relu_derivative),
-    Activation.LINEAR: Function(_linear, lambda y, derivative: []),
+    Activation.LINEAR: Function(lambda z, _: [], lambda y, derivative: []),
 }
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from koza.model import Activation
-from koza.training.functions import FUNCTIONS, Array, Program, at_least, in_place
+from koza.training.functions import Array, Program, at_least, in_place, sigmoid
 
 
 class Loss(NamedTuple):
@@ -53,10 +53,6 @@ def _log(probability: Array) -> Array:
     return np.log(np.maximum(probability, 1e-7))  # a class may have no events
 
 
-BINARY_ENTROPY = Loss(
-    Activation.SIGMOID, FUNCTIONS[Activation.SIGMOID].apply, _binary_entropy, _log_odds
-)
+BINARY_ENTROPY = Loss(Activation.SIGMOID, sigmoid, _binary_entropy, _log_odds)
 CROSS_ENTROPY = Loss(Activation.SOFTMAX, _softmax, _cross_entropy, _log)
-SQUARED_ERROR = Loss(
-    Activation.LINEAR, FUNCTIONS[Activation.LINEAR].apply, _half_squared_error, np.copy
-)
+SQUARED_ERROR = Loss(Activation.LINEAR, lambda z: [], _half_squared_error, np.copy)

@@ -17,6 +17,7 @@ from koza.training.backprop import Backprop
 from koza.training.chain import Chain
 from koza.training.descent import Descend, Descent
 from koza.training.functions import Array, Program, in_place, run
+from koza.training.kernels import Kernels
 from koza.training.limits import require_count, require_number
 from koza.training.objective import Objective
 
@@ -203,7 +204,7 @@ def value_and_gradient(
     """Evaluate the objective. Each call draws the same noise and dropout, as line searches need."""
     events = objective.sample.training
     chain, size = replace(objective.chain, parameters=parameters), min(len(events), _LBFGS_BATCH)
-    backprop = Backprop(chain, objective.loss, size, objective.noise, deepcopy(random))
+    backprop = Backprop(chain, objective.loss, size, objective.noise, deepcopy(random), Kernels())
     gradient = objective.chain.penalty_factors() * parameters
     value = gradient @ parameters / 2
     for batch in objective.batches(events, size, 1 / len(events)):

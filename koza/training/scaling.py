@@ -6,7 +6,7 @@ defined values alone and clipped a little beyond them, which keeps the marker ne
 A clip is a ReLU, so the network that is written needs nothing but dense layers to do it too.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -19,6 +19,7 @@ from koza.training.functions import Array
 
 _MARGIN = 1.0  # standard deviations from the last defined value to the clip
 _VALUES_PER_BLOCK = 1 << 16
+_ROWS_PER_BLOCK = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ class Scaling:
     ) -> Self:
         """Fit to these events alone, unweighted. Columns not in `minmax` are standardised."""
         rows = []
-        for index, column in enumerate(matrix.T):
+        for index, column in enumerate(_columns(matrix)):
             values = column[events]
             low, high = clip_range(values, undefined)
             if np.isfinite([low, high]).any():
@@ -92,6 +93,18 @@ class Scaling:
         if last.activation is Activation.LINEAR:
             return [*hidden, compose(last, undo)]
         return [*layers, undo]
+
+
+def _columns(matrix: Array) -> Iterator[Array]:
+    """Copy out a few columns in each pass, since even one brings all rows through the cache."""
+    n_rows, n_columns = matrix.shape
+    width = min(max(n_columns // 8, 1), 4)
+    for first in range(0, n_columns, width):
+        part = matrix[:, first : first + width]
+        columns = np.empty(part.shape[::-1], matrix.dtype)
+        for start in range(0, n_rows, _ROWS_PER_BLOCK):
+            columns[:, start : start + _ROWS_PER_BLOCK] = part[start : start + _ROWS_PER_BLOCK].T
+        yield from columns
 
 
 def clip_range(values: Array, undefined: Collection[float]) -> tuple[float, float]:

@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from koza.common.files import reason
 from koza.errors import KozaError
-from koza.training.backprop import Link, batch_shape
+from koza.training.backprop import Communicator, batch_shape
 from koza.training.channel import REMEDY, Channel, ChannelClosed
 from koza.training.descent import Descend, Descent
 from koza.training.functions import Array
@@ -86,7 +86,9 @@ class _Shard:
         self._channel, self._state, self._mask = channel, state, whole.chain.mask(rank)
         self._batch = channel.allocate(batch_shape(whole.chain, whole.batch_size))
         self._own = whole.on((vector[self._mask] for vector in state), rank)
-        self._run = self._own.prepare(Link(channel.allocate, [channel.signal], [channel.wait]))
+        self._run = self._own.prepare(
+            Communicator(channel.allocate, [channel.signal], [channel.wait])
+        )
 
     def descend(self, batches: Iterable[Array | None]) -> None:
         """Only the main process has the batches."""

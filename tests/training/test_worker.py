@@ -20,7 +20,7 @@ from koza import KozaError
 from koza.training import LBFGS, SGD, Adam, Autoencoder, Dense, Trainer, cores, trainer, worker
 from koza.training.channel import Channel
 from koza.training.descent import descend_alone
-from koza.training.products import product, product_in_strips
+from koza.training.kernels import Kernels
 from tests.training.test_checkpoint import interrupted
 from tests.training.test_gradients import FORMULAS, events
 from tests.training.toys import labelled, train, weights_of
@@ -47,11 +47,12 @@ def started(monkeypatch):
         yield processes
 
 
-def trained_with(descend, *arguments, product=product, **settings):
+def trained_with(descend, *arguments, kernels=None, **settings):
     @contextmanager
     def cores_for(stage, blas, may_compile):
         with threadpool_limits(1):
-            yield lambda descent, batches: descend(replace(descent, product=product), batches)
+            chosen = kernels or Kernels()
+            yield lambda descent, batches: descend(replace(descent, kernels=chosen), batches)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(trainer, "cores_for", cores_for)
@@ -69,11 +70,11 @@ def test_two_train_as_one(descend, task, optimiser, extras):
 
 
 @pytest.mark.parametrize("layers", [[], [Dense(301), Dense(300, "leaky_relu"), Dense(257)]])
-@pytest.mark.parametrize("form", [product, product_in_strips])
+@pytest.mark.parametrize("form", [Kernels(), Kernels(in_strips=True), Kernels(is_compiled=True)])
 def test_two_train_as_one_at_any_width(descend, layers, form):
     run, settings = (labelled(), "y ~ *", layers), {"optimiser": "sgd", "batch_size": 100}
     alone = trained_with(descend_alone, *run, epochs=2, **settings)
-    together = trained_with(descend, *run, epochs=2, product=form, **settings)
+    together = trained_with(descend, *run, epochs=2, kernels=form, **settings)
     np.testing.assert_allclose(together, alone, atol=2e-5)
 
 

@@ -3,7 +3,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from koza.training.functions import run
-from koza.training.products import product, product_in_strips
+from koza.training.kernels import product, product_in_strips
 
 SIZES = st.integers(0, 3) | st.integers(90, 400)
 
