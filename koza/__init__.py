@@ -10,6 +10,8 @@ from koza.version import VERSION
 if TYPE_CHECKING:
     from koza.api.conversion import convert, convert_bdt_sklearn_tmva
     from koza.api.loading import load
+    from koza.api.reporting import report
+    from koza.api.rdataframe import define
     from koza.api.validation import validate
     from koza.formats import Format
     from koza.frameworks import Framework
@@ -28,7 +30,9 @@ __all__ = [
     "Network",
     "convert",
     "convert_bdt_sklearn_tmva",
+    "define",
     "load",
+    "report",
     "roc_curve",
     "score",
     "train",
@@ -43,7 +47,9 @@ _HOMES = {
     "Network": "koza.model",
     "convert": "koza.api.conversion",
     "convert_bdt_sklearn_tmva": "koza.api.conversion",
+    "define": "koza.api.rdataframe",
     "load": "koza.api.loading",
+    "report": "koza.api.reporting",
     "roc_curve": "koza.metrics.roc",
     "score": "koza.scoring",
     "train": "koza.training",

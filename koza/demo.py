@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from koza.api.conversion import Summary, convert
 from koza.api.validation import validate
 from koza.common.files import make_folder, refuse_foreign
-from koza.reporting.report import Report
+from koza.reporting.validation import ValidationReport
 
 VARIABLES = [("pt", "F"), ("eta", "F"), ("mass", "F"), ("ip_significance", "F"), ("nTracks", "I")]
 
@@ -27,7 +27,7 @@ def generated_jets(count: int, seed: int = 0) -> tuple[NDArray[np.float32], NDAr
     return np.column_stack([pt, eta, mass, ip_significance, n_tracks]).astype(np.float32), is_b
 
 
-def run_demo(folder: Path) -> tuple[Summary, Report]:
+def run_demo(folder: Path) -> tuple[Summary, ValidationReport]:
     """Leave the XML and report.html in the folder. Without scikit-learn, koza trains a network."""
     name, fit = ("bdt", _bdt) if find_spec("sklearn") else ("network", _network)
     make_folder(folder)

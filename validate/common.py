@@ -7,7 +7,7 @@ import numpy as np
 
 import koza
 from koza.data import Labelled, column_types, read_matrix
-from koza.reporting.report import Report
+from koza.reporting.validation import ValidationReport
 
 
 def folder_argument(description: str | None) -> Path:
@@ -24,7 +24,7 @@ class Table:
         self._verdicts.append(passed)
         print(f"{'ok' if passed else 'FAILED':<8}{case:<52} {finding}", flush=True)
 
-    def add_report(self, case: str, report: Report) -> None:
+    def add_report(self, case: str, report: ValidationReport) -> None:
         self.add(case, report.passed, f"{report.max_difference:.1e} in {report.scorer}")
 
     def add_refusal(self, case: str, error: koza.KozaError, word: str | None) -> None:

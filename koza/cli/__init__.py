@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import typer
 
-from koza.cli import convert, demo, inspect, install_root, score, train, validate
+from koza.cli import convert, demo, inspect, install_root, report, score, train, validate
 from koza.cli.command import Command
 from koza.errors import KozaError, ScoresDiffer
 from koza.version import VERSION
@@ -23,6 +23,7 @@ app = typer.Typer(
 for command in (
     convert.convert,
     validate.validate,
+    report.report,
     score.score,
     train.train,
     inspect.inspect,

@@ -1,4 +1,4 @@
-"""`koza validate` compares a written file with its source."""
+"""`koza validate` compares a model with its converted file, or with stored scores."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,57 +6,54 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 import koza
+from koza.cli.event_options import with_event_options
 from koza.cli.model_options import split_names, with_model_options
 from koza.errors import KozaError
 
 
-def _data(meaning: str) -> Any:
-    return Option(metavar="DATA...", help=meaning)
-
-
-Data = list[str] | None
-
-
 @with_model_options
+@with_event_options
 def validate(
-    models: Annotated[list[Path], Argument(metavar="MODEL", help="A saved model, or one a fold.")],
-    file: Annotated[Path, Argument(help="The converted file.")],
-    events: Annotated[Data, _data("Your events: x.csv, x.parquet or x.root:tree.")] = None,
-    label: Annotated[str | None, Option(help="The column of the class, or the targets.")] = None,
-    weight: Annotated[str | None, Option(help="The column of the event weight.")] = None,
-    signal_events: Annotated[Data, _data("In place of --events and --label.")] = None,
-    background_events: Annotated[Data, _data("Goes with --signal-events.")] = None,
-    train_events: Annotated[Data, _data("Training events, to check for overtraining.")] = None,
-    train_signal_events: Annotated[Data, _data("In place of --train-events.")] = None,
-    train_background_events: Annotated[Data, _data("Goes with --train-signal-events.")] = None,
+    paths: Annotated[
+        list[Path],
+        Argument(
+            metavar="MODEL... [FILE]",
+            help="A saved model, or one a fold; then the converted file, unless with --against.",
+        ),
+    ],
+    *,
+    against: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Stored scores to compare with: a column for each output."),
+    ] = None,
+    tolerance: Annotated[
+        float | None, Option(help="With --against, the difference to allow.")
+    ] = None,
     cuts: Annotated[str | None, Option(help='A selection to beat, such as "pt > 25".')] = None,
-    efficiencies: Annotated[
-        str, Option(metavar="A,B,...", help="The working points' signal efficiencies.")
-    ] = "0.5,0.7,0.9",
     scorer: Annotated[str, Option(help="Of the file: auto, native or builtin.")] = "auto",
     report: Annotated[Path | None, Option(metavar="OUT.html", help="Write the report.")] = None,
     json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
     format: Annotated[str | None, Option(help="The format, if not that of the suffix.")] = None,
-    fold_by: Annotated[str | None, Option(help="The event number that picks the fold.")] = None,
     **options: Any,
 ) -> None:
-    """Compare a converted file with its source, event by event."""
-    if label and signal_events:
-        raise KozaError("--signal-events and --background-events take the place of --label")
+    """Compare a model with its converted file, or with stored scores, event by event."""
+    from koza.reporting.report import check_page_path
+
+    models, file = (paths, None) if against else (paths[:-1], paths[-1])
+    if not models:
+        raise KozaError("give the converted file after the model, or stored scores with --against")
+    if against and len(models) > 1 and not options["fold_by"]:
+        raise KozaError("--against takes one model and no converted file, or folds with --fold-by")
+    if report:
+        check_page_path(report)
     found = koza.validate(
         models if len(models) > 1 else models[0],
         file,
-        _sample("--", events, signal_events, background_events),
-        split_names(label) if label else None,
-        weight,
-        scorer,
+        scorer=scorer,
+        against=split_names(against) if against else None,
+        tolerance=tolerance,
         format=format,
-        fold_by=fold_by,
         cuts=cuts,
-        efficiencies=_numbers(efficiencies),
-        train_events=_sample(
-            "--train-", train_events, train_signal_events, train_background_events
-        ),
         **options,
     )
     print(found.to_json() if json else found)
@@ -64,23 +61,3 @@ def validate(
         found.save(report)
     if not found.passed:
         raise Exit(1)
-
-
-def _sample(prefix: str, events: Data, signal: Data, background: Data) -> Any:
-    if not signal and not background:
-        return events or None
-    if events or not (signal and background):
-        raise KozaError(
-            f"give either {prefix}events, or both {prefix}signal-events and "
-            f"{prefix}background-events"
-        )
-    from koza.data import Labelled
-
-    return Labelled(signal, background, label="is among the signal events")
-
-
-def _numbers(text: str) -> list[float]:
-    try:
-        return [float(each) for each in text.split(",")]
-    except ValueError:
-        raise KozaError(f"--efficiencies takes numbers such as 0.5,0.7, not {text!r}") from None

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from koza.metrics.cuts import cut_at, cuttable_point
 from koza.metrics.roc import Roc, roc_curve
 from koza.model.arrays import LARGEST, Flags, Floats
-
-_SAME_SCORE = 1e-9  # scores this close differ by the order of a sum, and no cut can part them
 
 
 class Output(NamedTuple):
@@ -108,8 +107,8 @@ def separation(
             float(file.background_at(kept.signal_efficiency)),
             float(file.signal_at(kept.background_efficiency)),
         )
-    overtraining = _overtraining(output, training) if training else None
-    return Separation(output, source, file, tuple(points), selection, training, overtraining)
+    alike = overtraining(output, training) if training else None
+    return Separation(output, source, file, tuple(points), selection, training, alike)
 
 
 def residuals(output: Output) -> Residuals:
@@ -140,28 +139,13 @@ def _kept(output: Output, passes: Flags) -> Kept:
 def _working_point(
     output: Output, roc: Roc, target: float, to_file_scale: Callable[[float], float]
 ) -> WorkingPoint:
-    """The cut lies between two scores, since one right on a score would hang on its last bit."""
-    scores = roc.thresholds[roc.index_at(target) :]
-    is_gap = scores[:-1] - scores[1:] > _SAME_SCORE * abs(scores[0])
-    if is_gap.any():
-        high, low = scores[is_gap.argmax() :][:2].tolist()
-        cuts = _shortest_between(low, high), _shortest_between(*map(to_file_scale, (low, high)))
-    else:
-        cuts = -np.inf, -np.inf
+    point = cuttable_point(roc, roc.index_at(target))
+    cuts = cut_at(roc, point), cut_at(roc, point, to_file_scale)
     passes = output.own >= cuts[0], output.actual >= cuts[1]
     return WorkingPoint(target, *cuts, _kept(output, passes[0]), _kept(output, passes[1]))
 
 
-def _shortest_between(low: float, high: float) -> float:
-    """Find the number of fewest digits in the middle half of a range, for a user to copy."""
-    if not np.isfinite(high - low):
-        return float(np.clip(0.0, low + 1e-3, high - 1e-3))
-    middle = (low + high) / 2
-    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 17))
-    return next((each for each in rounded if abs(each - middle) <= (high - low) / 4), middle)
-
-
-def _overtraining(test: Output, training: Output) -> Overtraining:
+def overtraining(test: Output, training: Output) -> Overtraining:
     from scipy.special import kolmogorov  # slow to import
 
     def alike(truth: bool) -> float:

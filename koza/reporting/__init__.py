@@ -1,1 +1,1 @@
-"""A report presents a validation as text, figures, plots and a page."""
+"""Reports present a validation, or a model's performance, as text, figures, plots and a page."""

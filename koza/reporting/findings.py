@@ -1,5 +1,6 @@
 """`validate` finds these facts, which the text, the plots and the page present."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,12 +14,13 @@ from koza.validation.assessment import Assessment
 from koza.validation.comparison import Comparison
 from koza.validation.cut_probes import Coverage
 from koza.validation.results import Results
+from koza.validation.sample import Sample
 
 _N_WORST = 10
 
 
 class WorstEvent(NamedTuple):
-    row: int | None  # among the user's events, from 0; None for a probe event
+    row: int | None  # among the user's stored events, from 0; None for a probe event
     difference: float
     is_wrong: bool
     expected: list[float]
@@ -28,19 +30,30 @@ class WorstEvent(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Findings:
-    paths: tuple[Path, ...]
-    format: str
+    other: str  # what the source is held to: "file", "column", "array" or "function"
+    paths: tuple[Path, ...]  # of a file
+    format: str | None
+    sample: Sample | None
     model: Model  # the first, if there are folds
     convention: str
     source: str  # who scored the source
-    scorer: str  # who scored the file
+    scorer: str  # who scored the other side
     native: bool  # whether that was the consumer's own code
     results: Results
     assessment: Assessment
     cuts: str | None
     cause: str | None  # of a failure, where the numbers show one
     usage: str | None  # the C++ lines that apply the file
+    warnings: tuple[str, ...]
     notes: tuple[str, ...]
+
+    @property
+    def subject(self) -> str:
+        return ", ".join(path.name for path in self.paths) or self.scorer
+
+    @property
+    def other_title(self) -> str:
+        return {"file": "Converted file", "function": "Function"}.get(self.other, "Stored scores")
 
     @property
     def comparisons(self) -> dict[str, Comparison]:
@@ -72,8 +85,9 @@ class Findings:
     @property
     def verdict(self) -> str:
         events, probes = self.results.events, self.results.probes
-        counts = [(events, f"your {len(events.events):,} events")] * bool(len(events.events))
-        counts.append((probes, f"{len(probes.events):,} probe events"))
+        unit = self.sample.unit if self.sample else ""
+        texts = f"your {len(events.events):,} {unit}", f"{len(probes.events):,} probe events"
+        counts = [pair for pair in zip((events, probes), texts, strict=True) if len(pair[0].events)]
         if not self.passed:
             parts = [f"{found.is_wrong.sum():,} of {text}" for found, text in counts]
             return f"{' and '.join(parts)} get another score"
@@ -89,7 +103,7 @@ class Findings:
         """List those that differ most, failures first."""
         worst = [
             WorstEvent(
-                int(self.results.rows[index]) if found is self.results.events else None,
+                self._row(found, index),
                 float(found.differences[index]),
                 bool(found.differences[index] > found.allowed),
                 found.expected[index].tolist(),
@@ -101,6 +115,15 @@ class Findings:
         ]
         worst = [event for event in worst if event.is_wrong or (self.passed and event.difference)]
         return sorted(worst, key=lambda event: -event.difference)
+
+    def _row(self, found: Comparison, index: int) -> int | None:
+        if found is not self.results.events or self.sample is None:
+            return None
+        return int(self.sample.entries[self.results.rows[index]])
+
+
+def difference_text(difference: float) -> str:
+    return "no score on one side" if math.isinf(difference) else f"{difference:.2g}"
 
 
 def _largest(values: Floats, count: int) -> NDArray[Any]:

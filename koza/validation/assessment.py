@@ -35,7 +35,7 @@ def assess(
     is_regression = sample.truth.dtype != bool
     if is_regression and (training or sample.selected is not None):
         raise KozaError("cuts and training events are for classifiers; this is a regression")
-    names = _output_names(model, is_regression)
+    names = output_names(model, is_regression)
     scores = results.own, found.expected, found.actual
     outputs = _outputs(names, *scores, sample.truth[rows], sample.weights[rows])
     if is_regression:
@@ -53,7 +53,7 @@ def assess(
     return Assessment(tuple(separations), notes=tuple(notes))
 
 
-def _output_names(model: Model, is_regression: bool) -> list[str]:
+def output_names(model: Model, is_regression: bool) -> list[str]:
     if is_regression:
         return model.outputs
     if model.n_outputs == 1:

@@ -34,8 +34,8 @@ def _only_missing(pair: ScorerPair, found: Comparison) -> str | None:
     has_nan = np.isnan(found.events[found.is_wrong]).any()
     return "only events with a missing value differ" + (
         f"; {pair.format.name} files cannot take NaN, so {advice}"
-        if has_nan and not pair.format.keeps_nan
-        else ": the file sends them another way than the source does"
+        if has_nan and not pair.format.keeps_nan and pair.kind == "file"
+        else f": the {pair.kind} treats them in another way than the source does"
     )
 
 
@@ -44,7 +44,7 @@ def _rounding(pair: ScorerPair, found: Comparison) -> str | None:
     model = pair.model
     if _has_trees(model):  # then a step across a cut would be taken for rounding
         return None
-    rows = _some(found.is_wrong, MAX_RETRIED_EVENTS)
+    rows = some_of(found.is_wrong, MAX_RETRIED_EVENTS)
     events = found.events[rows]
     scores, reach = model.predict(events), np.zeros(len(events))
     for index, is_missing in enumerate(_is_missing(pair, events).T):
@@ -54,8 +54,8 @@ def _rounding(pair: ScorerPair, found: Comparison) -> str | None:
     if not (found.differences[rows] <= _ROUNDING_STEPS * reach).all():
         return None
     return (
-        "float32 rounding, in the source or in the file: the network magnifies one float32 step of "
-        "its inputs about as much, as it does when they are large and not scaled"
+        f"float32 rounding, in the source or in the {pair.kind}: the network magnifies one float32 "
+        "step of its inputs about as much, as it does when they are large and not scaled"
     )
 
 
@@ -79,12 +79,13 @@ def _changed_scale(pair: ScorerPair, found: Comparison) -> str | None:
         return None
     x, y = expected[:, 0], actual[:, 0]
     if np.ptp(y) <= slack < np.ptp(x):
-        return f"the file gives every event the same score, {y[0]:.6g}"
+        return f"the {pair.kind} gives every event the same score, {y[0]:.6g}"
     if len(np.unique(x)) < 4:
         return None
     y_by_x = y[np.argsort(x)]
     if (y_by_x - np.minimum.accumulate(y_by_x)).max() <= slack:
-        return "the file's score falls as the source's rises: signal and background are swapped"
+        falls = f"the {pair.kind}'s score falls as the source's rises"
+        return f"{falls}: signal and background are swapped"
     if (np.maximum.accumulate(y_by_x) - y_by_x).max() > slack:
         return None
     slope = np.cov(x, y)[0, 1] / np.var(x, ddof=1)
@@ -92,17 +93,17 @@ def _changed_scale(pair: ScorerPair, found: Comparison) -> str | None:
         change = f"{slope:.4g} times the right one {rest.mean().round(7) + 0:+.4g}"
     else:
         change = "a monotone function of the right one, as from another offset or link"
-    return f"the file's score is {change}: the ROC is the same, but every cut has moved"
+    return f"the {pair.kind}'s score is {change}: the ROC is the same, but every cut has moved"
 
 
 def _other_outputs(pair: ScorerPair, found: Comparison) -> str | None:
-    rows = _some(found.is_wrong, MAX_RETRIED_EVENTS)
+    rows = some_of(found.is_wrong, MAX_RETRIED_EVENTS)
     expected, actual = found.expected[rows], found.actual[rows]
     gaps = np.array([np.abs(expected - column[:, None]).max(axis=0) for column in actual.T])
     order = gaps.argmin(axis=1)
     if len(set(order)) < len(order) or not (gaps.min(axis=1) <= found.allowed).all():
         return None
-    return f"the file gives the outputs in another order: {', '.join(map(str, order))}"
+    return f"the {pair.kind} gives the outputs in another order: {', '.join(map(str, order))}"
 
 
 def _other_order(pair: ScorerPair, found: Comparison) -> str | None:
@@ -127,17 +128,18 @@ def _other_order(pair: ScorerPair, found: Comparison) -> str | None:
             order = better
         return order
 
-    if not (tried := _some(is_usable & found.is_wrong, _N_TRIED)).any():
+    if not (tried := some_of(is_usable & found.is_wrong, _N_TRIED)).any():
         return None
     names = model.variables or [f"input {index}" for index in range(n)]
     same = list(range(n))
     usual = [pair.file_order, same[::-1], sorted(same, key=names.__getitem__)]
     usual += [np.argsort(each).tolist() for each in usual]
-    confirming = tried | _some(is_usable, MAX_RETRIED_EVENTS)
+    confirming = tried | some_of(is_usable, MAX_RETRIED_EVENTS)
     for order in map(improved, (same, best(usual))):
         if order != same and (errors([order], confirming) <= 2 * found.allowed).all():
             moved = [f"{names[j]} in place of {names[i]}" for i, j in enumerate(order) if i != j]
-            return f"the variables are in another order: the file takes {', '.join(moved)}"
+            takes = f"the {pair.kind} takes {', '.join(moved)}"
+            return f"the variables are in another order: {takes}"
     return None
 
 
@@ -145,7 +147,7 @@ def _only_on_cuts(pair: ScorerPair, found: Comparison) -> str | None:
     """Score the wrong events again, moved off the source's cuts but within the same leaves."""
     if not isinstance(forest := pair.model, Forest):
         return None
-    before = found.events[_some(found.is_wrong, MAX_RETRIED_EVENTS)]
+    before = found.events[some_of(found.is_wrong, MAX_RETRIED_EVENTS)]
     events = before.copy()
     for index, values in enumerate(events.T):
         cuts = forest.trees.cut[forest.trees.feature == index]
@@ -168,7 +170,7 @@ def _swapped(order: list[int], first: int, second: int) -> list[int]:
     return order
 
 
-def _some(flags: Flags, most: int) -> Flags:
+def some_of(flags: Flags, most: int) -> Flags:
     """Choose at most so many of the flagged events, spread evenly over them."""
     rows = np.flatnonzero(flags)
     chosen = np.zeros(len(flags), bool)

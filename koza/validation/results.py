@@ -95,8 +95,8 @@ def compare_folds(
         coverages.append(coverage)
         n_probes += sum(map(len, batches))
 
-    if sample and np.isnan(expected).all():
-        raise KozaError("the source has no score for any of the events: all hold NaN or infinity")
+    if sample:
+        _require_any_score(expected)
     rows = np.flatnonzero(is_compared)
     compared = folds[0].comparison(events, expected, actual)
     *of_all_probes, probe_fold = map(np.concatenate, zip(*probed, strict=True))
@@ -112,6 +112,35 @@ def compare_folds(
         n_left_out=len(events) - len(rows),
         rounding=_rounding(folds, sample, events, own) if sample else None,
     )
+
+
+def compare_stored(folds: Sequence[ScorerPair], sample: Sample) -> Results:
+    """Compare with the scores that came with the events. There are none for probe events."""
+    assert sample.stored is not None
+    own = np.empty_like(sample.stored)
+    for index, pair in enumerate(folds):
+        if (is_own := sample.fold == index).any():
+            own[is_own] = pair.source.score(sample.events[is_own])
+    _require_any_score(own)
+    rows = np.flatnonzero(is_scored(own))
+    compared = folds[0].comparison(sample.events, own, sample.stored)
+    return Results(
+        probes=_part(compared, rows[:0]),
+        probe_fold=rows[:0],
+        n_probes_left_out=0,
+        coverage=None,
+        events=_part(compared, rows),
+        rows=rows,
+        fold=sample.fold[rows],
+        own=own[rows],
+        n_left_out=len(own) - len(rows),
+        rounding=None,
+    )
+
+
+def _require_any_score(scores: Scores) -> None:
+    if np.isnan(scores).all():
+        raise KozaError("the source has no score for any of the events: all hold NaN or infinity")
 
 
 def _ask_together(pair: ScorerPair, batches: Sequence[Events]) -> list[_Answers]:

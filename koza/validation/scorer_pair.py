@@ -29,6 +29,7 @@ class ScorerPair:
     read_back: Model | None = None
     notes: tuple[str, ...] = ()
     unreduced: Model | None = None  # the source's
+    kind: str = "file"  # or what takes its place: "column", "array" or "function"
 
     @property
     def convention(self) -> Convention:
@@ -97,7 +98,7 @@ def pair_scorers(
             raise KozaError(f"takes {read_back.n_inputs} inputs, but the model {model.n_inputs}")
     if read_back is not None:
         file = _outputs_by_name(file, read_back.outputs, model.outputs, notes)
-    original = _original(source, notes)
+    original = original_scorer(source, notes)
     return ScorerPair(model, original, file, format, read_back, tuple(notes), source.unreduced)
 
 
@@ -123,7 +124,7 @@ def _native(
         return None, str(error)
 
 
-def _original(source: Source, notes: list[str]) -> Scorer:
+def original_scorer(source: Source, notes: list[str]) -> Scorer:
     try:
         if source.original:
             return source.original()

@@ -1,4 +1,4 @@
-"""These functions draw ROC curves, in the field's two ways."""
+"""These functions draw the ROC curves of a validation's two sides, in the field's two ways."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from koza.metrics.performance import Separation
 from koza.model.arrays import Floats
 from koza.reporting.plots.canvas import (
+    EFFICIENCIES,
     FILE,
     INK,
     SOURCE,
@@ -22,8 +23,6 @@ from koza.reporting.plots.canvas import (
     log_y,
 )
 
-# Curves are read off at these, so that a plot's size does not grow with the events.
-_EFFICIENCIES = np.linspace(0, 1, 1001)
 _STAR: dict[str, Any] = {"marker": "*", "markersize": 14, "linestyle": "", "markeredgecolor": INK}
 _ZOOM = 0.06  # half the width of what the inset shows
 # Left, bottom, width and height; the first that hides nothing is taken.
@@ -37,18 +36,18 @@ _INSETS = [
 Rejection = Callable[[Floats], Floats]
 
 
-def roc_figure(separations: Sequence[Separation]) -> Figure:
+def roc_figure(separations: Sequence[Separation], other: str) -> Figure:
     def rejection(efficiency: Floats) -> Floats:
         return 1 - efficiency
 
-    figure, axes = _overlay(separations, rejection, "Background rejection (1 − ε)")
+    figure, axes = _overlay(separations, other, rejection, "Background rejection (1 − ε)")
     axes.set_ylim(0, 1.04)
     zoom = axes.inset_axes(min(_INSETS, key=lambda place: _n_hidden(axes, *place)))
     _draw(zoom, separations, rejection)
     # Around the point nearest to the ideal corner, where cuts are usually placed.
-    heights = rejection(separations[0].source.background_at(_EFFICIENCIES))
-    knee = np.hypot(1 - _EFFICIENCIES, 1 - heights).argmin()
-    x, y = np.clip([_EFFICIENCIES[knee], heights[knee]], _ZOOM, 1.005 - _ZOOM)
+    heights = rejection(separations[0].source.background_at(EFFICIENCIES))
+    knee = np.hypot(1 - EFFICIENCIES, 1 - heights).argmin()
+    x, y = np.clip([EFFICIENCIES[knee], heights[knee]], _ZOOM, 1.005 - _ZOOM)
     zoom.set(xlim=(x - _ZOOM, x + _ZOOM), ylim=(y - _ZOOM, y + _ZOOM))
     zoom.tick_params(labelsize=8)
     zoom.locator_params(nbins=3)
@@ -56,29 +55,29 @@ def roc_figure(separations: Sequence[Separation]) -> Figure:
     return figure
 
 
-def rejection_figure(separations: Sequence[Separation]) -> Figure:
+def rejection_figure(separations: Sequence[Separation], other: str) -> Figure:
     def rejection(efficiency: Floats) -> Floats:
         return 1 / np.where(efficiency > 1e-12, efficiency, np.nan)
 
-    figure, axes = _overlay(separations, rejection, "Background rejection (1 / ε)")
+    figure, axes = _overlay(separations, other, rejection, "Background rejection (1 / ε)")
     highest = np.nanmax([10, *np.concatenate([line.get_ydata() for line in axes.lines])])
     log_y(axes, 1, 2 * highest)
     return figure
 
 
 def _overlay(
-    separations: Sequence[Separation], rejection: Rejection, label: str
+    separations: Sequence[Separation], other: str, rejection: Rejection, label: str
 ) -> tuple[Figure, Axes]:
     figure, axes, panel = canvas_with_ratio("Signal efficiency", label)
     reach = 0.01
     for index, (source, file) in enumerate(_draw(axes, separations, rejection)):
         ratio = file / np.where(source > 1e-12, source, np.nan)
-        panel.plot(_EFFICIENCIES, ratio, color=colour(index), linewidth=1.5)
+        panel.plot(EFFICIENCIES, ratio, color=colour(index), linewidth=1.5)
         reach = np.nanmax([reach, *np.abs(ratio - 1)])
     reach = 1.4 * min(reach, 0.7)
     panel.set(xlim=(0, 1), ylim=(1 - reach, 1 + reach))
     panel.yaxis.set_major_locator(MaxNLocator(3))
-    legend_above(figure, axes, _keys(separations))
+    legend_above(figure, axes, _keys(separations, other))
     return figure, axes
 
 
@@ -95,10 +94,10 @@ def _draw(
     """Draw, and return the heights of the source's and the file's curve of each class."""
     curves = []
     for index, each in enumerate(separations):
-        source = rejection(each.source.background_at(_EFFICIENCIES))
-        file = rejection(each.file.background_at(_EFFICIENCIES))
-        axes.plot(_EFFICIENCIES, source, color=colour(index), **SOURCE)
-        axes.plot(_EFFICIENCIES, file, color=colour(index) if len(separations) > 1 else INK, **FILE)
+        source = rejection(each.source.background_at(EFFICIENCIES))
+        file = rejection(each.file.background_at(EFFICIENCIES))
+        axes.plot(EFFICIENCIES, source, color=colour(index), **SOURCE)
+        axes.plot(EFFICIENCIES, file, color=colour(index) if len(separations) > 1 else INK, **FILE)
         if each.selection:
             kept = each.selection.kept
             height = rejection(np.array([kept.background_efficiency]))
@@ -107,15 +106,15 @@ def _draw(
     return curves
 
 
-def _keys(separations: Sequence[Separation]) -> list[Line2D]:
+def _keys(separations: Sequence[Separation], other: str) -> list[Line2D]:
     first = separations[0]
     if len(separations) == 1:
         keys = [
             key(f"Source, AUC {first.source.auc:.5f}", color=colour(0), **SOURCE),
-            key(f"Converted file, AUC {first.file.auc:.5f}", color=INK, **FILE),
+            key(f"{other}, AUC {first.file.auc:.5f}", color=INK, **FILE),
         ]
     else:
-        keys = [key("Source", color=INK, **SOURCE), key("Converted file", color=INK, **FILE)]
+        keys = [key("Source", color=INK, **SOURCE), key(other, color=INK, **FILE)]
         keys += [
             key(f"{each.output.name}, AUC {each.file.auc:.4f}", color=colour(index), linewidth=2)
             for index, each in enumerate(separations)

@@ -15,9 +15,9 @@ _N_POINTS_DRAWN = 2500
 _COLOURS = {"your events": BLUE, "probe events": ORANGE}
 
 
-def differences_figure(comparisons: Mapping[str, Comparison]) -> Figure:
+def differences_figure(comparisons: Mapping[str, Comparison], label: str) -> Figure:
     """Draw on a logarithmic axis, with a bin at the left for 0 and at the right for no score."""
-    figure, axes = canvas("|File − source|", "Events")
+    figure, axes = canvas(f"|{label}|", "Events")
     sizes = [found.differences[np.isfinite(found.differences)] for found in comparisons.values()]
     allowed = [found.allowed for found in comparisons.values()]
     highest = int(np.log10(max(1, *allowed, *(each.max(initial=0) for each in sizes)))) + 1
@@ -45,9 +45,9 @@ def differences_figure(comparisons: Mapping[str, Comparison]) -> Figure:
     return figure
 
 
-def scatter_figure(comparisons: Mapping[str, Comparison]) -> Figure:
+def scatter_figure(comparisons: Mapping[str, Comparison], label: str) -> Figure:
     """Draw each event's worst output, or of many events a sample that favours the wrong ones."""
-    figure, axes = canvas("The source's score, on the file's scale", "File − source")
+    figure, axes = canvas("Expected score", label)
     allowed = min(found.allowed for found in comparisons.values())
     band = axes.axhspan(-allowed, allowed, color=GREY, alpha=0.12, linewidth=0, label="Tolerance")
     keys: list[Artist] = [band]
