@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 from unittest.mock import patch
@@ -8,19 +9,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from koza.model import Missing
+from koza.model import Missing, Tree, Trees
 from koza.model.evaluator.budget import Budget
 from koza.validation.probes import make_probes
-from tests.support import random_forest
+from tests.support import random_forest, random_tree
 
 
 def by_definition(forest, events):
     trees, sums = forest.trees, np.zeros((len(events), forest.n_outputs))
+    cuts = trees.cuts_for(events.dtype)
     for root, output in zip(trees.roots, trees.output, strict=True):
         nodes = np.full(len(events), root)
         while (trees.child[nodes] >= 0).any():
             x = events[np.arange(len(events)), trees.feature[nodes]]
-            goes_left = np.where(np.isnan(x), trees.nan_left[nodes], x < trees.cut[nodes])
+            goes_left = np.where(np.isnan(x), trees.nan_left[nodes], x < cuts[nodes])
             nodes = np.where(trees.child[nodes] < 0, nodes, trees.child[nodes] + ~goes_left)
         sums[:, output : output + trees.leaf_width] += trees.value[nodes]
     return sums + forest.offset
@@ -55,6 +57,43 @@ def test_ranks_stay_exact_where_an_input_has_more_cuts_than_a_byte_counts(n_tree
         0, n_trees, 1, 1, split_chance=1, missing=Missing.routed(1, learned=True)
     )
     assert_every_kernel_gives_the_defined_sum(forest, make_probes(forest).events)
+
+
+def symmetric_tree(random, depth):
+    nodes = np.arange(2 ** (depth + 1) - 1)
+    level = np.log2(nodes + 1).astype(int)
+    left = np.where(level < depth, 2 * nodes + 1, -1)
+    feature, cut, side = random.integers(5, size=12), random.normal(size=12), random.random(12)
+    values = random.normal(size=(len(nodes), 1))
+    return Tree(feature[level], cut[level], left, left + 1, side[level] < 0.5, values)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_trees_of_every_size_and_form_share_a_forest(dtype):
+    random = np.random.default_rng(0)
+    trees = [symmetric_tree(random, depth) for depth in range(11)]
+    trees += [random_tree(random, 5, depth, split_chance=1) for depth in range(11)]
+    trees += [random_tree(random, 5, 20, split_chance=0.7) for _ in range(10)]
+    for field in "feature", "threshold", "nan_left":  # one node breaks the symmetry
+        trees.append(symmetric_tree(random, 4))
+        changed = getattr(trees[-1], field)
+        changed[13] = not changed[13]
+    trees.append(random_tree(random, 5, 10, split_chance=1))
+    trees[-1].feature[511:] = 5  # an input that only the deepest level reads
+    joined = Trees.join(trees, left_if="<", in_double=True)
+    forest = random_forest(n_inputs=6, trees=joined, missing=Missing.routed(6, learned=True))
+
+    events = random.choice(joined.cuts_for(dtype)[~joined.is_leaf], (3100, 6))
+    events[1500:1600, 5] = np.nan
+    events[2500:][random.random((600, 6)) < 0.2] = np.nan
+    assert_every_kernel_gives_the_defined_sum(forest, events)
+    assert_every_kernel_gives_the_defined_sum(forest, events[::-1])
+
+
+def test_a_forest_that_has_scored_can_be_pickled():
+    forest, events = random_forest(), np.zeros((100, 4), np.float32)
+    assert_every_kernel_gives_the_defined_sum(forest, events)
+    assert_every_kernel_gives_the_defined_sum(pickle.loads(pickle.dumps(forest)), events)
 
 
 def test_threads_change_no_score(monkeypatch):

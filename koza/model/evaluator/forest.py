@@ -5,7 +5,7 @@ kernel, the threads or the other events.
 """
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,6 +23,10 @@ NUMPY_BUDGET = Budget(0.4)  # for all forests together, since numba starts only 
 class ForestEvaluator:
     def __init__(self, trees: Trees, n_outputs: int) -> None:
         self._trees, self._n_outputs, self._in_numpy = trees, n_outputs, NumpyWalk(trees)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leave the kernels' tables out of a pickle."""
+        return ForestEvaluator, (self._trees, self._n_outputs)
 
     def sum_leaves(self, events: Events) -> Scores:
         sums = np.zeros((len(events), self._n_outputs))

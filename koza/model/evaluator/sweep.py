@@ -1,179 +1,173 @@
-"""The kernel for many events and small trees: every cut is tested on a whole block of events.
+"""The kernel for many events tests each cut of a tree's crown on a whole block of events.
 
-That does more tests than a walk, but on bytes, 32 or 64 to an instruction. A value is replaced by
-its rank among the cuts on its input, which decides every cut exactly as the value does. The few
-large trees among small ones are walked on those ranks, in their turn.
+That makes more tests than a walk does, but on bytes, 32 or 64 to an instruction. Events that leave
+the crown of a large tree walk the rest of their way.
 """
+
+import threading
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from koza.model.arrays import Events, Floats, Indices, Scores
-from koza.model.evaluator.compiling import compiled
+from koza.model.arrays import Events, Floats, Scores
+from koza.model.evaluator.compiling import aligned, compiled, inlined
+from koza.model.evaluator.crowns import find_crowns
+from koza.model.evaluator.ranks import BLOCK, Lanes, fill_lanes, rank_cuts
+from koza.model.evaluator.walk import PATH_ROWS, Unsigned, any_nan, linked_nodes, walk
 from koza.model.trees import Trees
 
-MAX_NODES = 256  # of one tree, so that a byte can name each
-_BLOCK = 512
-_CACHE_LINE = 64
-_CUTS_PER_LANE = 255
-_MAX_COUNTED = 32
+_VECTOR = 64  # a block is padded to a multiple of so many events
+_TOGETHER = 4  # splits share a pass over the block, and so do trees
 
 Bytes = NDArray[np.uint8]
-
-
-def suits(trees: Trees) -> bool:
-    """Tell whether enough trees are small to pay for ranking the values among all cuts."""
-    sizes = np.diff(trees.start)
-    return bool(np.median(sizes) <= MAX_NODES and sizes.mean() <= 4 * MAX_NODES)
+Records = NDArray[Any]
 
 
 class Sweep:
-    """A lane is a row of bytes: one input's ranks among up to 255 of its cuts.
-
-    Each run of 255 cuts has two lanes, in which NaN ranks lowest and highest.
-    """
-
     def __init__(self, trees: Trees, cuts: Events) -> None:
-        splits = np.flatnonzero(~trees.is_leaf)
-        splits = splits[np.lexsort([cuts[splits], trees.feature[splits]])]
-        feature, cut = trees.feature[splits], cuts[splits]
-        is_new = np.ones(len(splits), bool)
-        is_new[1:] = (feature[1:] != feature[:-1]) | (cut[1:] != cut[:-1])
-        features, n_cuts = np.unique(feature[is_new], return_counts=True)
-        first_cut = np.concatenate([[0], np.cumsum(n_cuts)])
-        first_lane = np.concatenate([[0], np.cumsum(2 * -(-n_cuts // _CUTS_PER_LANE))])
-
-        slot = np.searchsorted(features, feature)
-        run, rank = np.divmod(np.cumsum(is_new) - 1 - first_cut[slot], _CUTS_PER_LANE)
-        lane, last_left = np.zeros(len(trees.cut), np.uint32), np.zeros(len(trees.cut), np.uint8)
-        lane[splits] = first_lane[slot] + 2 * run + ~trees.nan_left[splits]
-        last_left[splits] = rank
-
-        self._ranking = features, cut[is_new], first_cut, first_lane
-        value = np.array(trees.value.T, order="C")
-        self._nodes = trees.start, trees.output, trees.child, lane, last_left, value
+        crowns = find_crowns(trees, cuts)
+        chosen = crowns.splits
+        self._ranking, lane, last_left = rank_cuts(trees.feature[chosen], cuts[chosen])
+        self._n_lanes = int(self._ranking.first_lane[-1])
+        splits = _records(
+            lane=lane.astype(np.uint32),
+            nan_lane=(lane + self._n_lanes * ~trees.nan_left[chosen]).astype(np.uint32),
+            last_left=last_left,
+            branch=crowns.branch,
+        )
+        # Each output still gets its leaves in the order of the trees.
+        order = np.argsort(trees.output * (trees.leaf_width == 1), kind="stable")
+        listed = _records(
+            first_split=crowns.first_split[:-1],
+            n_splits=np.diff(crowns.first_split),
+            first_end=crowns.first_end[:-1],
+            is_symmetric=crowns.is_symmetric,
+            is_whole=crowns.is_whole,
+            output=trees.output,
+        )[order]
+        values = [np.array(each.T, order="C") for each in (trees.value[crowns.ends], trees.value)]
+        self._arrays = listed, splits, crowns.ends, linked_nodes(trees, cuts), *values
+        self._of_thread = threading.local()
 
     def add_leaves(self, events: Events, sums: Scores) -> None:
-        _add_leaves(events, *self._ranking, *self._nodes, sums)
+        if not hasattr(self._of_thread, "scratch"):
+            self._of_thread.scratch = self._scratch(sums.shape[1])
+        _add_leaves(events, *self._ranking, *self._arrays, *self._of_thread.scratch, sums)
+
+    def _scratch(self, n_outputs: int) -> tuple[NDArray[Any], ...]:
+        length = BLOCK + _VECTOR  # rows a power of two apart would compete for the same cache lines
+        return (
+            aligned(len(self._ranking.features), length, self._ranking.cuts.dtype),
+            aligned(2 * self._n_lanes, length, np.int8),
+            aligned(_TOGETHER, length, np.uint8),
+            aligned(PATH_ROWS, length, np.uint32),
+            aligned(n_outputs, length, np.float64),
+        )
+
+
+def _records(**fields: NDArray[Any]) -> Records:
+    return np.asarray(np.rec.fromarrays(list(fields.values()), names=list(fields), aligned=True))
 
 
 @compiled
 def _add_leaves(
     events: Events,
-    features: Indices,
+    features: Unsigned,
     cuts: Events,
     first_cut: NDArray[np.int64],
     first_lane: NDArray[np.int64],
-    start: Indices,
-    output: Indices,
-    child: Indices,
-    lane: NDArray[np.uint32],
-    last_left: Bytes,
-    value: Floats,
+    trees: Records,
+    splits: Records,
+    ends: Unsigned,
+    nodes: Records,
+    end_value: Floats,
+    node_value: Floats,
+    columns: Events,
+    lanes: Lanes,
+    branches: Bytes,
+    paths: Unsigned,
+    totals: Floats,
     sums: Scores,
 ) -> None:
-    lanes, at = _rows(first_lane[-1], 1), _rows(1, 1)[0]
-    values, ranks = _rows(1, cuts.itemsize)[0].view(cuts.dtype), _rows(1, 4)[0].view(np.uint32)
-    reached, moving = np.zeros(_BLOCK, np.uint32), np.zeros(_BLOCK, np.uint32)
-    totals = _rows(sums.shape[1], 8).view(np.float64)
-    for first in range(0, len(events), _BLOCK):
-        block = events[first : first + _BLOCK]
-        for slot, feature in enumerate(features):
-            for event in range(len(block)):
-                values[event] = block[event, feature]
-            _rank(values, cuts[first_cut[slot] : first_cut[slot + 1]], ranks)
-            _fill_lanes(values, ranks, lanes[first_lane[slot] : first_lane[slot + 1]])
-
-        totals[:] = 0
-        for tree in range(len(output)):
-            root = start[tree]
-            if start[tree + 1] - root > MAX_NODES:
-                reached[:] = root
-                _walk(lanes, child, lane, last_left, reached, moving)
-                for part in range(len(value)):
-                    for event in range(_BLOCK):
-                        totals[output[tree] + part, event] += value[part, reached[event]]
-                continue
-            at[:] = 0
-            for node in range(root, start[tree + 1]):
-                if child[node] >= 0:
-                    here, left = np.uint8(node - root), np.uint8(child[node] - root)
-                    right, row, bound = np.uint8(left + 1), lane[node], last_left[node]
-                    for event in range(_BLOCK):
-                        onward = right if lanes[row, event] > bound else left
-                        # A child's number is above its parent's; max keeps the store unmasked.
-                        at[event] = max(at[event], onward if at[event] == here else np.uint8(0))
-            for part in range(len(value)):
-                leaves, total = value[part, root:], totals[output[tree] + part]
-                for event in range(_BLOCK):
-                    total[event] += leaves[at[event]]
-        for event in range(len(block)):
-            for index in range(len(totals)):
-                sums[first + event, index] += totals[index, event]
+    at = paths[0]
+    for first in range(0, len(events), BLOCK):
+        block = events[first : first + BLOCK]
+        count = len(block)
+        size = -(-count // _VECTOR) * _VECTOR
+        values = block.ravel()
+        has_nan = any_nan(values)
+        fill_lanes(block, size, has_nan, features, cuts, first_cut, first_lane, columns, at, lanes)
+        for output in range(len(totals)):
+            for event in range(count):
+                totals[output, event] = 0
+        index = np.int64(0)
+        while index < len(trees):
+            tree, together = trees[index], index + _TOGETHER <= len(trees)
+            for other in range(index, min(index + _TOGETHER, len(trees))):
+                together &= trees[other].is_whole and trees[other].output == tree.output
+            n_trees = _TOGETHER if together else 1
+            for place in range(n_trees):
+                _sweep(trees[index + place], splits, lanes, has_nan, size, branches[place])
+            if together:
+                for part in range(len(end_value)):
+                    total = totals[tree.output + part]
+                    _add_four(trees, index, end_value[part], branches, count, total)
+            else:
+                for event in range(count):
+                    at[event] = ends[np.uint64(tree.first_end + branches[0, event])]
+                walk(nodes, values, block.shape[1], has_nan, paths, count)
+                for part in range(len(node_value)):
+                    total, value = totals[tree.output + part], node_value[part]
+                    for event in range(count):
+                        total[event] += value[at[event]]
+            index += n_trees
+        for output in range(len(totals)):
+            for event in range(count):
+                sums[np.uint64(first + event), output] += totals[output, event]
 
 
-@compiled
-def _walk(
-    lanes: Bytes,
-    child: Indices,
-    lane: NDArray[np.uint32],
-    last_left: Bytes,
-    at: NDArray[np.uint32],
-    moving: NDArray[np.uint32],
+@inlined
+def _sweep(tree: Any, splits: Records, lanes: Lanes, has_nan: bool, size: int, on: Bytes) -> None:
+    """Find the branch on which each event leaves the crown."""
+    for event in range(size):
+        on[event] = 0
+    if tree.is_symmetric:
+        for index in range(tree.n_splits):
+            lane, last_left, _, _ = _split(tree, splits, index, has_nan)
+            for event in range(size):
+                on[event] = 2 * on[event] + (lanes[lane, event] > last_left)
+        return
+    for index in range(0, tree.n_splits, _TOGETHER):
+        a, b = _split(tree, splits, index, has_nan), _split(tree, splits, index + 1, has_nan)
+        c, d = _split(tree, splits, index + 2, has_nan), _split(tree, splits, index + 3, has_nan)
+        for event in range(size):
+            branch = _pass(a, lanes[a[0], event], on[event])
+            branch = _pass(b, lanes[b[0], event], branch)
+            branch = _pass(c, lanes[c[0], event], branch)
+            on[event] = _pass(d, lanes[d[0], event], branch)
+
+
+@inlined
+def _split(tree: Any, splits: Records, index: int, has_nan: bool) -> tuple[Any, ...]:
+    """Give a split's lane, bound and two branches. Repeating a tree's last split is harmless."""
+    index = min(index, tree.n_splits - 1)
+    split = splits[np.uint64(tree.first_split + index)]
+    lane = split.nan_lane if has_nan else split.lane
+    return lane, split.last_left, split.branch, np.uint8(index + 1)
+
+
+@inlined
+def _pass(split: tuple[Any, ...], rank: np.int8, branch: np.uint8) -> np.uint8:
+    _, last_left, own, right = split
+    return right if (branch == own) & (rank > last_left) else branch
+
+
+@inlined
+def _add_four(
+    trees: Records, first: int, value: Floats, on: Bytes, count: int, total: Floats
 ) -> None:
-    """Move each event from its split down to a leaf, all of them a level at a time."""
-    for event in range(_BLOCK):
-        moving[event] = event
-    n_moving = _BLOCK
-    while n_moving:
-        n_kept = np.uint64(0)
-        for place in range(n_moving):
-            row = moving[place]
-            node = at[row]
-            onward = np.uint32(child[node] + (lanes[lane[node], row] > last_left[node]))
-            at[row], moving[n_kept] = onward, row
-            n_kept += np.uint64(child[onward] >= 0)
-        n_moving = int(n_kept)
-
-
-@compiled
-def _rows(count: int, item_size: int) -> Bytes:
-    """Zeros, a block to a row. They start on a cache line, or each vector would straddle two."""
-    size = count * _BLOCK * item_size
-    memory = np.zeros(size + _CACHE_LINE, np.uint8)
-    skipped = _CACHE_LINE - np.int64(memory.ctypes.data % np.uint64(_CACHE_LINE))
-    return memory[skipped : skipped + size].reshape((count, _BLOCK * item_size))
-
-
-@compiled
-def _rank(values: Events, cuts: Events, ranks: NDArray[np.uint32]) -> None:
-    """How many of the sorted cuts each value reaches.
-
-    Counting some evenly spaced cuts vectorises well. A binary search, which does not, ends the job.
-    """
-    n_open = 1
-    while len(cuts) // n_open > _MAX_COUNTED:
-        n_open *= 2
-    ranks[:] = 0
-    for cut in cuts[n_open - 1 :: n_open]:
-        for event in range(_BLOCK):
-            ranks[event] += np.uint32(values[event] >= cut)
-    for event in range(_BLOCK):
-        ranks[event] = min(ranks[event] * n_open, len(cuts) + 1 - n_open)
-    while n_open > 1:
-        half = np.uint32(n_open // 2)
-        middles = cuts[half - 1 :]
-        for event in range(_BLOCK):
-            ranks[event] += half * (values[event] >= middles[ranks[event]])
-        n_open -= n_open // 2
-
-
-@compiled
-def _fill_lanes(values: Events, ranks: NDArray[np.uint32], lanes: Bytes) -> None:
-    for run in range(len(lanes) // 2):
-        below = np.int32(run * _CUTS_PER_LANE)
-        nan_low, nan_high = lanes[2 * run], lanes[2 * run + 1]
-        for event in range(_BLOCK):
-            rank = min(max(np.int32(np.int32(ranks[event]) - below), np.int32(0)), np.int32(255))
-            nan_low[event] = rank
-            nan_high[event] = rank if values[event] == values[event] else np.int32(255)
+    a, b = value[trees[first].first_end :], value[trees[first + 1].first_end :]
+    c, d = value[trees[first + 2].first_end :], value[trees[first + 3].first_end :]
+    for i in range(count):
+        total[i] = total[i] + a[on[0, i]] + b[on[1, i]] + c[on[2, i]] + d[on[3, i]]

@@ -1,0 +1,111 @@
+"""A value's rank among the cuts on its input decides each of those cuts exactly as the value does.
+
+Ranks are held in lanes. A lane is a row of signed bytes with the ranks of a block of events among
+up to 255 cuts. NaN ranks lowest in the first half of the lanes, and highest in the second.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from koza.model.arrays import Events, Indices
+from koza.model.evaluator.compiling import inlined
+
+BLOCK = 1024  # events
+_CUTS_PER_LANE = 255
+_MAX_COUNTED = 32
+_TRANSPOSED_TOGETHER = 16
+
+Lanes = NDArray[np.int8]
+
+
+class Ranking(NamedTuple):
+    features: NDArray[np.uint32]  # the inputs that have cuts
+    cuts: Events  # rising within each input
+    first_cut: NDArray[np.int64]  # (features + 1,)
+    first_lane: NDArray[np.int64]  # (features + 1,)
+
+
+def rank_cuts(feature: Indices, cut: Events) -> tuple[Ranking, NDArray[np.int64], Lanes]:
+    """Also give each cut's lane, and the highest rank there that goes left."""
+    order = np.lexsort([cut, feature])
+    feature, cut = feature[order], cut[order]
+    is_new = np.ones(len(order), bool)
+    is_new[1:] = (feature[1:] != feature[:-1]) | (cut[1:] != cut[:-1])
+    features, n_cuts = np.unique(feature[is_new], return_counts=True)
+    first_cut = np.concatenate([[0], np.cumsum(n_cuts)])
+    first_lane = np.concatenate([[0], np.cumsum(-(-n_cuts // _CUTS_PER_LANE))])
+
+    slot, back = np.searchsorted(features, feature), np.argsort(order)
+    run, rank = np.divmod(np.cumsum(is_new) - 1 - first_cut[slot], _CUTS_PER_LANE)
+    ranking = Ranking(features.astype(np.uint32), cut[is_new], first_cut, first_lane)
+    return ranking, (first_lane[slot] + run)[back], (rank - 128).astype(np.int8)[back]
+
+
+@inlined
+def fill_lanes(
+    events: Events,
+    size: int,
+    has_nan: bool,
+    features: NDArray[np.uint32],
+    cuts: Events,
+    first_cut: NDArray[np.int64],
+    first_lane: NDArray[np.int64],
+    columns: Events,
+    ranks: NDArray[np.uint32],
+    lanes: Lanes,
+) -> None:
+    """Rank a block, padded to `size` with its last event. Only NaN needs the second half."""
+    last = np.uint64(len(events) - 1)
+    for first in range(0, size, _TRANSPOSED_TOGETHER):
+        if first + _TRANSPOSED_TOGETHER <= len(events):
+            for slot in range(len(features)):
+                feature = features[slot]
+                for step in range(_TRANSPOSED_TOGETHER):
+                    event = np.uint64(first + step)
+                    columns[slot, event] = events[event, feature]
+        else:
+            for slot in range(len(features)):
+                for event in range(np.uint64(first), np.uint64(first + _TRANSPOSED_TOGETHER)):
+                    columns[slot, event] = events[min(event, last), features[slot]]
+    for slot in range(len(features)):
+        values = columns[slot]
+        _rank(values, size, cuts[first_cut[slot] : first_cut[slot + 1]], ranks)
+        for lane in range(first_lane[slot], first_lane[slot + 1]):
+            middle = np.int32((lane - first_lane[slot]) * _CUTS_PER_LANE + 128)
+            nan_low, nan_high = lanes[lane], lanes[first_lane[-1] + lane]
+            for event in range(size):
+                rank = np.int32(ranks[event] - middle)
+                nan_low[event] = min(max(rank, np.int32(-128)), np.int32(127))
+            for event in range(size * has_nan):
+                rank = nan_low[event]
+                nan_high[event] = rank if values[event] == values[event] else np.int8(127)
+
+
+@inlined
+def _rank(values: Events, size: int, cuts: Events, ranks: NDArray[np.uint32]) -> None:
+    """Count the sorted cuts that each value reaches.
+
+    Counting some evenly spaced cuts vectorises well. A binary search, which does not, ends the job.
+    """
+    n_open = 1
+    while len(cuts) // n_open > _MAX_COUNTED:
+        n_open *= 2
+    for event in range(size):
+        ranks[event] = 0
+    last = len(cuts) - 1
+    for first in range(n_open - 1, len(cuts), 4 * n_open):
+        # Counting the last cut again does no harm: the rank of what reaches it is clipped below.
+        a, b = cuts[first], cuts[min(first + n_open, last)]
+        c, d = cuts[min(first + 2 * n_open, last)], cuts[min(first + 3 * n_open, last)]
+        for event in range(size):
+            x = values[event]
+            ranks[event] += np.uint32((x >= a) + (x >= b) + (x >= c) + (x >= d))
+    for event in range(size):
+        ranks[event] = min(np.uint32(ranks[event] * n_open), np.uint32(len(cuts) + 1 - n_open))
+    while n_open > 1:
+        n_open //= 2
+        middles = cuts[n_open - 1 :]
+        for event in range(size):
+            ranks[event] += np.uint32(n_open) * (values[event] >= middles[ranks[event]])
