@@ -10,12 +10,11 @@ it. Every step may run twice, as it does after a worker has died.
 import hashlib
 import json
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
-from uuid import uuid4
 
 import numpy as np
 
@@ -47,6 +46,7 @@ class Job:
     target: Location
     path: Path  # the target's, whichever folder a worker runs in
     types: PlainTypes  # of the output
+    jagged: Mapping[str, int]  # the depth of its lists
     score_names: tuple[str, ...]
     notes: Path
     ownership: Ownership
@@ -56,21 +56,20 @@ class Job:
     @classmethod
     def plan(cls, recipe: Recipe, table: Table, target: Location, notes: Path) -> Self:
         calculation = Calculation(recipe, table)
-        types, names = calculation.types, tuple(calculation.score_names)
-        with naming(target.path):
-            require_writable(target, types)
+        types, jagged, names = calculation.types, calculation.jagged, tuple(calculation.score_names)
+        with naming(target.file):
+            require_writable(target, types, jagged)
         if target.is_root and table.tree:
             _refuse_hidden(names, table)
         events = range(table.count)
         parts = tuple(pieces(events, PART_SIZE if table.can_seek else len(events) or 1))
         if target.is_root:
             target = target._replace(tree=target.tree or TREE)
-        source = (table.stamp, table.location.tree, table.added) if table.location else uuid4()
-        identity = ascii((recipe.digest, source, target.tree, parts))
+        identity = ascii((recipe.digest, table.identity, table.added, target.tree, parts))
         key = hashlib.sha256(identity.encode()).hexdigest()[:32]
         path = target.path.resolve()
         ownership = Ownership.of(table, target._replace(path=path))
-        return cls(table, target, path, types, names, notes, ownership, key, parts)
+        return cls(table, target, path, types, jagged, names, notes, ownership, key, parts)
 
     def receipt(self) -> Receipt | None:
         """Return None unless this very job wrote the output, and nothing has touched it since."""
@@ -110,11 +109,7 @@ class Job:
         output = self.notes / self.key / self.target.path.name
         with naming(self.target.path):
             with staged(output) as scratch:
-                rows = self._rows(unscored)
-                title = self.ownership.titled(recipe.title, len(self.types))
-                self.target.format.write(
-                    self.target._replace(path=scratch), self.types, rows, title
-                )
+                self._write(self.target._replace(path=scratch), recipe, self._rows(unscored))
             self.table.require_unchanged()
         self.ownership.require()  # again, since scoring may have taken hours
         with writing(self.target.path), staged(self.notes / "done") as scratch:
@@ -124,6 +119,12 @@ class Job:
             scratch.write_text(json.dumps(receipt._asdict()))
         shutil.rmtree(self.notes / self.key, ignore_errors=True)
         return receipt
+
+    def _write(self, target: Location, recipe: Recipe, rows: Iterator[Columns]) -> None:
+        # ROOT counts each list in a branch, whose name must differ from those of the input.
+        n_counters = len(self.jagged) if target.is_root else 0
+        title = self.ownership.titled(recipe.title, len(self.types) + n_counters)
+        target.format.write(target, self.types, rows, title, self.jagged, self.table.all_types)
 
     def _rows(self, unscored: list[int]) -> Iterator[Columns]:
         for part in self.parts:
@@ -153,7 +154,7 @@ def _count_unscored(scores: Sequence[Column]) -> int:
 
 def _refuse_hidden(new: Sequence[str], table: Table) -> None:
     """ROOT looks for a name in the tree, and among the members of its objects, before a friend."""
-    taken = {*table.types, *(name.rpartition(".")[2] for name in table.types)}
+    taken = {*table.types, *table.aliases, *(name.rpartition(".")[2] for name in table.types)}
     if hidden := [name for name in new if name in taken]:
         raise KozaError(
             f"{table.name}: has {listing(hidden)} already, which would hide the new scores in a "

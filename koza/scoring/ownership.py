@@ -28,6 +28,8 @@ class Ownership:
     def of(cls, table: Table, output: Location) -> Self:
         """Hash the input's path from the output's folder, so that both can move together."""
         path = table.stamp and os.path.relpath(table.stamp.path, output.path.parent)
+        if table.location and table.location.address:
+            path = table.location.file
         return cls(output, hashlib.sha256(ascii((path, table.tree)).encode()).hexdigest()[:16])
 
     @property

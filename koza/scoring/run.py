@@ -11,7 +11,7 @@ from typing import Any, Unpack
 from koza.common.files import AnyPath, locked, make_folder, refuse_to_overwrite
 from koza.common.keywords import shows_keywords
 from koza.data.location import Location
-from koza.data.sources import open_tables
+from koza.data.sources import WithFriends, open_tables
 from koza.data.tables.base import Table
 from koza.errors import KozaError
 from koza.scoring.cluster import run_on_dask
@@ -57,7 +57,8 @@ def score(
             `{"JESup": {"pt": "pt_JESup"}}` gives `score_JESup` beside `score`.
         also: More models, by the names of their columns. A list is a model's folds. The options
             below are the main model's, so pass what `koza.load` returns if another needs any.
-        friend: A table with more columns for the same events, or a list of such.
+        friend: A table with more columns for the same events, or a list of such. With several
+            inputs, each friend is as many files, in the same order.
         jobs: The number of local processes that share the work.
         scheduler: The address of a Dask cluster that shares the work.
 
@@ -87,17 +88,18 @@ def score(
     others = dict(entries(also, 'also={"name": model}'))
     models = load_models(model, others, fold_by, options)
     recipe = Recipe(models, list(keep or ()), scans, variations)
-    tables = open_tables(data)
+    tables = open_tables(WithFriends(data, friend))
     inputs = [
         *(fold for each in (model, *others.values()) for fold in listed(each)),
         options.get("weights_file"),
         options.get("scaler"),
-        *(t.location.path for t in tables if t.location),
+        *(path for table in tables for path in table.files),
     ]
     plan = _into_folder if is_folder(out, len(tables)) else _into_file
     with plan(recipe, tables, out, inputs) as work:
         files = _run(recipe, work, jobs, scheduler)
-    return ScoringSummary(files, tuple(work[0].types), models, variations)
+    per_object = tuple(name for name in work[0].score_names if name in work[0].jagged)
+    return ScoringSummary(files, tuple(work[0].types), per_object, models, variations)
 
 
 @contextmanager

@@ -33,12 +33,14 @@ class ScoringSummary:
         files: For each input in order, its `source`, the `path` and `tree` that were written, and
             its own `n_events`, `n_unscored` and `n_reused`.
         columns: The names of the output's columns.
+        per_object: Those of the scores that have a value for each object of an event.
         models: The main model, and then those of `also`.
         variations: The systematic variations.
     """
 
     files: tuple[ScoredFile, ...]
     columns: tuple[str, ...]
+    per_object: tuple[str, ...]
     models: tuple[Model, ...]
     variations: tuple[Variation, ...]
 
@@ -70,6 +72,8 @@ class ScoringSummary:
             rows.append(("", f"and {len(self.files) - len(rows):,} more files"))
         reused = f", of which an earlier run had scored {self.n_reused:,}" if self.n_reused else ""
         rows += [("events", f"{self.n_events:,}{reused}"), ("columns", ", ".join(self.columns))]
+        if self.per_object:
+            rows.append(("jagged", f"{', '.join(self.per_object)}: one score for each object"))
         rows += _model_rows("model", self.model, "")
         for other in self.models[1:]:
             rows += _model_rows("also", other, f"{', '.join(other.outputs)} from ")

@@ -6,19 +6,25 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from koza.common.files import AnyPath, as_path
+from koza.data.addresses import is_url, without_secrets
 from koza.data.location import Location
 from koza.data.tables.base import Table
 from koza.errors import KozaError
 
 
 def is_folder(out: AnyPath, n_inputs: int) -> bool:
-    if as_path(out).is_dir() or os.fspath(out).endswith(os.sep):
+    path = as_path(out)
+    if is_url(text := os.fspath(out)):
+        raise KozaError(
+            f"{without_secrets(text)}: koza writes local files only; write one, and copy it"
+        )
+    if path.is_dir() or text.endswith(os.sep):
         return True
     if n_inputs > 1 and Location.find(out):
         raise KozaError(
             f"{out}: {n_inputs} inputs give {n_inputs} outputs, so this must name a folder"
         )
-    return n_inputs > 1 or not Path(out).suffix
+    return n_inputs > 1 or not path.suffix
 
 
 def targets_in(folder: Path, tables: Sequence[Table]) -> list[Location]:
@@ -43,7 +49,8 @@ def targets_in(folder: Path, tables: Sequence[Table]) -> list[Location]:
         words.append(path.name.removesuffix(source.suffix))
         if uses[path] > 1 and source.tree:
             words += source.tree.strip("/").split("/")
-        targets.append(Location(folder / ("_".join(words) + source.suffix), source.suffix))
+        stem = "_".join(words).replace(":", "_")  # as in a URL's port; here it would start a tree
+        targets.append(Location(folder / (stem + source.output_suffix), source.output_suffix))
     # Some file systems do not tell letter cases apart.
     for name, count in Counter(target.path.name.casefold() for target in targets).items():
         if count > 1:
