@@ -3,6 +3,8 @@
 A command imports what does its work inside its function, so that `koza --help` stays instant.
 """
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -43,6 +45,10 @@ def _options(version: bool = typer.Option(False, "--version", help="Show the ver
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Return the exit status: 0 when done, 1 if the scores disagree, 2 for anything else."""
+    if arguments is None:
+        # Imports make only long-lived objects, and searching them takes a fifth of a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="koza")
     except SystemExit as end:

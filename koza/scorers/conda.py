@@ -1,6 +1,5 @@
 """koza installs programs from conda-forge, each set into its own environment in the cache."""
 
-import asyncio
 import fcntl
 import os
 import shutil
@@ -30,6 +29,8 @@ def installed(name: str) -> Path | None:
 
 def install(name: str, specs: Sequence[str]) -> Path:
     """Make an environment with these packages, unless it is there, and return its prefix."""
+    import asyncio  # slow to import
+
     prefix, wanted = _prefix(name), "\n".join(sorted(specs))
     receipt = prefix / _RECEIPT
     try:

@@ -72,4 +72,7 @@ def load_all(group: str, kind: type[Plugin]) -> list[Plugin]:
 
 @cache
 def _entries(group: str) -> Any:
-    return entry_points(group=group)
+    return _all_entries().select(group=group)
+
+
+_all_entries = cache(entry_points)  # each call looks at every installed package

@@ -15,9 +15,16 @@ def write_folds(models: Sequence[Model], path: Path, fold_by: str | None) -> lis
     return writer.write_folds(models, path, fold_by)
 
 
+def prepare(model: Model) -> None:
+    from koza.formats.cpp.models import Models
+
+    Models().add(model, with_known_scores=False)
+
+
 FORMAT = Format(
     suffixes=(".h", ".hpp"),
     write=lambda model, path: write_folds([model], path, None),
+    prepare=prepare,
     native=native,
     usage=usage,
     write_folds=write_folds,

@@ -6,7 +6,7 @@ from pathlib import Path
 from koza.formats import Format
 from koza.formats.onnx.native import scorer
 from koza.formats.onnx.protos import is_own, load
-from koza.formats.onnx.writer import usage, write
+from koza.formats.onnx.writer import prepare, usage, write
 from koza.model import Model, Source
 from koza.model.rewrites.composition import simplify
 from koza.spec.options import Options
@@ -27,6 +27,7 @@ def read(path: Path) -> Model:
 FORMAT = Format(
     suffixes=(".onnx",),
     write=write,
+    prepare=prepare,
     read=read,
     read_source=read_source,
     options=("heads", "shapes"),

@@ -9,12 +9,18 @@ from koza.errors import KozaError
 from koza.formats.onnx.spec import INPUT, OUTPUT, OUTPUTS_KEY, VARIABLES_KEY
 from koza.formats.onnx.writer.builder import Builder, Value
 from koza.formats.onnx.writer.nodes import add_model
-from koza.model import Model
+from koza.model import Graph, Model
 from koza.spec import provenance
 from koza.spec.cpp_text import literal, score_function
 from koza.version import VERSION
 
 _IR_VERSION = 8
+
+
+def prepare(model: Model) -> None:
+    """Only a graph can hold a function that ONNX lacks, so the plain forms need no import of it."""
+    if isinstance(model, Graph):
+        add_model(Builder(), Value(INPUT, np.float32), model)
 
 
 def write(model: Model, path: Path) -> None:
