@@ -10,11 +10,11 @@ import numpy as np
 
 from koza.common.files import read_bytes
 from koza.errors import KozaError, naming
-from koza.formats.cpp.spec import Interface, read_interface
 from koza.model import Scorer
 from koza.model.arrays import Events, Scores
 from koza.model.description import DOUBLE_TOLERANCE
 from koza.scorers.process import compiler, run, score_with
+from koza.spec.cpp_header import Interface, read_interface
 
 _DRIVER = Path(__file__).with_name("driver.cpp")
 _WHO = "the compiled header"

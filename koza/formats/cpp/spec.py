@@ -1,11 +1,9 @@
-"""These functions choose the namespace of a C++ header, and find it again."""
+"""A header's namespace and its function `score` keep to these rules."""
 
 import re
 import unicodedata
 from pathlib import Path
-from typing import NamedTuple
 
-from koza.common.files import read_bytes
 from koza.errors import KozaError
 
 _KEYWORDS = """
@@ -24,15 +22,10 @@ _TAKEN = """
     log main nan pow raise rand random read remove round score select signal significand sin sqrt
     stat std system tan tanh time unix write y0 y1 yn EOF NAN NULL ROOT TMVA
 """
-_OPENING = re.compile(rb"\bnamespace\s+([\w:]+)\s*\{\s*inline\s+namespace\s+koza_")
-_FOLD_COUNT = re.compile(rb"\bsize_t\s+n_folds\s*=")
-_DOUBLES = re.compile(rb"\bpredict\s*\(\s*const\s+double\b")
 
-
-class Interface(NamedTuple):
-    namespace: str
-    has_folds: bool
-    takes_doubles: bool
+# `score` has a parameter for each column, and compilers nest templates some 900 deep.
+MAX_COLUMNS = 500
+MAX_TERMS = 20_000
 
 
 def namespace_for(path: Path) -> str:
@@ -43,13 +36,3 @@ def namespace_for(path: Path) -> str:
         raise KozaError("the file's name gives the C++ namespace, so it needs a letter or a digit")
     is_free = name not in (_KEYWORDS + _TAKEN).split()
     return name if is_free and not name[0].isdigit() else f"model_{name}"
-
-
-def read_interface(path: Path) -> Interface:
-    """Search the text of a header, which may have been renamed or edited since it was written."""
-    text = read_bytes(path)
-    if not (opening := _OPENING.search(text)):
-        raise KozaError(f"{path}: is not a header that koza wrote: its namespace is not there")
-    return Interface(
-        opening[1].decode(), bool(_FOLD_COUNT.search(text)), bool(_DOUBLES.search(text))
-    )

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from koza.formats.cpp.spec import read_interface
 from koza.model import Model
+from koza.spec.cpp_header import read_interface
 from koza.spec.cpp_text import literals
 
 _LINES = """\
@@ -23,11 +23,13 @@ std::vector<double> score(const std::vector<{number}>& inputs{parameter}) {{
   return scores;
 }}
 """
+_IN_RDATAFRAME = '\n// In RDataFrame: df.Define("score", {namespace}::expression)\n'
 
 
 def usage(model: Model, path: Path) -> str:
-    namespace, has_folds, takes_doubles = read_interface(path)
-    return _LINES.format(
+    namespace, _, has_folds, takes_doubles, takes_columns = read_interface(path)
+    lines = _LINES + _IN_RDATAFRAME * takes_columns
+    return lines.format(
         # An #include knows no escapes.
         header=f"<{path.name}>" if '"' in path.name else f'"{path.name}"',
         names=literals(model.variables),

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import jinja2
 
+from koza.formats.cpp.columns.dataframe import dataframe_expression, dataframe_notes
+from koza.formats.cpp.columns.function import ScoreFunction
 from koza.formats.cpp.functions import definitions
 from koza.formats.cpp.kernel_files import files_for
 from koza.formats.cpp.models import Models
@@ -23,6 +25,7 @@ def write_folds(models: Sequence[Model], path: Path, fold_by: str | None) -> lis
     code = Models()
     folds = [code.add(model, with_known_scores=True) for model in models]
     kernels = code.kernels | ({"branches"} if fold_by else set())
+    score, global_name = ScoreFunction(models, fold_by), f"{namespace}_score_{_DIGEST}"
     text = (
         _environment()
         .get_template("header.h.j2")
@@ -35,14 +38,18 @@ def write_folds(models: Sequence[Model], path: Path, fold_by: str | None) -> lis
             folds=folds,
             fold_by=fold_by,
             code=code,
-            functions=definitions(code.functions),
+            score=score,
+            global_name=global_name,
+            expression=dataframe_expression(global_name, score.columns, score.refusal),
+            functions=definitions(code.functions | score.functions),
             kernels=kernels,
             files=files_for(kernels),
         )
     )
     digest = hashlib.sha256(text.encode()).hexdigest()[:12]
     path.write_bytes(text.replace(_DIGEST, digest).encode())
-    return code.notes if namespace == path.stem else [f"the namespace is {namespace}", *code.notes]
+    notes = [*code.notes, *([score.refusal] if score.refusal else dataframe_notes(score.columns))]
+    return notes if namespace == path.stem else [f"the namespace is {namespace}", *notes]
 
 
 @cache
