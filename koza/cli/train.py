@@ -47,12 +47,16 @@ def train(
         Data, Option(metavar="DATA...", help="In place of DATA; the target is 1 for these.")
     ] = None,
     background_events: Annotated[Data, Option(metavar="DATA...", help="And 0 for these.")] = None,
+    friend: Annotated[
+        Data, Option(metavar="DATA", help="More columns for the same events; one for each input.")
+    ] = None,
     format: Annotated[str | None, Option(help="The format, if not that of the suffix.")] = None,
     learning_curve: Annotated[Path | None, Option(help="Plot to this PNG, PDF or SVG.")] = None,
     **settings: Any,
 ) -> None:
     """Train a stacked autoencoder, or one a fold, and write it in a format that C++ can apply."""
     from koza import formats
+    from koza.data import WithFriends
     from koza.sources.folds import as_folds, fold_paths
     from koza.training import Settings, Trainer
     from koza.training.history import plot_path
@@ -62,7 +66,7 @@ def train(
     curves = [plot_path(learning_curve)] if learning_curve else []
     if learning_curve and n_folds:
         curves = fold_paths(learning_curve, n_folds)
-    events = _events(data, signal_events, background_events, formula)
+    events = WithFriends(_events(data, signal_events, background_events, formula), friend)
     _require_writable([*models, *curves, *filter(None, [settings["checkpoint"]])], events)
     for path in curves:
         refuse_foreign(path)
@@ -109,7 +113,7 @@ def _events(data: Data, signal: Data, background: Data, formula: str) -> Any:
 def _require_writable(outputs: list[Path], data: Any) -> None:
     from koza.data.sources import open_tables
 
-    events = [table.location.path for table in open_tables(data) if table.location]
+    events = [path for table in open_tables(data) for path in table.files]
     for path in outputs:
         refuse_to_overwrite(events, [path])
         if [each.resolve() for each in outputs].count(path.resolve()) > 1:

@@ -25,7 +25,7 @@ from koza.training.stage import Stage
 from koza.version import VERSION
 
 FORMAT = 2
-_BEFORE_FORMAT_2 = {"folds": None, "balance": False}
+_FORMAT_1_RUN = {"folds": None, "balance": False}  # which such a file does not state
 
 
 class Checkpoint:
@@ -74,7 +74,7 @@ class Checkpoint:
                 saved = {}
                 if self.epochs_done:
                     self._format = header["format"]
-                    saved = {**_BEFORE_FORMAT_2, **header["run"]}
+                    saved = {**(_FORMAT_1_RUN if self._format == 1 else {}), **header["run"]}
         except (OSError, BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
             raise KozaError(
                 f"is not a checkpoint of koza, or is damaged ({reason(error)}); name another file"

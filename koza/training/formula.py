@@ -229,5 +229,10 @@ def quoted(name: str) -> str:
     return f"`{name}`" if any(sign in name for sign in (*_SIGNS, "*")) else name
 
 
+def removal(names: Sequence[str]) -> str:
+    """Spell what takes these columns out of a formula."""
+    return " ".join(f"- {quoted(name)}" for name in names)
+
+
 def unquoted(term: str) -> str:
     return term[1:-1] if _QUOTED.fullmatch(term) else term

@@ -36,22 +36,39 @@ def best_epoch(epochs: Sequence[Epoch]) -> int:
 
 @dataclass(frozen=True, repr=False)
 class History:
-    """A history records each epoch of fine-tuning. For a classifier the loss is the log-loss."""
+    """A history records each epoch of training. For a classifier the loss is the log-loss.
+
+    Attributes:
+        epochs: The loss, the held-out loss and the AUC after each epoch of fine-tuning.
+        pretraining: The same for each autoencoder.
+        is_classifier: Whether the losses are log-losses.
+
+    Example:
+        >>> x = np.linspace(-1, 1, 200)
+        >>> events = {"x": x, "y": x > 0}
+        >>> history = koza.train(events, "y ~ x", [4], epochs=5, verbose=False).history
+        >>> history.loss.shape, float(history.auc[history.best_epoch - 1])
+        ((5,), 1.0)
+        >>> history.plot("curve.svg")
+    """
 
     epochs: tuple[Epoch, ...]
-    pretraining: tuple[tuple[Epoch, ...], ...]  # for each autoencoder
+    pretraining: tuple[tuple[Epoch, ...], ...]
     is_classifier: bool
 
     @property
     def loss(self) -> Floats:
+        """Give each epoch's loss without penalties, on a fixed sample of the training events."""
         return np.array([epoch.loss for epoch in self.epochs])
 
     @property
     def held_out_loss(self) -> Floats:
+        """Give each epoch's loss on the held-out events."""
         return np.array([epoch.held_out_loss for epoch in self.epochs])
 
     @property
     def auc(self) -> Floats:
+        """Give each epoch's held-out AUC; of several outputs, the mean of each against the rest."""
         return np.array([epoch.auc for epoch in self.epochs])
 
     @property
@@ -60,7 +77,14 @@ class History:
         return best_epoch(self.epochs)
 
     def plot(self, path: AnyPath) -> None:
-        """Write the learning curves as PNG, PDF or SVG."""
+        """Draw the learning curves.
+
+        Args:
+            path: A PNG, PDF or SVG file.
+
+        Raises:
+            KozaError: matplotlib is missing, or the file exists and koza did not write it.
+        """
         refuse_foreign(path := plot_path(path))
         losses = {"training": self.loss, "held out": self.held_out_loss}
         pretraining = {

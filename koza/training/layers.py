@@ -16,7 +16,16 @@ from koza.training.limits import MAX_WEIGHTS, require_count, require_number
 
 @dataclass(frozen=True)
 class Normal:
-    """This draws initial weights around 0 with this standard deviation."""
+    """This draws a layer's initial weights from a Gaussian around 0.
+
+    Args:
+        sd: The standard deviation.
+
+    Example:
+        >>> from koza.training import Dense, Normal
+        >>> Dense(300, init=Normal(0.05)).init
+        Normal(sd=0.05)
+    """
 
     sd: float
 
@@ -29,7 +38,16 @@ class Normal:
 
 @dataclass(frozen=True)
 class Uniform:
-    """This draws initial weights between `-limit` and `limit`."""
+    """This draws a layer's initial weights evenly between `-limit` and `limit`.
+
+    Args:
+        limit: The largest size of a weight.
+
+    Example:
+        >>> from koza.training import Output, Uniform
+        >>> Output(init=Uniform(0.1)).init
+        Uniform(limit=0.1)
+    """
 
     limit: float
 
@@ -42,15 +60,35 @@ class Uniform:
 
 @dataclass(frozen=True, eq=False)
 class Dense:
-    """A hidden layer computes `activation(weights @ x + bias)`."""
+    """A hidden layer computes `activation(weights @ x + bias)`. It is not pretrained.
+
+    Args:
+        units: The layer's width.
+        activation: `tanh`, `sigmoid`, `relu`, `leaky_relu` or `linear`.
+        inputs: The width of the layer below, which is checked if it is given.
+        init: `Normal`, `Uniform` or an array (units, inputs); else He's or Glorot's rule.
+        l2: The loss gains `l2 / 2` times the sum of the layer's squared weights.
+        dropout: The share of its outputs that each event loses in fine-tuning.
+
+    Raises:
+        KozaError: A number is out of range, or the activation is unknown.
+
+    Example:
+        >>> from koza.training import Dense
+        >>> x = np.linspace(-1, 1, 200)
+        >>> events = {"x": x, "y": x > 0}
+        >>> layers = [Dense(8, "relu", dropout=0.1)]
+        >>> koza.train(events, "y ~ x", layers, epochs=3, verbose=False).layers[0].n_outputs
+        8
+    """
 
     units: int
     activation: str = "tanh"
     _: KW_ONLY
-    inputs: int | None = None  # if given, it is checked against the layer below
-    init: Normal | Uniform | ArrayLike | None = None  # an array is (units, inputs)
-    l2: float = 0.0  # adds l2 / 2 times the sum of the squared weights to the loss
-    dropout: float = 0.0  # the share of its outputs that each event loses in fine-tuning
+    inputs: int | None = None
+    init: Normal | Uniform | ArrayLike | None = None
+    l2: float = 0.0
+    dropout: float = 0.0
 
     def __post_init__(self) -> None:
         require_count("units", self.units)
@@ -82,10 +120,25 @@ class Dense:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Autoencoder(Dense):
-    """This hidden layer first learns, with a decoder of its own, to reproduce its inputs."""
+    """This hidden layer first learns, with a decoder of its own, to reproduce its inputs.
 
-    decoder: str = "linear"  # the decoder's activation
-    noise: float = 0.0  # the standard deviation of what is added to the inputs that it encodes
+    It takes the arguments of `Dense`, and two more.
+
+    Args:
+        decoder: The decoder's activation.
+        noise: The standard deviation of the Gaussian noise on its inputs in pretraining.
+
+    Example:
+        >>> from koza.training import Autoencoder
+        >>> x = np.linspace(-1, 1, 200)
+        >>> events = {"x": x, "y": x > 0}
+        >>> layers = [Autoencoder(4, "sigmoid", noise=0.02), Autoencoder(2)]
+        >>> len(koza.train(events, "y ~ x", layers, epochs=3, verbose=False).history.pretraining)
+        2
+    """
+
+    decoder: str = "linear"
+    noise: float = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -99,9 +152,24 @@ class Autoencoder(Dense):
 
 @dataclass(frozen=True, eq=False)
 class Output:
-    """This optional last layer takes settings of its own. The targets decide its activation."""
+    """This optional last layer takes settings of its own. The targets decide its activation.
 
-    units: int | None = None  # if given, it is checked against the targets
+    Args:
+        units: The number of outputs, which is checked against the targets if it is given.
+        inputs: The width of the layer below, which is checked if it is given.
+        init: `Normal`, `Uniform` or an array (units, inputs); else Glorot's rule.
+        l2: The loss gains `l2 / 2` times the sum of the layer's squared weights.
+
+    Example:
+        >>> from koza.training import Output
+        >>> x = np.linspace(-1, 1, 200)
+        >>> events = {"x": x, "y": x > 0}
+        >>> logistic = koza.train(events, "y ~ x", [Output(l2=0.01)], epochs=9, verbose=False)
+        >>> len(logistic.layers)
+        1
+    """
+
+    units: int | None = None
     _: KW_ONLY
     inputs: int | None = None
     init: Normal | Uniform | ArrayLike | None = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from koza.errors import KozaError, listing
 from koza.model import ScoreKind, Variable
-from koza.training.formula import quoted
+from koza.training.formula import removal
 from koza.training.functions import Array
 from koza.training.reading import RawEvents
 from koza.training.targets import Targets
@@ -48,7 +48,7 @@ def refuse_leaks(raw: RawEvents, targets: Targets) -> None:
         patterns = " and ".join(dict.fromkeys(raw.columns.matched[name] for name in leaks))
         raise KozaError(
             f"{patterns} brings in {found}. Add to the formula: "
-            f"{' '.join(f'- {quoted(name)}' for name in leaks)} (or + for an input that is meant)"
+            f"{removal(leaks)} (or + for an input that is meant)"
         )
 
 

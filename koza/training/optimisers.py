@@ -50,8 +50,8 @@ class _Minibatch(Optimiser):
 
     learning_rate: float
     _: KW_ONLY
-    learning_rate_decay: float = 0.0  # the share by which the rate falls after each epoch
-    weight_decay: float = 0.0  # pulls each weight w, but no bias, by rate * weight_decay * w
+    learning_rate_decay: float = 0.0
+    weight_decay: float = 0.0
 
     def __post_init__(self) -> None:
         require_number("learning_rate", self.learning_rate, positive=True)
@@ -91,15 +91,35 @@ class _Minibatch(Optimiser):
 
 @dataclass(frozen=True)
 class SGD(_Minibatch):
-    """A step is `v = momentum v + rate (gradient + weight_decay w)`, then `w -= v`."""
+    """A step is `v = momentum v + rate (gradient + weight_decay w)`, then `w -= v`.
+
+    Args:
+        learning_rate: The rate in the first epoch.
+        learning_rate_decay: The share by which the rate falls after each epoch.
+        weight_decay: Each step pulls a weight w, but no bias, by `rate * weight_decay * w`.
+        momentum: The momentum in the first epoch.
+        final_momentum: Where a straight ramp from `momentum` ends, if there is to be one.
+        ramp_epochs: The length of that ramp.
+
+    Raises:
+        KozaError: A number is out of range.
+
+    Example:
+        >>> x = np.linspace(-1, 1, 200)
+        >>> events = {"x": x, "y": x > 0}
+        >>> optimiser = koza.training.SGD(0.05, momentum=0.5, final_momentum=0.9)
+        >>> network = koza.train(events, "y ~ x", [4], optimiser=optimiser, epochs=5, verbose=False)
+        >>> network.predict_map({"x": 0.8})["y"] > 0.9
+        True
+    """
 
     n_moments = 1
 
     learning_rate: float = 0.05
     _: KW_ONLY
     momentum: float = 0.9
-    final_momentum: float | None = None  # where a straight ramp from `momentum` ends
-    ramp_epochs: int = 10  # and after how many epochs
+    final_momentum: float | None = None
+    ramp_epochs: int = 10
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -128,7 +148,27 @@ class SGD(_Minibatch):
 
 @dataclass(frozen=True)
 class Adam(_Minibatch):
-    """This is Kingma and Ba's method. Its weight decay bypasses the moments, as in AdamW."""
+    """This is Kingma and Ba's method. Its weight decay bypasses the moments, as in AdamW.
+
+    Args:
+        learning_rate: The rate in the first epoch.
+        learning_rate_decay: The share by which the rate falls after each epoch.
+        weight_decay: Each step pulls a weight w, but no bias, by `rate * weight_decay * w`.
+        beta1: The decay of the gradient's running mean.
+        beta2: The decay of its square's running mean.
+        epsilon: What is added to the root of the latter.
+
+    Raises:
+        KozaError: A number is out of range.
+
+    Example:
+        >>> x = np.linspace(-1, 1, 200)
+        >>> events = {"x": x, "y": x > 0}
+        >>> optimiser = koza.training.Adam(0.02, learning_rate_decay=0.05)
+        >>> network = koza.train(events, "y ~ x", [4], optimiser=optimiser, epochs=5, verbose=False)
+        >>> network.predict_map({"x": 0.8})["y"] > 0.9
+        True
+    """
 
     n_moments = 2
 
@@ -175,11 +215,26 @@ class Adam(_Minibatch):
 
 @dataclass(frozen=True)
 class LBFGS(Optimiser):
-    """SciPy's L-BFGS runs in double on all training events, and starts afresh at each epoch."""
+    """SciPy's L-BFGS runs in double on all training events, and starts afresh at each epoch.
+
+    Args:
+        iterations: The most iterations in an epoch.
+
+    Raises:
+        KozaError: A number is out of range.
+
+    Example:
+        >>> x = np.linspace(-1, 1, 200)
+        >>> events = {"x": x, "y": x > 0}
+        >>> optimiser = koza.training.LBFGS(10)
+        >>> network = koza.train(events, "y ~ x", [4], optimiser=optimiser, epochs=5, verbose=False)
+        >>> network.predict_map({"x": 0.8})["y"] > 0.9
+        True
+    """
 
     n_moments = 0
 
-    iterations: int = 20  # in each epoch
+    iterations: int = 20
 
     def __post_init__(self) -> None:
         require_count("iterations", self.iterations)

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 import yaml
@@ -47,6 +49,35 @@ def test_signal_and_background_events(koza_command):
     assert auc(network, EVENTS) > 0.7
 
 
+def test_folds_with_a_selection_and_a_friend(koza_command, tmp_path):
+    write_events("numbers.parquet", {"event": np.arange(600) // 3})
+    options = "--friend numbers.parquet --folds 2 --fold-by event --balance --selection n>0"
+    command = "train", "events.root", "--formula", "y ~ x*", *QUICK, *options.split()
+    ending = koza_command(*command, "-o", "net.yaml", "--learning-curve", "curve.svg")
+    assert ending.status == 0, ending.err
+    events = {**EVENTS, "event": np.arange(600) // 3}
+    settings = {"folds": 2, "fold_by": "event", "balance": True, "selection": "n>0"}
+    expected = koza.train(events, "y ~ x*", [6, 3], epochs=5, **settings)
+    found = koza.load(["net_fold0.yaml", "net_fold1.yaml"], fold_by="event")
+    assert_same_scores(found.predict(events), expected.predict(events), 1e-12)
+    assert sorted(tmp_path.glob("curve*")) == [tmp_path / f"curve_fold{i}.svg" for i in (0, 1)]
+
+
+def test_a_folds_foreign_file_is_found_before_training(koza_command, monkeypatch, tmp_path):
+    monkeypatch.delattr(Trainer, "run")
+    (tmp_path / "net_fold1.yaml").write_text("mine")
+    options = "--formula y~x* --folds 2 --fold-by n -o net.yaml"
+    ending = koza_command("train", "events.root", *QUICK, *options.split())
+    assert "net_fold1.yaml: exists, and does not say that koza wrote it" in ending.err
+
+
+def test_a_plot_without_matplotlib_is_refused_before_training(koza_command, monkeypatch):
+    monkeypatch.delattr(Trainer, "run")
+    monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
+    options = "--formula y~* -o net.yaml --learning-curve curve.png"
+    assert ".[report]" in koza_command("train", "events.root", *QUICK, *options.split()).err
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -57,6 +88,7 @@ def test_signal_and_background_events(koza_command):
         ("-o net.yaml --checkpoint nowhere/run.npz", "run.npz: cannot be written"),
         ("-o net.yaml --learning-curve nowhere/curve.png", "curve.png: cannot be written"),
         ("-o net.yaml --learning-curve curve.txt", "ends in '.png'"),
+        ("-o net.yaml --folds 2 --fold-by n --checkpoint net_fold1.yaml", "two purposes"),
         ("-o net.yaml --layers 6-3", "--layers takes widths"),
         ("-o net.yaml --momentum 0.5", "Adam has no momentum"),
         ("-o net.yaml --signal-events events.root", "give either DATA, or both"),

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from koza import KozaError
-from koza.training import LBFGS, SGD, Adam, Dense
+from koza.training import LBFGS, SGD, Adam, Dense, cores
 from koza.training.stage import Stage
 from tests.training.toys import labelled, train, weights_of
 
@@ -51,6 +51,8 @@ def test_an_interrupted_run_resumes_to_the_same_bits(optimiser, formula, tmp_pat
         ({"layers": [6, Dense(3)]}, "layer 2 was 'Autoencoder' and is now 'Dense'"),
         ({"optimiser": Adam(0.1)}, "optimiser.learning_rate was 0.005 and is now 0.1"),
         ({"signal": 0}, "classes was"),
+        ({"balance": True}, "balance was False"),
+        ({"selection": "x0 > -1"}, "checksum of the events"),
         ({"seed": 1}, "seed was 0"),
         ({"epochs": 9}, "epochs was 8"),
         ({"noise": 0.3}, "layer 1.noise"),
@@ -112,3 +114,27 @@ def test_format_1_still_resumes(tmp_path):
     assert np.array_equal(history.epochs[:3], saved)
     assert len(history.epochs) == 8
     assert history.loss[3] < history.loss[2]
+
+
+def test_format_1_keeps_its_arithmetic_and_its_settings(tmp_path, monkeypatch):
+    events, settings = first_format_run()
+    first, second = (
+        shutil.copy(Path(__file__).with_name("checkpoint_format_1.npz"), tmp_path / name)
+        for name in "ab"
+    )
+    with pytest.raises(KozaError, match="balance was False and is now True"):
+        train(events, checkpoint=first, balance=True, **settings)
+    expected = weights_of(train(events, checkpoint=first, **settings))
+    unbroken = weights_of(train(events, **settings))
+    np.testing.assert_allclose(expected, unbroken, atol=1e-4)  # the file is another processor's
+
+    monkeypatch.setattr(cores, "_LEAST_COMPILED", 0)
+    assert not np.array_equal(weights_of(train(events, **settings)), unbroken)
+    interrupted(1, second, events, **settings)
+    assert np.array_equal(weights_of(train(events, checkpoint=second, **settings)), expected)
+
+
+def test_a_compiled_run_resumes_to_the_same_bits(tmp_path, monkeypatch):
+    monkeypatch.setattr(cores, "_LEAST_COMPILED", 0)
+    interrupted(4, path := tmp_path / "run.npz", EVENTS)
+    assert np.array_equal(weights_of(train(EVENTS, checkpoint=path)), weights_of(train(EVENTS)))

@@ -4,13 +4,13 @@ import pytest
 import koza
 from koza.training import Trainer
 from tests.support import assert_same_scores
-from tests.training.toys import auc, labelled, train, with_undefined
+from tests.training.toys import auc, labelled, sample_of, train, with_undefined
 
 
 def test_the_scaling_is_that_of_the_training_events_alone():
     events = labelled()
     trainer = Trainer(events, "y ~ *", [3], held_out=0.5, scaling={"x1": "minmax"})
-    network, chosen = trainer.network(), trainer._only_run._sample.training
+    network, chosen = trainer.network(), sample_of(trainer).training
     x0, x1 = (events[name][chosen].astype(float) for name in ("x0", "x1"))
     assert len(chosen) == 300
     np.testing.assert_allclose(network.shift[:2], [x0.mean(), x1.min()])
@@ -63,7 +63,7 @@ def both_sided():
 def test_the_network_gives_the_loss_that_training_saw():
     events = both_sided()
     trainer = Trainer(events, "y ~ *", [5], epochs=5, verbose=False)
-    network, held_out = trainer.run(), trainer._only_run._sample.held_out
+    network, held_out = trainer.run(), sample_of(trainer).held_out
     p, y = network.predict(events)[held_out, 0], events["y"][held_out]
     history = network.history
     assert history.held_out_loss.min() == pytest.approx(-np.log(np.where(y, p, 1 - p)).mean(), 1e-6)

@@ -1,5 +1,6 @@
 """Events and calls that the tests of training share."""
 
+import awkward as ak
 import numpy as np
 
 import koza
@@ -18,6 +19,27 @@ def with_undefined(count=1500, marker=-999.0, seed=0):
     y = random.integers(2, size=count)
     eta = np.where(random.random(count) < 0.5, marker, random.normal(0, 0.1 + 0.5 * y))
     return {"eta": eta, "pt": 20 + random.exponential(30, count), "y": y}
+
+
+def jets(count=400, seed=0):
+    """Events like NanoAOD's, of which some have no jets. The mass tells a b jet."""
+    random = np.random.default_rng(seed)
+    counts = random.poisson(3, count)
+    is_b = random.random(counts.sum()) < 0.2
+    lists = {
+        "Jet_pt": (20 + random.exponential(40, len(is_b))).astype(np.float32),
+        "Jet_mass": random.normal(5 + 2 * is_b).astype(np.float32),
+        "Jet_flavour": (5 * is_b).astype(np.int32),
+    }
+    return {
+        "event": 1000 + np.arange(count),
+        "met": random.exponential(30, count),
+        **{name: ak.unflatten(values, counts) for name, values in lists.items()},
+    }
+
+
+def sample_of(trainer, fold=None):
+    return (trainer._only_run or trainer._new_run(fold)).stages[-1].objective.sample
 
 
 def train(events, formula="y ~ *", layers=(6, 3), **settings):
