@@ -40,14 +40,14 @@ def to_awkward(column: Column) -> Any:
 
 def lazily(function: Callable[[dict[str, Any]], Any], columns: Mapping[str, Any]) -> Any:
     """Apply a function to each partition of dask-awkward's columns, once that is computed."""
-    import dask_awkward as dak
+    from dask_awkward.lib.core import map_partitions, to_meta
 
     if eager := [name for name, values in columns.items() if not is_lazy(values)]:
         raise KozaError(f"some columns are lazy, but {listing(eager)} not; make them all alike")
     task = partial(_on_partition, function, tuple(columns))
     # Dask would bury an error about the columns, so the first call is made here.
-    meta = task(*(dak.core.to_meta([each])[0] for each in columns.values()))
-    return dak.map_partitions(task, *columns.values(), label="koza", meta=meta)
+    meta = task(*to_meta(list(columns.values())))
+    return map_partitions(task, *columns.values(), label="koza", meta=meta)
 
 
 def _on_partition(

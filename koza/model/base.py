@@ -29,7 +29,7 @@ from koza.model.jagged import Jagged
 from koza.model.missing import Missing
 from koza.model.operators import Node, apply
 from koza.model.traversal import evaluate, ordered
-from koza.model.variable_labels import names_to_read
+from koza.model.variable_labels import is_computable, names_to_read
 
 _VALUES_PER_BLOCK = 1 << 16  # keeps a block's values in the processor's cache
 _VALUES_PER_TREE_BLOCK = 1 << 21  # trees need many events to share among threads
@@ -38,7 +38,17 @@ _NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")  # surrogates are bytes that could 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Model(ABC):
-    """A model is immutable; `dataclasses.replace` makes a changed copy and checks it again."""
+    """A model scores events. `koza.load` makes one of a trained object or of a file.
+
+    It is immutable; `dataclasses.replace` makes a changed copy and checks it again.
+
+    Example:
+        >>> from sklearn.tree import DecisionTreeRegressor
+        >>> tree = DecisionTreeRegressor().fit([[20, 0], [60, 0]], [0.25, 0.75])
+        >>> model = koza.load(tree, variables=["pt", "eta"])
+        >>> model.variables, model.outputs
+        (['pt', 'eta'], ['score'])
+    """
 
     score: ScoreKind
     origin: Origin
@@ -102,8 +112,19 @@ class Model(ABC):
     def variables_in(self, available: Collection[str]) -> list[str]:
         """List what to read for each input from a table that has these columns.
 
-        That is the variable itself, unless only its label in TMVA is there, or the table is TMVA's
-        own `TestTree` or `TrainTree`, in which all variables are computed already.
+        Args:
+            available: The names of the table's columns.
+
+        Returns:
+            Each variable itself, unless only its label in TMVA is there, or the table is TMVA's own
+            `TestTree` or `TrainTree`, in which all variables are computed already.
+
+        Example:
+            >>> from sklearn.tree import DecisionTreeRegressor
+            >>> tree = DecisionTreeRegressor().fit([[20], [60]], [0.25, 0.75])
+            >>> model = koza.load(tree, variables=["log(pt)"])
+            >>> model.variables_in(["pt"]), model.variables_in(["classID", "log_pt_"])
+            (['log(pt)'], ['log_pt_'])
         """
         return names_to_read(self.inputs, available)
 
@@ -124,12 +145,26 @@ class Model(ABC):
         names = {name for name, _ in self.input_shapes}
         if not (names and isinstance(X, Mapping) and names <= X.keys()):
             return False
-        # A column of lists may be called like the input that it fills.
-        is_by_column = any(isinstance(X[name], Jagged) or _has_lists(X[name]) for name in names)
-        return not (self.inputs and (is_by_column or set(self.variables) <= X.keys()))
+        if self.inputs and any(_has_lists(X[name]) for name in names):
+            # A column of lists may be called like the input that it fills.
+            return not all(is_computable(name, X.keys()) for name in self.variables)
+        return not (self.inputs and set(self.variables) <= X.keys())
 
     def as_events(self, X: Any) -> Events:
-        """Make the matrix that the source would compute on, in float32 unless double matters."""
+        """Make the matrix that the source would compute on.
+
+        Args:
+            X: Events as for `predict`, but not lazy ones.
+
+        Returns:
+            A row for each event or object, in float32 unless double matters.
+
+        Example:
+            >>> from sklearn.tree import DecisionTreeRegressor
+            >>> tree = DecisionTreeRegressor().fit([[20, 0], [60, 0]], [0.25, 0.75])
+            >>> koza.load(tree, variables=["pt/1000", "eta"]).as_events({"pt": 8e4, "eta": 0.5})
+            array([[80. ,  0.5]], dtype=float32)
+        """
         return self.as_rows(X).matrix
 
     def as_rows(self, X: Any) -> Rows:
@@ -214,13 +249,14 @@ class Model(ABC):
             >>> koza.load(tree, variables=["pt", "eta"]).predict_map({"pt": 80, "eta": 0.5})
             {'score': 0.75}
         """
-        if not self.inputs or (available := column_names(values := by_name(values))) is None:
+        if not self.inputs or (available := column_names(named := by_name(values))) is None:
             raise KozaError("scoring by name needs a model with variables, and named values")
         scores = self.predict(values)
         if isinstance(scores, np.ndarray) and len(scores) == 1 and not self.takes_tensors(values):
-            columns = needed_columns(values, self.variables_in(available), self.expression_rules)
-            if any(map(is_number, columns.values())):
-                return dict(zip(self.outputs, scores[0].tolist(), strict=True))
+            for name in self.variables_in(available):
+                columns = needed_columns(named, [name], self.expression_rules)
+                if any(map(is_number, columns.values())):
+                    return dict(zip(self.outputs, scores[0].tolist(), strict=True))
         return {name: scores[..., index] for index, name in enumerate(self.outputs)}
 
     def _predict_lazily(self, X: Any) -> Any:
@@ -256,7 +292,8 @@ class Model(ABC):
 
 
 def _has_lists(values: Any) -> bool:
-    return is_awkward(values) and not values.layout.purelist_isregular
+    is_ragged = is_awkward(values) and not values.layout.purelist_isregular
+    return is_ragged or isinstance(values, Jagged)
 
 
 def _check_names(kind: str, names: Sequence[str], expected: int, counted: str) -> None:

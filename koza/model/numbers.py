@@ -13,7 +13,10 @@ from koza.model.jagged import Column, Jagged
 def as_column(values: Any) -> Column:
     """Give a number or a list for each event. Further axes are lists of a fixed size."""
     if is_awkward(values) and values.ndim > 1:
-        values = from_awkward(values)
+        try:
+            values = from_awkward(values)
+        except (TypeError, ValueError) as error:
+            raise KozaError(f"events must be plain numbers, not {values.type.content}") from error
     if isinstance(values, Jagged):
         return Jagged(values.offsets, as_column(values.values))
     array = as_numbers(values)

@@ -16,25 +16,22 @@ class Fields(Mapping[str, Any]):
         self._table = table
         self._paths: dict[str, tuple[str, ...]] = {}
         self._counted: dict[str, str] = {}
-        for name in table if isinstance(table, Mapping) else table.fields:
-            layout = _layout_of(table, name)
+        for name, layout in _columns(table).items():
             for path in _leaves(layout, (name,)):
                 if len(path) == 1:
                     self._paths[name] = path
                     continue
                 self._paths.setdefault(".".join(path), path)
                 self._paths.setdefault("_".join(path), path)
-            if layout is not None and layout.fields and layout.purelist_depth > 1:
+            if _fields(layout) and layout.purelist_depth > 1:
                 self._counted[f"n{name}"] = name
 
     @staticmethod
     def are_needed(table: Any) -> bool:
         """Tell whether a table is one Awkward record, or has records among its columns."""
-        if is_awkward(table):
-            return bool(table.fields) and (
-                _is_record(table) or any(_layout_of(table, name).fields for name in table.fields)
-            )
-        return type(table) is dict and any(is_awkward(v) and v.fields for v in table.values())
+        if not (isinstance(table, dict) or is_awkward(table)):
+            return False
+        return _is_record(table) or any(map(_fields, _columns(table).values()))
 
     def __getitem__(self, name: str) -> Any:
         import awkward as ak
@@ -60,20 +57,21 @@ def _is_record(table: Any) -> bool:
     return is_awkward(table) and hasattr(table.layout, "at")
 
 
-def _layout_of(table: Any, name: str) -> Any:
-    if not is_awkward(table):
-        return table[name].layout if is_awkward(table[name]) else None
-    layout = table.layout.array if _is_record(table) else table.layout
-    while not layout.is_record and hasattr(layout, "content"):
-        layout = layout.content
-    return layout.contents[layout.fields.index(name)] if layout.is_record else layout[name]
+def _columns(table: Any) -> dict[str, Any]:
+    """Give the layout of each column, or None for one that is no Awkward array."""
+    if is_awkward(table):
+        return _fields(table.layout.array if _is_record(table) else table.layout)
+    return {name: each.layout if is_awkward(each) else None for name, each in table.items()}
+
+
+def _fields(layout: Any) -> dict[str, Any]:
+    while layout is not None and not layout.is_record:
+        layout = None if layout.is_union else getattr(layout, "content", None)
+    return {} if layout is None else dict(zip(layout.fields, layout.contents, strict=True))
 
 
 def _leaves(layout: Any, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    while layout is not None and not layout.is_record and hasattr(layout, "content"):
-        layout = layout.content
-    if layout is None or not layout.is_record:
+    if not (fields := _fields(layout)):
         yield path
-        return
-    for name, content in zip(layout.fields, layout.contents, strict=True):
+    for name, content in fields.items():
         yield from _leaves(content, (*path, name))

@@ -25,11 +25,13 @@ def names_to_read(inputs: Sequence[Variable], available: Collection[str]) -> lis
         own if own in available and counts[own] == 1 else name
         for own, name in zip(stored, names, strict=True)
     ]
-    is_computable = [_is_computable(name, available) for name in names]
+    are_computable = [is_computable(name, available) for name in names]
     # In such a table, `pt := log(pt)` must not take the logarithm again.
-    if (is_from_tmva or not all(is_computable)) and all(own in available for own in stored):
+    if (is_from_tmva or not all(are_computable)) and all(own in available for own in stored):
         return stored
-    return [name if ok else own for name, own, ok in zip(names, stored, is_computable, strict=True)]
+    return [
+        name if ok else own for name, own, ok in zip(names, stored, are_computable, strict=True)
+    ]
 
 
 def _branch_name(label: str) -> str:
@@ -37,7 +39,7 @@ def _branch_name(label: str) -> str:
     return re.sub(r"::|[][$&|!%^()'<>?= */+-]", lambda s: _SPELLED_OUT.get(s[0], "_"), label)
 
 
-def _is_computable(name: str, available: Collection[str]) -> bool:
+def is_computable(name: str, available: Collection[str]) -> bool:
     """Letter case counts here, since `MET := met/1000` may differ from its column in no more."""
     try:
         return name in available or all(

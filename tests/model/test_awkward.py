@@ -103,6 +103,7 @@ def test_folds_go_by_the_event_of_each_object():
         ({"Jet_eta": JETS.eta[:, :, None]}, "'Jet_eta' has a list for each object"),
         ({"MET_pt": MET[1:]}, "has 59 events"),
         ({"Jet_eta": ak.Array([["b"]] * 60)}, "plain numbers"),
+        ({"Jet_eta": ak.Array([[1, "b"]] * 60)}, "plain numbers"),
     ],
 )
 def test_refusals(changes, message):
@@ -123,8 +124,7 @@ def nano(tmp_path_factory):
 
 
 def computed(lazy):
-    """dask-awkward 2025.3 cannot optimise for a later Dask, not even `events.MET.pt`."""
-    return lazy.compute(scheduler="sync", optimize_graph=False)
+    return lazy.compute(scheduler="sync")
 
 
 def test_a_lazy_array_reads_only_what_the_model_needs(nano):
@@ -153,7 +153,7 @@ def test_nanoevents(nano, mode):
     jets = events.Jet[events.Jet.eta > 2]
     by_field = koza.load(SOURCE, variables=["log(pt)", "eta", "met", "n"])
     jets["met"], jets["n"] = events.MET.pt, ak.num(events.Jet)
-    whole, chosen = MODEL.predict(events)[..., 0], by_field.predict(jets)[..., 0]
+    whole, chosen = MODEL.predict_map(events)["score"], by_field.predict(jets)[..., 0]
     if mode == "dask":
         import dask_awkward as dak
 

@@ -140,6 +140,7 @@ def test_lists_mean_what_they_mean_to_root(tmp_path):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
+        ("pt[0] * -(1 < 2)", [-10, NAN, -40]),
         ("pt[2]", [30, NAN, NAN]),
         ("log(pt[2]) > 0", [1, NAN, NAN]),
         ("met/pt[99999999999999999999]", [NAN] * 3),
@@ -197,6 +198,8 @@ def test_a_column_that_is_called_like_an_element_comes_first():
         ("pt[0][0]", "'pt' has one list an event"),
         ("hits[][link]", "cannot follow"),
         ("pt[hits]", "cannot be indices"),
+        ("pt[pt > 20]", "a condition in square brackets"),
+        ("pt[isnan(pt)]", "a condition in square brackets"),
         ("pt[-1]", "does not count from the end"),
         ("pt[0", "expected '\\]'"),
         ("Alt$(pt,0)", "only among single numbers"),

@@ -32,6 +32,7 @@ class Expression:
 
     Example:
         >>> import awkward as ak
+        >>> from koza.data import Expression
         >>> events = {"Jet_pt": ak.Array([[50.0, 20.0], [], [35.0]])}
         >>> Expression("Sum$(Jet_pt > 30)").evaluate(events)
         array([1., 0., 1.])

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from koza.errors import KozaError, suggestion
 from koza.model.expression.operations import ReductionKind
+from koza.model.expression.parser import CONDITION_AS_INDEX
 from koza.model.expression.walking import Rules
 from koza.model.functions import FUNCTIONS
 from koza.model.jagged import Column, Jagged, require_same_lengths
@@ -50,9 +51,11 @@ class ArrayBackend:
 
     def element(self, array: Any, indices: Sequence[Any]) -> tuple[Any, Any]:
         if _depth(array) < len(indices):
-            name = next((n for n, each in self._read.items() if each is array), "what is indexed")
+            name = next((repr(n) for n, each in self._read.items() if each is array), "the array")
             held = ("one number", "one list", "lists of lists")[min(_depth(array), 2)]
-            raise KozaError(f"{name!r} has {held} an event, so there is an index too many")
+            raise KozaError(f"{name} has {held} an event, so there is an index too many")
+        if any(isinstance(each, Jagged) and each.dtype == bool for each in indices):
+            raise KozaError(CONDITION_AS_INDEX)
         return _element(array, indices)
 
     def reduce(self, kind: ReductionKind, values: Any, is_taken: Any) -> Any:
@@ -124,7 +127,7 @@ def _call_as_root(function: str, *operands: Any) -> Any:
 
 def _call_as_numpy(function: str, *operands: Any) -> Any:
     columns = [each for each in operands if isinstance(each, np.ndarray)]
-    if columns and function not in _ON_FLAGS and all(each.dtype == bool for each in columns):
+    if function not in _ON_FLAGS and all(each.dtype == bool for each in columns):
         operands = tuple(each * 1 for each in operands)  # numpy's True + True is True
     if function == "where":  # numpy would make 255 of -1 beside a column of bytes
         choice, a, b = operands
@@ -163,7 +166,7 @@ def _element(array: Any, indices: Sequence[Any]) -> tuple[Any, Any]:
     if all(each is None for each in indices):
         return array, True
     index, *later = indices
-    if index is not None and not isinstance(index, Jagged):
+    if index is not None and not isinstance(index, _Named):
         return _picked(array.values, array.offsets[:-1], array.counts, index, later)
     lists = array if index is None else index
     later = [_spread(each, lists) for each in later]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from koza.errors import KozaError, suggestion
 from koza.model.expression.operations import (
+    AND,
     BINARY_LEVELS,
     CHOOSE,
     COMPARISONS,
@@ -16,6 +17,7 @@ from koza.model.expression.operations import (
     FUNCTIONS,
     NEGATE,
     NOT,
+    OR,
     POWER,
     SHIFTS,
     Operation,
@@ -50,6 +52,11 @@ _TOKEN = re.compile(
 )
 _COMPARING = BINARY_LEVELS.index(COMPARISONS)
 _MAX_INDEX = 2**31 - 1
+
+CONDITION_AS_INDEX = (
+    "a condition in square brackets picks objects in Python and RDataFrame, but is 0 or 1 in "
+    "TTree::Draw; write Sum$(a*(b>0)) or MaxIf$(a,b>0)"
+)
 
 
 class _Token(NamedTuple):
@@ -179,6 +186,8 @@ class _Parser:
         if text == "-" and self._ahead[-2].kind == "number" and self._ahead[-3].text == "]":
             raise self._error("ROOT does not count from the end; write a[Length$(a)-1]")
         self._choice()
+        if self._postfix[-1] in (*COMPARISONS.values(), AND, OR, NOT):
+            raise self._error(CONDITION_AS_INDEX)
         return ...
 
     def _operand(self) -> None:

@@ -69,3 +69,5 @@ def test_a_column_for_each_element_will_do_and_one_may_be_called_like_the_input(
     names = [f"{name}[{index}]" for index in range(3) for name in ("tracks", "n hits")]
     for events in (dict(zip(names, expected.T, strict=True)), {"tracks": PT, "n hits": HITS}):
         np.testing.assert_array_equal(model.predict(events), expected * 2)
+    tensor = ak.Array(expected.reshape(100, 3, 2).tolist())
+    np.testing.assert_array_equal(model.predict({"tracks": tensor}), expected * 2)
