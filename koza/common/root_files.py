@@ -23,14 +23,28 @@ class _Stream(io.FileIO):
 
 @contextmanager
 def opened(path: Path) -> Iterator[Any]:
+    with refusing_damage(), open_local(path) as file:
+        yield file
+
+
+def open_local(path: Path, **options: Any) -> Any:
+    """Open a file with uproot, which takes `options`. The caller closes it."""
     import uproot  # slow to import
 
     # Given a name, uproot would look in it for a protocol and an object.
     with reading(path):
         stream = _Stream(path)
     try:
-        with stream, uproot.open(stream, array_cache=None) as file:
-            yield file
+        return uproot.open(stream, array_cache=None, **options)
+    except BaseException:
+        stream.close()
+        raise
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    try:
+        yield
     except (KozaError, MemoryError):
         raise
     except Exception as error:  # what damage raises depends on the byte that it hits

@@ -32,7 +32,8 @@ def test_types_that_koza_does_not_write(tmp_path, statistics):
     }
     path = saved(tmp_path, columns, write_statistics=statistics)
     types = dict.fromkeys(["price", "n", "id"], np.float64) | {"day": object, "kind": object}
-    assert column_types(path) == {"jets": None, "vertex": None, "half": np.float32, **types}
+    types |= {"jets": None, "vertex.x": np.int64, "vertex.y": None, "half": np.float32}
+    assert column_types(path) == types
     found = read_events(path, ["price", "day", "kind", "n"], text=["day", "kind"])
     np.testing.assert_equal(
         found, {"price": [1.15] * 2, "day": ["2024-01-02"] * 2, "kind": ["s", ""], "n": [0, np.nan]}

@@ -128,8 +128,9 @@ def test_tables_of_other_libraries(make):
     }
     for name, values in read_events(table, list(expected), text=["kind"]).items():
         np.testing.assert_array_equal(values, expected[name], strict=True)
-    for name, message in {"jets": "jagged", "met": "nested", "lost": "too large"}.items():
-        with pytest.raises(KozaError, match=f"'{name}' .*{message}"):
+    assert as_lists(table, ["jets", "met.x"]) == {"jets": [[1], []], "met.x": [1, 2]}
+    for name, message in {"met": "did you mean 'met.x'", "lost": "too large"}.items():
+        with pytest.raises(KozaError, match=f"'{name}'.*{message}"):
             read_events(table, [name])
 
 
@@ -139,15 +140,13 @@ def test_awkward_events_that_are_cut_or_masked():
     np.testing.assert_equal(read_events(events.mask[events.n != 2])["n"], [1, np.nan, 3])
 
 
-@pytest.mark.parametrize("column", [[[1], [1, 2]], np.ones((2, 3)), pd.Series([[1], [1, 2]])])
-def test_a_jagged_column_is_refused_only_when_it_is_read(column):
+@pytest.mark.parametrize("column", [[["a"], ["a", "b"]], [1, [2]], np.ones(2, complex)])
+def test_an_unreadable_column_is_refused_only_when_it_is_read(column):
     table = {"jets_pt": column, "jet1_pt": [1, 2]}
     assert column_types(table)["jets_pt"] is None
     assert as_lists(table, ["jet1_pt"]) == {"jet1_pt": [1, 2]}
-    with pytest.raises(KozaError, match=r"'jets_pt' is jagged.*did you mean 'jet1_pt'"):
+    with pytest.raises(KozaError, match=r"'jets_pt' holds neither.*did you mean 'jet1_pt'"):
         read_events(table)
-    with pytest.raises(KozaError, match="element of the jagged column 'jets_pt'"):
-        read_events(table, ["jets_pt[0]"])
 
 
 @pytest.mark.parametrize(
@@ -224,7 +223,7 @@ def test_an_error_names_the_file_and_the_column(tmp_path, suffix, name, message)
     [
         ("absent.csv", {}, "absent.csv: cannot be read: No such file"),
         ("events.xlsx", {}, "unknown suffix"),
-        ("root://localhost/events.root", {}, "local files only"),
+        ("s3://bucket/events.root", {}, "only ROOT files from a URL"),
         ([], {}, "no events are given"),
         (np.ones((3, 2)), {}, "has no names"),
         ({"a": [1], "b": [1, 2]}, {}, "'b' has 2 events"),

@@ -109,7 +109,7 @@ def test_naming_the_tree(real):
 def test_a_wide_tree_is_described_as_uproot_describes_it(tmp_path):
     branches = {f"b{'é' * index}": ["f4", "u8", "string"][index % 3] for index in range(150)}
     with uproot.recreate(tmp_path / "wide.root") as file:
-        wide = root_wide.make_tree(file, "folder/tree", branches, "title")._cascading
+        wide = root_wide.make_tree(file, "folder/tree", branches, "title", {})._cascading
         assert type(wide) is not root_wide.Tree, "compare this release of uproot, and allow it"
         ours = b"".join(wide._build_out()), wide._metadata_start, repr(wide._branch_data)
         theirs = b"".join(root_wide.Tree._build_out(wide))
@@ -138,5 +138,4 @@ def test_the_elements_of_a_fixed_array_are_columns(tmp_path):
     np.testing.assert_array_equal(found["cell[2][1]"], cells[1:, 2, 1], strict=True)
     np.testing.assert_array_equal(found["cell[0][1] * 2"], 2 * cells[1:, 0, 1], strict=True)
     assert column_types(path) == {"cell": None}
-    with pytest.raises(KozaError, match=r"cell\[3\]\[0\]"):
-        read_events(path, ["cell[3][0]"])
+    assert np.isnan(read_events(path, ["cell[3][0]"])["cell[3][0]"]).all()

@@ -72,7 +72,8 @@ def test_no_events(tmp_path, suffix):
     ("name", "table", "message"),
     [
         ("old.root", {"x[2]": [1]}, "for an array"),
-        ("old.root", {"x": [[1], [1, 2]]}, "jagged"),
+        ("old.root", {"x": [[[1], [1, 2]]]}, "'x' has lists of lists"),
+        ("old.csv", {"x": [[1], [1, 2]]}, "'x' is jagged"),
         ("old.root:other", {"x": [1]}, "'events', which would be lost"),
         ("old.csv", {"a\nb": [1]}, "no name for a column"),
     ],

@@ -26,15 +26,15 @@ from koza.errors import KozaError
 _DECIMAL_COMMA = r"(?i)^[-+]?((0\d*|\d{4,})?,\d+|\d*,(\d\d?|\d{4,}|\d+e[-+]?\d+))$"
 
 
-def read(location: Location) -> Table:
-    return _Csv(location)
+def read(location: Location, stamp: Stamp) -> Table:
+    return _Csv(location, stamp)
 
 
 class _Csv(Table):
     can_seek = False
 
-    def __init__(self, location: Location) -> None:
-        self.name, self._source = str(location), (Stamp.of(location.path), location.suffix)
+    def __init__(self, location: Location, stamp: Stamp) -> None:
+        self.name, self._source = str(location), (stamp, location.suffix)
         self._columns, self.count, empty_row, _ = _parse(*self._source)
         self.types = {n: column.table_type(self.count) for n, column in self._columns.items()}
         # A spreadsheet's empty row and an event of nothing but NaN are written alike.

@@ -1,7 +1,7 @@
 """Write CSV files. Arrow's own writer would quote all text, and write the float 1.0 as 1."""
 
 import gzip
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -10,9 +10,17 @@ import pyarrow.compute as pc
 from koza.data.location import Location
 from koza.data.tables.arrow import arrow_type
 from koza.data.tables.base import Columns, PlainTypes
+from koza.errors import KozaError
 
 
-def write(location: Location, types: PlainTypes, chunks: Iterable[Columns], title: str) -> None:
+def write(
+    location: Location,
+    types: PlainTypes,
+    chunks: Iterable[Columns],
+    title: str,
+    jagged: Mapping[str, int] = {},
+    taken: Collection[str] = (),
+) -> None:
     """The title is left out, since most readers expect the names in the first line."""
     path, suffix = location.path, location.suffix.lower()
     separator = "\t" if suffix == ".tsv" else ","
@@ -27,8 +35,12 @@ def read_title(location: Location) -> str | None:
     return None
 
 
-def require_writable(location: Location, names: Collection[str]) -> None:
-    """CSV takes any name."""
+def require_writable(location: Location, names: Collection[str], jagged: Mapping[str, int]) -> None:
+    for name in jagged:
+        raise KozaError(
+            f"column {name!r} is jagged, and a cell of a CSV file holds one value; write a ROOT "
+            "or Parquet file"
+        )
 
 
 def _lines(columns: list[Any], separator: str) -> bytes:

@@ -1,26 +1,31 @@
 """Read and write ROOT files through uproot."""
 
+import re
 import uuid
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
 import uproot
 
 from koza.common.root_files import opened
-from koza.data.location import Location
-from koza.data.tables.base import TEXT, Columns, PlainTypes, Table, regrouped, write_size
+from koza.data.location import Location, Stamp
+from koza.data.tables.base import TEXT, Columns, PlainTypes, Table, to_write
+from koza.data.tables.root_opening import kept_open
+from koza.data.tables.root_opening import remote_stamp as remote_stamp
 from koza.data.tables.root_trees import RNTuple, TTree
 from koza.data.tables.root_wide import make_tree
 from koza.errors import KozaError, listing, suggestion
+from koza.model.awkward_arrays import to_awkward
+from koza.model.jagged import Column, Jagged
 
 _KINDS = {"TTree": TTree, "TNtuple": TTree, "TNtupleD": TTree, "ROOT::RNTuple": RNTuple}
 
 
-def read(location: Location) -> Table:
-    with opened(location.path) as file:
+def read(location: Location, stamp: Stamp) -> Table:
+    with kept_open(location, stamp) as file:
         key = _find_tree(file, location.tree)
-        return _KINDS[file.classname_of(key)](location, key, file[key])
+        return _KINDS[file.classname_of(key)](location, stamp, key, file)
 
 
 def read_title(location: Location) -> str | None:
@@ -32,22 +37,51 @@ def read_title(location: Location) -> str | None:
     return None
 
 
-def write(location: Location, types: PlainTypes, chunks: Iterable[Columns], title: str) -> None:
+def write(
+    location: Location,
+    types: PlainTypes,
+    chunks: Iterable[Columns],
+    title: str,
+    jagged: Mapping[str, int] = {},
+    taken: Collection[str] = (),
+) -> None:
     branches = {name: "string" if dtype == TEXT else dtype for name, dtype in types.items()}
+    branches |= {name: f"var * {types[name].name}" for name in types if name in jagged}
+    counters = _counters([name for name in types if name in jagged], {*types, *taken})
     with uproot.recreate(
         location.path.open("w+b"),
         compression=uproot.ZSTD(1),  # as small as zlib in a fraction of the time; from ROOT 6.20
         uuid_function=uuid.uuid4,  # uproot's own would hold the machine's network address
     ) as file:
-        tree = make_tree(file, location.tree or "events", branches, title)
-        for chunk in regrouped(chunks, write_size(types)):
-            tree.extend({n: v.tolist() if v.dtype == TEXT else v for n, v in chunk.items()})
+        tree = make_tree(file, location.tree or "events", branches, title, counters)
+        for chunk in to_write(chunks):
+            tree.extend({name: _for_uproot(chunk[name]) for name in types})
 
 
-def require_writable(location: Location, names: Collection[str]) -> None:
+def _counters(jagged: list[str], taken: set[str]) -> dict[str, str]:
+    """Name the branch that holds each list's length. ROOT looks for it in a parent tree first."""
+    counters = {}
+    for name in jagged:
+        counter = "n" + re.sub(r"\W", "_", name, flags=re.ASCII)
+        while counter in taken:
+            counter += "_"
+        counters[name] = counter
+        taken.add(counter)
+    return counters
+
+
+def _for_uproot(column: Column) -> Any:
+    if isinstance(column, Jagged):
+        return to_awkward(column)
+    return column.tolist() if column.dtype == TEXT else column
+
+
+def require_writable(location: Location, names: Collection[str], jagged: Mapping[str, int]) -> None:
     for name in names:
         if "[" in name or "]" in name:
             raise KozaError(f"ROOT would take the column {name!r} for an array; rename it")
+        if jagged.get(name, 0) > 1:
+            raise KozaError(f"column {name!r} has lists of lists; write it to a Parquet file")
     # Whoever names a tree in an existing file expects its other contents to stay.
     if not (location.tree and location.path.is_file() and location.path.stat().st_size):
         return

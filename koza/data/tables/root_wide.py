@@ -2,7 +2,7 @@
 
 For each branch that uproot describes, it adds up the lengths of all that it has described so far,
 which takes 13 s for 2,000. So it is given one branch at a time here, and the pieces are joined.
-This reaches into uproot, so narrow trees, and releases that were not compared, go the usual way.
+This reaches into uproot, so narrow or jagged trees, and other releases, go the usual way.
 """
 
 import copy
@@ -17,9 +17,12 @@ _COMPARED_RELEASES = "5.7."
 _POSITIONS = ("metadata_start", "basket_metadata_start", "tleaf_reference_number")
 
 
-def make_tree(file: Any, name: str, branches: dict[str, Any], title: str) -> Any:
-    if len(branches) < WIDE or not uproot.__version__.startswith(_COMPARED_RELEASES):
-        return file.mktree(name, branches, title=title)
+def make_tree(
+    file: Any, name: str, branches: dict[str, Any], title: str, counters: dict[str, str]
+) -> Any:
+    """Make an empty tree. `counters` names the branch with the lengths of each jagged one."""
+    if counters or len(branches) < WIDE or not uproot.__version__.startswith(_COMPARED_RELEASES):
+        return file.mktree(name, branches, title=title, counter_name=counters.get)
     tree = file.mktree(name, dict([next(iter(branches.items()))]), title=title)
     old = tree._cascading
     naming = (old.counter_name, old.field_name)
