@@ -56,7 +56,8 @@ def refusals_by_format(model: Model) -> dict[str, str]:
 
 
 def _variable(variable: Variable) -> str:
-    return variable.name if variable.type == "F" else f"{variable.name} ({variable.type})"
+    name = f"{variable.label} := {variable.name}" if variable.label else variable.name
+    return name if variable.type == "F" else f"{name} ({variable.type})"
 
 
 def _one_line(text: str) -> str:

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from os import PathLike
 from typing import Any, Unpack
 
 from koza.api.event_options import EventOptions, EventSettings
 from koza.common.files import AnyPath
-from koza.common.keywords import shows_keywords
+from koza.common.keywords import keywords_of, shows_keywords
 from koza.common.optional import require
 from koza.data.sources import open_tables
+from koza.data.tables.base import Table
 from koza.errors import KozaError, listing
 from koza.reporting.limits import MAX_DRAWN_INPUTS
 from koza.reporting.performance import PerformanceReport
@@ -21,7 +23,7 @@ from koza.sources.folds import as_folds, require_alike
 from koza.sources.reading import read_source
 from koza.validation.check import with_reference
 from koza.validation.folds import Folds
-from koza.validation.sample import is_plain
+from koza.validation.sample import is_plain, names_in
 
 
 @shows_keywords
@@ -95,7 +97,8 @@ def report(
         raise KozaError("yields are for a classifier with one output; scale the weights instead")
     training = settings.read_training(reader, labels, weights)
 
-    said = {"label": labels, "weight": weights, "fold_by": fold_by, "yields": yields, **options}
+    named = {"labels": names_in(labels, models[0].n_outputs), "weights": names_in(weights, 1)}
+    said = {**named, "fold_by": fold_by, "yields": yields, **options}
     found = PerformanceReport(
         model=models[0],
         folds=folds,
@@ -131,16 +134,21 @@ def _files(models: Sequence[Any], X: Any, settings: EventSettings) -> Iterator[R
     yield from record_files("model", [*models, settings.model.weights_file, settings.model.scaler])
     for role, events in ("test events", X), ("training events", settings.train_events):
         if events is not None and not is_plain(events):
-            tables = open_tables(events)
-            yield from record_files(role, [t.location.path for t in tables if t.location])
+            yield from record_files(role, chain(*map(_paths_of, open_tables(events))))
+
+
+def _paths_of(table: Table) -> list[object]:
+    """List a table's file as the user named it, and then its friends."""
+    return [table.location.file, *table.files[1:]] if table.location else [*table.files]
 
 
 def _as_text(said: Mapping[str, Any]) -> dict[str, str]:
     """Keep the names and numbers that a reader needs to make the report again, and no arrays."""
-    texts = {}
+    texts, known = {}, keywords_of(EventOptions)
     for name, value in said.items():
-        items = value if isinstance(value, list | tuple) else [value]
-        is_simple = all(isinstance(each, str | int | float | PathLike) for each in items)
-        if is_simple and (len(items) < 20 or name == "variables") and value is not False:
+        items = tuple(value) if isinstance(value, list | tuple) else (value,)
+        is_simple = items and all(isinstance(x, str | int | float | PathLike) for x in items)
+        is_default = is_simple and name in known and known[name].default in (value, items)
+        if is_simple and not is_default and not name.startswith("train_"):
             texts[name] = ", ".join(map(str, items))
     return texts

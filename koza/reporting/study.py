@@ -76,7 +76,7 @@ class RankedInput(NamedTuple):
     name: str
     importance: Measured
     separation: float | None  # of two classes
-    missing: float  # the share of events, those with the placeholder included
+    missing: float  # the weighted share of events, those with the placeholder included
     placeholder: float | None
 
 
@@ -275,7 +275,7 @@ class Study:
         if len(self.classes) == 2:
             first = next(iter(self.classes.values()))
             separation = inputs.separation_power(values, first, self.test.sample.weights)
-        missing = float(np.isnan(values).mean())
+        missing = float(np.average(np.isnan(values), weights=self.test.sample.weights))
         return RankedInput(position, name, importance, separation, missing, placeholder)
 
     def _fold_rows(self) -> dict[int, Flags]:

@@ -56,7 +56,7 @@ def _no_scores(model: Model, events: Events) -> Scores:
 
 def _call(function: Callable[..., Any], model: Model, fold: int | None, events: Events) -> Scores:
     """The function gets a copy, which it may change. With folds, the last column is the fold."""
-    added = np.full((len(events), fold is not None), fold or 0, events.dtype)
+    added = np.full((len(events), int(fold is not None)), fold or 0, events.dtype)
     given = np.hstack([events, added])
     try:
         scores = function(given)

@@ -2,24 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from itertools import pairwise
 from os import PathLike
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from koza.data import Labelled, column_types, read_events
+from koza.data import Labelled, WithFriends, column_types
+from koza.data.reading import Reading
 from koza.data.sources import open_tables, text_labels
+from koza.data.tables.base import Table
 from koza.errors import KozaError, naming
 from koza.metrics.roc import one_number_each
 from koza.model import Model
 from koza.model.arrays import Events, Flags, Floats, Scores
+from koza.model.awkward_arrays import is_awkward
 from koza.model.columns import as_matrix, column_names, fill_matrix, float_type
 from koza.model.expression import Expression
 from koza.model.switch import folds_of
 from koza.validation.truth import Truth, truth_of, truth_of_signal
-
-_ENTRY = "koza_entry"
 
 
 class Choice(NamedTuple):
@@ -73,24 +75,23 @@ class SampleReader:
             labels = X.label
         with naming("cuts"):
             passing = None if cuts is None else Expression(cuts)
-        label_names = names_in(labels, model.n_outputs)
-        others = [*names_in(weights, 1), *names_in(stored, model.n_outputs)]
-        others += [*filter(None, [self.fold_by]), *(passing.columns if passing else ())]
-        rows = _read(X, model, label_names, others, choice)
+        given = {"labels": labels, "weights": weights, "scores": stored}
+        others = [*filter(None, [self.fold_by]), *(passing.columns if passing else ())]
+        rows = _read(X, model, given, others, choice)
         if not (count := len(rows.events)):
-            raise KozaError(f"there are no {rows.unit}" + " among those chosen" * any(choice))
+            raise KozaError("there are no events")
 
         truth = None
         if labels is not None:
-            labels = rows.values("labels", labels, model.n_outputs)
-            if isinstance(X, Labelled) and label_names == [X.label]:
-                truth = truth_of_signal(labels[:, 0] == 1, model, self.signal)
+            values = rows.values("labels", model.n_outputs)
+            if isinstance(X, Labelled) and names_in(labels, 1) == [X.label]:
+                truth = truth_of_signal(values[:, 0] == 1, model, self.signal)
             else:
-                truth = truth_of(labels, model, self.signal)
+                truth = truth_of(values, model, self.signal)
         if weights is not None:
-            weights = one_number_each(rows.values("weights", weights, 1), "weights", count)
+            weights = one_number_each(rows.values("weights", 1), "weights", count)
         if stored is not None:
-            stored = as_scores(rows.values("scores", stored, model.n_outputs), model, count)
+            stored = as_scores(rows.values("scores", model.n_outputs), model, count)
         fold = np.zeros(count, int)
         if self.fold_by:
             with naming(f"column {self.fold_by!r}"):
@@ -142,18 +143,20 @@ def as_scores(given: Any, model: Model, count: int) -> Scores:
 class _Rows(NamedTuple):
     events: Events
     columns: Mapping[str, NDArray[Any]]
+    given: Mapping[str, Any]  # the labels, weights and scores: names of columns, or arrays
     entries: NDArray[Any]
     n_stored: int
     unit: str = "events"
 
-    def values(self, what: str, given: Any, width: int) -> NDArray[Any]:
+    def values(self, what: str, width: int) -> NDArray[Any]:
         """Get named columns, or an array that has a value for each stored event or each row."""
-        if names := names_in(given, width):
+        if names := names_in(given := self.given[what], width):
             return np.column_stack([self.columns[name] for name in names])
         values, count = np.asanyarray(given), len(self.events)
         if values.ndim not in (1, 2) or len(values) not in (count, self.n_stored):
             raise KozaError(f"there are {count:,} {self.unit}, but {what} of shape {values.shape}")
-        if len(values) == count == self.n_stored and (self.entries != np.arange(count)).any():
+        is_one_each = self.unit == "events" or np.array_equal(self.entries, np.arange(count))
+        if len(values) == count == self.n_stored and not is_one_each:
             raise KozaError(
                 f"there are as many events as objects, so the {what} could be of either; "
                 "give them as a column"
@@ -161,37 +164,93 @@ class _Rows(NamedTuple):
         return values if len(values) == count else values[self.entries]
 
 
-def _read(X: Any, model: Model, labels: list[str], others: list[str], choice: Choice) -> _Rows:
+def _read(X: Any, model: Model, given: dict[str, Any], others: list[str], choice: Choice) -> _Rows:
     """Read the model's inputs, in float32 only where that loses nothing, and the other columns."""
     if is_plain(X) or model.takes_tensors(X):
-        if model.takes_doubles or not is_plain(X):
-            given = model.as_events(X)
-        else:
-            given = as_matrix(X, (), model.n_inputs, None)
-        for name in {*labels, *others} - {*model.variables}:
+        is_converted = model.takes_doubles or not is_plain(X)
+        events = model.as_events(X) if is_converted else as_matrix(X, (), model.n_inputs, None)
+        named = [name for each in given.values() for name in names_in(each, model.n_outputs)]
+        for name in {*named, *others} - {*model.variables}:
             raise KozaError(f"the events are a plain array, so they have no column {name!r}")
         inputs = model.variables or [f"input {index}" for index in range(model.n_inputs)]
-        X = dict(zip(inputs, given.T, strict=True))
+        X = dict(zip(inputs, events.T, strict=True))
         if choice == Choice():
-            return _Rows(given, X, np.arange(len(given)), len(given))
-    elif model.inputs:
-        inputs = model.variables_in(column_types(X))
-    else:
+            return _Rows(events, X, given, np.arange(len(events)), len(events))
+        return _read_tables(open_tables(X), model, inputs, given, others, choice)
+    if not model.inputs:
         raise KozaError(
             "neither the model nor the file names its inputs, so columns cannot be matched to "
             "them; give the names with variables= (--variables), or the events as an array"
         )
-    tables = open_tables(X)
-    numeric, n_stored = [*inputs, *others], sum(table.count for table in tables)
+    inputs = model.variables_in(column_types(tables := open_tables(X)))
+    return _read_tables(tables, model, inputs, given, others, choice)
+
+
+def _read_tables(
+    tables: list[Table],
+    model: Model,
+    inputs: list[str],
+    given: dict[str, Any],
+    others: list[str],
+    choice: Choice,
+) -> _Rows:
+    rules, ends = model.expression_rules, np.cumsum([table.count for table in tables])
+    if is_per_object := bool(Reading(tables, inputs, rules=rules).jagged):
+        tables, given = _with_jagged_arrays(tables, given)
+    labels, weights, scores = (names_in(each, model.n_outputs) for each in given.values())
+    numeric = [*inputs, *weights, *scores, *others]
     names = list(dict.fromkeys([*numeric, *labels]))
     text = text_labels(tables, [name for name in labels if name not in numeric])
-    columns = read_events(tables, names, text=text, rules=model.expression_rules)
+    first, count, selection = choice
+    reading = Reading(tables, names, text, first, count, rules, selection, is_per_object)
+    for name in () if is_per_object else reading.jagged:
+        raise KozaError(
+            f"column {name!r} has a value for each object, but the model scores events; choose "
+            f"one, as in {name}[0]"
+        )
+    unit = "objects" if is_per_object else "events"
+    if not (chunks := list(reading.chunks())):
+        raise KozaError(f"there are no {unit}" + " among those chosen" * (choice != Choice()))
+    columns = {
+        name: np.concatenate([np.asarray(c.columns[name]) for c in chunks]) for name in names
+    }
+    starts = {table: end - table.count for table, end in zip(tables, ends, strict=True)}
+    entries = np.concatenate([starts[chunk.table] + chunk.entries for chunk in chunks])
+    del chunks
     values = [columns[name] for name in inputs]
-    events = np.empty((len(values[0]), len(values)), float_type(values))
+    events = np.empty((len(entries), len(values)), float_type(values))
     fill_matrix(events, values)
-    return _Rows(events, columns, np.arange(n_stored), n_stored)
+    return _Rows(events, columns, given, entries, ends[-1], unit)
+
+
+def _with_jagged_arrays(
+    tables: list[Table], given: dict[str, Any]
+) -> tuple[list[Table], dict[str, Any]]:
+    """Make named columns of the Awkward arrays, so that their objects are chosen with the rest."""
+    bounds, named = np.cumsum([0, *(table.count for table in tables)]), dict(given)
+    for what, values in given.items():
+        if not is_awkward(values) or values.ndim < 2:
+            continue
+        if len(values) != bounds[-1]:
+            raise KozaError(f"there are {bounds[-1]:,} events, but {what} for {len(values):,}")
+        outputs = [values] if values.ndim == 2 else [values[..., i] for i in range(_width(values))]
+        columns = {f"the {what} {index}": each for index, each in enumerate(outputs)}
+        friends = [
+            {n: x[start:stop] for n, x in columns.items()} for start, stop in pairwise(bounds)
+        ]
+        tables, named[what] = open_tables(WithFriends(tables, friends)), list(columns)
+    return tables, named
+
+
+def _width(values: Any) -> int:
+    import awkward as ak
+
+    return int(ak.max(ak.num(values, axis=2)) or 1)
 
 
 def is_plain(X: Any) -> bool:
     first = X[0] if isinstance(X, list | tuple) and X else X
-    return not isinstance(first, str | PathLike | Labelled) and column_names(first) is None
+    return (
+        not isinstance(first, str | PathLike | Labelled | WithFriends)
+        and column_names(first) is None
+    )

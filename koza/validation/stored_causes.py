@@ -36,8 +36,8 @@ def stored_cause(
             or _placeholder(found)
             or _other_fold(pairs, fold, found)
             or _other_events(found)
-            or likely_cause(pair, found)
             or _few_digits(found)
+            or likely_cause(pair, found)
             or _rounded_inputs(pair, found)
         )
 
@@ -92,7 +92,8 @@ def _other_events(found: Comparison) -> str | None:
 
 def _few_digits(found: Comparison) -> str | None:
     share = found.max_difference * found.tolerance / found.allowed
-    if not share <= _COARSE or found.is_wrong.mean() < 0.05:
+    is_shift = np.ptp(found.actual - found.expected) <= 2 * found.allowed
+    if not share <= _COARSE or is_shift:
         return None
     enough = 10 ** np.ceil(np.log10(share))
     return (

@@ -42,12 +42,12 @@ def roc_bands_figure(
         kept, error = curve.scan.roc.background_at(x), curve.scan.background_error_at(x)
         if log:  # which ends where the background is compatible with none
             kept = np.where(kept > np.maximum(error, 1e-12), kept, np.nan)
-            highest = np.nanmax([highest, *1 / kept])
+            highest = np.nanmax([highest, *1 / (kept + error)])
         heights = [1 / each if log else 1 - each for each in (kept, kept - error, kept + error)]
         _band(axes, x, *heights, color=ink, label=f"{shortened(name)}, AUC {curve.auc}")
     axes.set(xlim=(0, 1), ylim=(0, 1.04))
     if log:
-        log_y(axes, 1, 4 * highest)
+        log_y(axes, 1, 10 * highest)
     axes.legend(loc="upper right" if log else "lower left")
     return figure
 

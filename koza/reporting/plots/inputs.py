@@ -55,6 +55,7 @@ def correlations_figure(matrix: Floats, names: Sequence[str], of: str) -> Figure
     cells = axes.pcolormesh(100 * matrix, cmap="RdBu_r", vmin=-100, vmax=100)
     axes.set_xticks(np.arange(count) + 0.5, labels, fontsize=size, rotation=90)
     axes.set_yticks(np.arange(count) + 0.5, labels, fontsize=size)
+    axes.set_facecolor("#c4c7cc")  # shows where there is no coefficient
     axes.invert_yaxis()
     axes.minorticks_off()
     axes.tick_params(length=0)

@@ -35,6 +35,7 @@ _IN_EVERY_STYLE: dict[str, Any] = {
     "axes.labelpad": 4,
     "axes.labelsize": 12,
     "axes.linewidth": 0.9,
+    "axes.titley": 1,  # spares matplotlib a slow search for room
     "errorbar.capsize": 0,
     "font.size": 11,
     "legend.borderaxespad": 0.8,
