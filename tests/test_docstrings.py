@@ -21,7 +21,8 @@ CALLS = {
 WITH_EXAMPLES = [
     ".".join(path.relative_to(TOP).with_suffix("").parts).removesuffix(".__init__")
     for path in sorted(TOP.glob("koza/**/*.py"))
-    if ">>> " in path.read_text()
+    # in_pyroot.py runs the example that needs ROOT's own Python.
+    if ">>> " in (text := path.read_text()) and ">>> import ROOT" not in text
 ]
 
 
