@@ -33,7 +33,10 @@ def varied(events: np.ndarray, count: int) -> np.ndarray:
 
 
 def best_times(
-    rivals: Mapping[str, Callable[[], object]], repeats: int = 5, pause: float = 0.0
+    rivals: Mapping[str, Callable[[], object]],
+    repeats: int = 5,
+    pause: float = 0.0,
+    clock: Callable[[], float] = time.perf_counter,
 ) -> dict[str, float]:
     """The least seconds that each takes. They run in turns, after one call to warm up.
 
@@ -46,9 +49,9 @@ def best_times(
         for name, call in rivals.items():
             if pause:
                 time.sleep(pause)
-            start = time.perf_counter()
+            start = clock()
             call()
-            best[name] = min(best[name], time.perf_counter() - start)
+            best[name] = min(best[name], clock() - start)
     return best
 
 

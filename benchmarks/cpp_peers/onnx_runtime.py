@@ -1,6 +1,7 @@
 """ONNX Runtime gets the plain float32 graphs that it runs fastest, as other converters write."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import onnx
@@ -11,7 +12,11 @@ from koza.model import Activation, Forest, Model, Network
 
 
 def forest_call(forest: Forest, events: np.ndarray) -> Callable[[], np.ndarray]:
-    trees = forest.trees
+    return partial(scorer(forest_proto(forest)), events)
+
+
+def forest_proto(forest: Forest) -> onnx.ModelProto:
+    trees, width = forest.trees, forest.trees.leaf_width
     root, is_leaf = trees.start[trees.owner], trees.is_leaf
     number = np.arange(len(root)) - root
     attributes = {
@@ -22,31 +27,39 @@ def forest_call(forest: Forest, events: np.ndarray) -> Callable[[], np.ndarray]:
         "nodes_modes": np.where(is_leaf, "LEAF", "BRANCH_LT"),
         "nodes_truenodeids": np.where(is_leaf, 0, trees.child - root),
         "nodes_falsenodeids": np.where(is_leaf, 0, trees.child - root + 1),
-        "target_treeids": trees.owner[is_leaf],
-        "target_nodeids": number[is_leaf],
-        "target_ids": np.zeros(is_leaf.sum(), int),
-        "target_weights": trees.value[is_leaf, 0],
+        "target_treeids": trees.owner[is_leaf].repeat(width),
+        "target_nodeids": number[is_leaf].repeat(width),
+        "target_ids": (trees.output[trees.owner[is_leaf], None] + np.arange(width)).ravel(),
+        "target_weights": trees.value[is_leaf].ravel(),
         "base_values": forest.offset,
     }
     lists = {name: values.tolist() for name, values in attributes.items()}
     ensemble = helper.make_node(
-        "TreeEnsembleRegressor", ["x"], ["sum"], domain="ai.onnx.ml", n_targets=1, **lists
+        "TreeEnsembleRegressor",
+        ["x"],
+        ["sum"],
+        domain="ai.onnx.ml",
+        n_targets=forest.n_outputs,
+        **lists,
     )
-    return _call(_proto([ensemble, _activation(forest.link, "sum", "y")], {}, forest), events)
+    return _proto([ensemble, _activation(forest.link, "sum", "y")], {}, forest)
 
 
 def network_call(network: Network, events: np.ndarray) -> Callable[[], np.ndarray]:
-    return _call(network_proto(network), events)
+    return partial(scorer(network_proto(network)), events)
+
+
+def folded(network: Network) -> list[tuple[np.ndarray, np.ndarray]]:
+    """List the weights and biases, with the scaling folded in so that it costs a peer nothing."""
+    first, *others = network.layers
+    weights = first.weights * network.scale
+    return [(weights, first.bias - weights @ network.shift), *((x.weights, x.bias) for x in others)]
 
 
 def network_proto(network: Network) -> onnx.ModelProto:
-    """The scaling is folded into the first layer, so that it costs nothing."""
     nodes, tensors, values = [], {}, "x"
-    for index, layer in enumerate(network.layers):
-        weights, bias = layer.weights, layer.bias
-        if index == 0:
-            weights = weights * network.scale
-            bias = bias - weights @ network.shift
+    for index, (weights, bias) in enumerate(folded(network)):
+        layer = network.layers[index]
         tensors |= {f"w{index}": weights.T, f"b{index}": bias}
         nodes.append(helper.make_node("Gemm", [values, f"w{index}", f"b{index}"], [f"z{index}"]))
         values = "y" if layer is network.layers[-1] else f"a{index}"
@@ -73,8 +86,9 @@ def _proto(
     return helper.make_model(graph, opset_imports=versions, ir_version=8)
 
 
-def _call(model: onnx.ModelProto, events: np.ndarray) -> Callable[[], np.ndarray]:
+def scorer(model: onnx.ModelProto) -> Callable[[np.ndarray], np.ndarray]:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    return lambda: session.run(None, {"x": events})[0]
+    name = model.graph.input[0].name
+    return lambda events: session.run(None, {name: events})[0]
