@@ -44,14 +44,16 @@ class Inputs:
         number = self._names.get(model.fold_by) if isinstance(model, FoldedModel) else None
         if number and not nominal.is_stored(number):
             raise KozaError(f"the event number must be a column, but {number!r} is none")
+        # In TMVA's TestTree, `pt := log(pt)` is stored as pt, which no formula may take for that.
+        raw = available.without([name for each, name in self._names.items() if name != each])
         fixed, varied, stale = [], [], []
         for variable, name in self._names.items():
             if replacements.keys() & nominal.columns_behind(name):
                 varied.append(name)
-            elif nominal.is_stored(name) and _is_stale(variable, name, available, replacements):
+            elif nominal.is_stored(name) and _is_stale(variable, name, raw, replacements):
                 self._names[variable] = variable
                 varied.append(variable)
-                stale.append(available.require(name))
+                stale.append(name)
             else:
                 fixed.append(name)
         self._fixed = Quantities(fixed, available, rules)
@@ -99,5 +101,5 @@ def _is_stale(variable: str, name: str, available: Names, replaced: Collection[s
     if not (behind := [each for each in operands if find_column(each, replaced)]):
         return False
     with naming(f"{name!r} is stored, and would not follow {behind[0]!r} unless it is varied too"):
-        Quantities([variable], available.without([available.require(name)]), "root")
+        Quantities([variable], available.without([name]), "root")
     return True

@@ -25,7 +25,8 @@ class Names:
         return Names({**self.formulas, **dict.fromkeys(names)})
 
     def without(self, names: Collection[str]) -> "Names":
-        return Names({name: each for name, each in self.formulas.items() if name not in names})
+        unwanted = {find_column(name, self.formulas) for name in names}
+        return Names({name: each for name, each in self.formulas.items() if name not in unwanted})
 
     def find(self, name: str) -> str | None:
         """Give the table's spelling, and for a column's second name its first."""

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import koza
-from koza.data import column_types, read_matrix
+from koza.data import column_types, read_matrix, write_events
 from tests.scoring.support import saved_events
 from tests.support import assert_same_scores, random_forest
 
@@ -45,6 +45,14 @@ def test_folds_and_several_inputs(koza_command, folds):
     expected = np.where(np.arange(50)[:, None] % 2, folds[1].predict(X), folds[0].predict(X))
     for path in "out/a.root", "out/b.csv":
         assert_same_scores(read_matrix(path, ["score"], dtype=float), 2 * expected - 1, 1e-6)
+
+
+def test_a_friend(koza_command, folds):
+    X = saved_events("whole.root")
+    write_events("in.root", {"x0": X[:, 0]})
+    koza_command("score", "bdt.xml", "in.root", "--friend", "whole.root", "-o", "out.root")
+    found = read_matrix("out.root", ["score"], dtype=float)
+    assert_same_scores(found, 2 * folds[0].predict(X) - 1, 1e-6)
 
 
 def test_a_terminal_shows_progress(koza_command, folds, monkeypatch):

@@ -13,8 +13,18 @@ from distributed import LocalCluster
 
 import koza
 from koza import KozaError
+from koza.data import write_events
 from koza.model import Network
-from tests.scoring.support import assert_holds, listed, saved_events
+from tests.scoring.support import (
+    JETS,
+    TAGGER,
+    assert_holds,
+    assert_lists,
+    jet_scores,
+    listed,
+    named,
+    saved_events,
+)
 from tests.support import random_forest, random_network
 
 MODEL = random_network()
@@ -41,14 +51,16 @@ class Fatal(Network):
 
 
 def test_a_worker_is_killed_midway(tmp_path):
-    inputs = ["a.root", "b.root"]
-    X = [saved_events(path, 90, seed) for seed, path in enumerate(inputs)]
-    parts = {field.name: getattr(MODEL, field.name) for field in fields(MODEL)}
+    inputs = ["a.root", "b.parquet"]
+    for path in inputs:
+        write_events(path, JETS)
+    parts = {field.name: getattr(TAGGER, field.name) for field in fields(TAGGER)}
     model = Fatal(**parts, folder=tmp_path, client=os.getpid())
-    summary = koza.score(model, inputs, "out", keep=["number"], jobs=2)
+    flat = named(MODEL, "met", "nJet", "Sum$(Jet_pt)", "log(met)")
+    summary = koza.score(model, inputs, "out", keep=["Mu_pt"], also={"flat": flat}, jobs=2)
     assert Path("killed").exists()
-    for path, events in zip(summary.paths, X, strict=True):
-        assert_holds(path, MODEL.predict(events))
+    for path in summary.paths:
+        assert_lists(path, score=jet_scores(), Mu_pt=JETS["Mu_pt"], flat=flat.predict(JETS)[:, 0])
     assert listed("out") == [".koza", *inputs]
     assert set(Path("hosts").read_text().split()) == {"127.0.0.1"}
 
@@ -73,6 +85,14 @@ def test_a_cluster_of_the_users_own(scheduler):
     expected = np.where(np.arange(50)[:, None] % 2, models[1].predict(X), models[0].predict(X))
     koza.score(models, "in.parquet", "out.csv", fold_by="number", scheduler=scheduler)
     assert_holds("out.csv", expected)
+
+
+def test_objects_friends_and_variations_on_a_cluster(scheduler):
+    write_events("in.root", JETS)
+    write_events("friend.parquet", {"pt_up": (up := JETS["Jet_pt"] * 2)})
+    options = {"friend": "friend.parquet", "vary": {"up": {"Jet_pt": "pt_up"}}}
+    koza.score(TAGGER, "in.root", "out.root", scheduler=scheduler, **options)
+    assert_lists("out.root", score=jet_scores(), score_up=jet_scores(pt=up))
 
 
 def test_a_workers_refusal_reaches_the_user(scheduler):

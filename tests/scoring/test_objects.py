@@ -1,5 +1,9 @@
 """A model with jagged variables gives a score for each object."""
 
+import pickle
+import subprocess
+import sys
+
 import awkward as ak
 import numpy as np
 import pytest
@@ -10,7 +14,7 @@ from koza import KozaError
 from koza.data import write_events
 from koza.scoring import calculation
 from tests.data.support import run_in_root
-from tests.scoring.support import JETS, TAGGER, assert_lists, interrupt, jet_scores, listed, named
+from tests.scoring.support import JETS, TAGGER, assert_lists, jet_scores, listed, named
 from tests.support import random_forest, random_network
 
 EVENT_MODEL = named(random_network(seed=2), "Sum$(Jet_pt)", "Alt$(Jet_pt[0],0)", "nJet", "met")
@@ -105,10 +109,26 @@ def test_events_with_unscored_objects_are_counted():
     assert koza.score(TAGGER, events, "out.root").n_unscored == 2
 
 
-def test_an_interrupted_run_goes_on(scored):
-    interrupt(scored, 40, TAGGER, "in.root", "out.root", keep=["Mu_pt"])
+KILLED_MIDWAY = """
+import os, pickle, sys
+import koza
+from koza.scoring import job
+
+def write_part(path, chunks, write=job.write_part):
+    write(path, chunks if path.name != "40" else (os.kill(os.getpid(), 9) for _ in chunks))
+
+job.PART_SIZE, job.write_part = 20, write_part
+koza.score(pickle.load(sys.stdin.buffer), "in.root", "out.root", keep=["Mu_pt"])
+"""
+
+
+def test_a_run_that_was_killed_goes_on():
+    ended = subprocess.run([sys.executable, "-c", KILLED_MIDWAY], input=pickle.dumps(TAGGER))
+    assert ended.returncode == -9
+    assert "out.root" not in listed()
     assert koza.score(TAGGER, "in.root", "out.root", keep=["Mu_pt"]).n_reused == 40
     assert_lists("out.root", score=jet_scores(), Mu_pt=JETS["Mu_pt"])
+    assert listed() == ["in.root", "out.root"]
 
 
 @pytest.mark.parametrize("source", ["long.root", "long.parquet"])
