@@ -9,6 +9,7 @@ struct Fit { float chi2; int hits; float errors[2]; };
 const int kEvents = 1000;
 
 void write_lists() {
+  gInterpreter->GenerateDictionary("vector<vector<float>>", "vector");
   TFile file("lists.root", "RECREATE");
   int n; float pt[3], packed[3], cell[3][2]; bool tagged[3]; Fit fit;
   std::vector<float> vector; ROOT::RVec<double> rvec; std::vector<bool> flags;
@@ -73,6 +74,8 @@ void write_lists() {
     writer->Fill();
     if (i % 300 == 299) writer->CommitCluster();
   }
+  tree.GetUserInfo()->Add(new TNamed("note", ""));
+  tree.BranchRef();
   tree.Write();
 }
 
@@ -91,7 +94,7 @@ TTree* numbered(const char* name, const char* column, int factor, int count = 10
   return tree;
 }
 
-void write_friends() {
+void write_friends(const char* url) {
   gSystem->mkdir("extra");
   { TFile file("extra/far.root", "RECREATE"); numbered("far", "c", 3); file.Write(); }
   TFile file("friends.root", "RECREATE");
@@ -120,12 +123,7 @@ void write_friends() {
   file.cd();
   // Changing the title records an address without ROOT opening it.
   auto linked = numbered("linked", "a", 1);
-  linked->AddFriend("far", "extra/far.root")->SetTitle(gSystem->Getenv("FRIEND_URL"));
+  linked->AddFriend("far", "extra/far.root")->SetTitle(url);
   linked->AddFriend(near);
   file.Write();
-}
-
-void written_by_root() {
-  write_lists();
-  write_friends();
 }

@@ -11,7 +11,7 @@ import uproot
 from koza.common.root_files import opened
 from koza.data.location import Location, Stamp
 from koza.data.tables.base import TEXT, Columns, PlainTypes, Table, to_write
-from koza.data.tables.root_opening import kept_open
+from koza.data.tables.root_opening import kept_open, tree_in
 from koza.data.tables.root_opening import remote_stamp as remote_stamp
 from koza.data.tables.root_trees import RNTuple, TTree
 from koza.data.tables.root_wide import make_tree
@@ -25,7 +25,8 @@ _KINDS = {"TTree": TTree, "TNtuple": TTree, "TNtupleD": TTree, "ROOT::RNTuple": 
 def read(location: Location, stamp: Stamp) -> Table:
     with kept_open(location, stamp) as file:
         key = _find_tree(file, location.tree)
-        return _KINDS[file.classname_of(key)](location, stamp, key, file)
+        tree = tree_in(file, key)
+        return _KINDS[tree.classname](location, stamp, key, tree)
 
 
 def read_title(location: Location) -> str | None:

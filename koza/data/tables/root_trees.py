@@ -46,9 +46,8 @@ class _Leaf(NamedTuple):
 
 
 class _Tree(Table):
-    def __init__(self, location: Location, stamp: Stamp, key: str, file: Any) -> None:
+    def __init__(self, location: Location, stamp: Stamp, key: str, tree: Any) -> None:
         self.name, self.tree, self._source = str(location), key, (location, stamp)
-        tree = tree_in(file, key)
         self.count = int(tree.num_entries)
         self._leaves: dict[str, _Leaf] = {}
         for name, leaf in self._find_leaves(tree):
@@ -101,9 +100,8 @@ class _Tree(Table):
 
 
 class TTree(_Tree):
-    def __init__(self, location: Location, stamp: Stamp, key: str, file: Any) -> None:
-        super().__init__(location, stamp, key, file)
-        tree = tree_in(file, key)
+    def __init__(self, location: Location, stamp: Stamp, key: str, tree: Any) -> None:
+        super().__init__(location, stamp, key, tree)
         self.declared_friends = [
             DeclaredFriend(*(str(each.member(name)) for name in ("fName", "fTreeName", "fTitle")))
             for each in tree.member("fFriends", none_if_missing=True) or ()
