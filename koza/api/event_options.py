@@ -7,7 +7,8 @@ from koza.common.keywords import keywords_of
 from koza.errors import KozaError, listing, refuse_unknown
 from koza.model import Model
 from koza.spec.options import MODEL_OPTIONS, ModelOptions, Options
-from koza.validation.sample import Choice, Sample, SampleReader
+from koza.validation.rows import Choice
+from koza.validation.sample import Sample, SampleReader
 
 
 class EventOptions(ModelOptions, total=False):
@@ -43,7 +44,7 @@ class EventSettings(NamedTuple):
             wrong = listing(own["efficiencies"])
             raise KozaError(f"efficiencies lie above 0 and up to 1, unlike {wrong}")
         model = Options(**{name: given[name] for name in given.keys() - own.keys()})
-        choice = Choice(*(own.pop(name) for name in Choice._fields))
+        choice = Choice(own.pop("first"), own.pop("count"), own.pop("selection"))
         return cls(model, choice, **own)
 
     def reader(self, models: Sequence[Model], fold_by: str | None) -> SampleReader:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from os import PathLike
+from pathlib import Path
 from typing import Any, Unpack
 
 from koza.api.event_options import EventOptions, EventSettings
@@ -13,17 +14,19 @@ from koza.common.optional import require
 from koza.data.sources import open_tables
 from koza.data.tables.base import Table
 from koza.errors import KozaError, listing
+from koza.model import Model
 from koza.reporting.limits import MAX_DRAWN_INPUTS
+from koza.reporting.outputs import Scored
 from koza.reporting.performance import PerformanceReport
 from koza.reporting.plot import EXPERIMENTS, ExperimentLabel
 from koza.reporting.provenance import RecordedFile, record_files
 from koza.reporting.report import check_page_path
-from koza.reporting.study import Scored
 from koza.sources.folds import as_folds, require_alike
 from koza.sources.reading import read_source
+from koza.spec.provenance import SIDE_FILE
 from koza.validation.check import with_reference
 from koza.validation.folds import Folds
-from koza.validation.sample import is_plain, names_in
+from koza.validation.rows import is_plain, names_in
 
 
 @shows_keywords
@@ -103,11 +106,11 @@ def report(
         model=models[0],
         folds=folds,
         test=Scored.of(folds, test, folds.number(test)),
-        training=training and Scored.of(folds, training, folds.trained_on(training)),
+        training=Scored.of(folds, training, folds.trained_on(training)) if training else None,
         efficiencies=settings.efficiencies,
         yields=None if yields is None else (yields[0], yields[1]),
         max_inputs=max_inputs,
-        files=tuple(_files(given, X, settings)),
+        files=tuple(_files(given, models, X, settings)),
         settings=_as_text(said),
         label=label,
     )
@@ -130,8 +133,17 @@ def _label(
     raise KozaError(f"experiment must be one of {listing(EXPERIMENTS)}, not {experiment!r}")
 
 
-def _files(models: Sequence[Any], X: Any, settings: EventSettings) -> Iterator[RecordedFile]:
-    yield from record_files("model", [*models, settings.model.weights_file, settings.model.scaler])
+def _files(
+    given: Sequence[Any], models: Sequence[Model], X: Any, settings: EventSettings
+) -> Iterator[RecordedFile]:
+    beside = [
+        Path(path).parent / Path(name).name
+        for path, model in zip(given, models, strict=True)
+        for key, name in model.metadata
+        if key == SIDE_FILE and isinstance(path, str | PathLike)
+    ]
+    parts = [*beside, settings.model.weights_file, settings.model.scaler]
+    yield from chain(record_files("model", given), record_files("part of the model", parts))
     for role, events in ("test events", X), ("training events", settings.train_events):
         if events is not None and not is_plain(events):
             yield from record_files(role, chain(*map(_paths_of, open_tables(events))))

@@ -23,7 +23,7 @@ from koza.validation.causes import likely_cause
 from koza.validation.comparison import own_scorer
 from koza.validation.folds import Folds, leak_warnings
 from koza.validation.results import Results, compare_folds, compare_stored
-from koza.validation.sample import Choice, names_in
+from koza.validation.rows import Choice, names_in
 from koza.validation.scorer_pair import SCORERS, ScorerPair, pair_scorers
 from koza.validation.stored_causes import stored_cause
 
@@ -112,6 +112,7 @@ def validate(
         compare_stored(folds, sample) if sample and is_stored else compare_folds(folds, sample)
     )
     assessment = assess(folds, results, sample, training, settings.efficiencies)
+    leaks = leak_warnings(Folds.of(models), sample) if sample else []
     notes = [note for fold in folds for note in (*fold.model.notes, *fold.notes)]
     return ValidationReport(
         other=first.kind,
@@ -128,7 +129,7 @@ def validate(
         cuts=cuts,
         cause=_cause(folds, results, against),
         usage=_usage(first, paths[0]) if paths else None,
-        warnings=tuple(leak_warnings(Folds.of(models), sample) if sample else ()),
+        warnings=(*leaks, *assessment.warnings),
         notes=tuple(dict.fromkeys([*notes, *assessment.notes])),
     )
 

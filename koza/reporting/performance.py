@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from koza.metrics.limits import MIN_EFFECTIVE_BACKGROUND
+from koza.reporting.outputs import Classification, Regression
 from koza.reporting.plot import ExperimentLabel, Plot
 from koza.reporting.provenance import RecordedFile
 from koza.reporting.report import Report, Row
-from koza.reporting.study import Classification, Regression, Study
+from koza.reporting.study import Study
 
 _N_INPUTS_PRINTED = 5
 

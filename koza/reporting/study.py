@@ -3,61 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from koza.errors import KozaError
 from koza.metrics import inputs
-from koza.metrics.cuts import Cut, CutScan
-from koza.metrics.estimates import Measured, auc, has_both_classes, rms
+from koza.metrics.estimates import Measured, has_both_classes
 from koza.metrics.limits import (
     MAX_CORRELATED_EVENTS,
     MAX_RANKED_EVENTS,
     MAX_RANKING_SCORES,
     MIN_EFFECTIVE_BACKGROUND,
 )
-from koza.metrics.performance import Output, Overtraining, overtraining
+from koza.metrics.performance import Output
 from koza.metrics.sampling import subsample
 from koza.model import Model
-from koza.model.arrays import Flags, Floats, Scores
+from koza.model.arrays import Flags, Floats
 from koza.reporting.limits import MAX_DRAWN_OUTPUTS
-from koza.validation.assessment import output_names
+from koza.reporting.outputs import Classification, Regression, Scored, classification, regression
+from koza.validation.assessment import label_warnings, output_names
 from koza.validation.folds import Folds, leak_warnings
-from koza.validation.sample import Sample
-
-_SIGMAS_BELOW_CHANCE = 3
-
-
-@dataclass(frozen=True, eq=False)
-class Scored:
-    """This holds the events of a sample that have a score."""
-
-    sample: Sample
-    scores: Scores
-    fold: NDArray[Any]  # whose model gave the score
-    n_left_out: int
-
-    @classmethod
-    def of(cls, folds: Folds, sample: Sample, fold: NDArray[Any]) -> "Scored":
-        scores = folds.predict(sample.events, fold)
-        if not (kept := np.isfinite(scores).all(axis=1)).any():
-            raise KozaError(
-                "the model has no score for any of the events: all hold NaN or infinity"
-            )
-        n_left_out = int((~kept).sum())
-        sample = sample.take(kept) if n_left_out else sample
-        return cls(sample, scores[kept], fold[kept], n_left_out)
-
-    @property
-    def truth(self) -> Flags | Floats:
-        assert self.sample.truth is not None
-        return self.sample.truth
-
-    def output(self, index: int, name: str) -> Output:
-        scores = self.scores[:, index]
-        return Output(name, scores, scores, scores, self.truth[:, index], self.sample.weights)
 
 
 class Population(NamedTuple):
@@ -78,33 +44,6 @@ class RankedInput(NamedTuple):
     separation: float | None  # of two classes
     missing: float  # the weighted share of events, those with the placeholder included
     placeholder: float | None
-
-
-class Curve(NamedTuple):
-    auc: Measured
-    scan: CutScan
-
-
-@dataclass(frozen=True, eq=False)
-class Classification:
-    """This sets one class against all others."""
-
-    test: Output
-    training: Output | None
-    curve: Curve
-    folds: dict[int, Curve]
-    training_auc: Measured | None
-    overtraining: Overtraining | None
-    working_points: dict[float, Cut]  # by the signal efficiency that was asked for
-
-
-@dataclass(frozen=True, eq=False)
-class Regression:
-    test: Output
-    training: Output | None
-    rms: Measured
-    folds: dict[int, Measured]
-    training_rms: Measured | None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -207,23 +146,26 @@ class Study:
     def classifications(self) -> dict[int, Classification]:
         """Assess each output whose class has events."""
         outputs = [] if self.is_regression else self._usable_outputs(self.test)
-        return {index: self._classification(index) for index in outputs}
+        return {
+            i: classification(*self._outputs(i), self._fold_rows(), self.efficiencies, self.yields)
+            for i in outputs
+        }
 
     @cached_property
     def regressions(self) -> dict[int, Regression]:
-        return {i: self._regression(i) for i in range(self.model.n_outputs) if self.is_regression}
+        outputs = range(self.model.n_outputs if self.is_regression else 0)
+        return {index: regression(*self._outputs(index), self._fold_rows()) for index in outputs}
 
     @cached_property
     def warnings(self) -> list[str]:
         """List what seems wrong with the model or the events."""
         found = leak_warnings(self.folds, self.test.sample)
-        for each in self.classifications.values():
-            area = each.curve.auc
-            if area.value + _SIGMAS_BELOW_CHANCE * area.error < 0.5:
-                found.append(
-                    f"{each.test.name} scores lower than the rest (AUC {area}), so the labels may "
-                    "be the other way round. TMVA's classID is 0 for signal: give classID == 0"
-                )
+        found += label_warnings(each.test for each in self.classifications.values())
+        if len(self.folds) == 1 and (self.model.origin.fold or self.model.origin.is_tmva_fold):
+            found.append(
+                "the model is one fold alone, so any events that it was trained on count as test "
+                "events here; give all of the folds, or select this one's events"
+            )
         return found
 
     @cached_property
@@ -233,6 +175,8 @@ class Study:
             if scored.n_left_out:
                 count = f"{scored.n_left_out:,} {self._name_of(scored)} {scored.sample.unit}"
                 found.append(f"{count} are left out, since the model has no score for them")
+        if self.classifications and not self.yields and (self.test.sample.weights == 1).all():
+            found.append("significances rest on the numbers of events; give weights, or yields")
         for index, name in enumerate([] if self.is_regression else self.output_names):
             if index not in self.classifications:
                 found.append(f"no ROC curve for {name}: its weights do not add up to above 0")
@@ -281,40 +225,9 @@ class Study:
     def _fold_rows(self) -> dict[int, Flags]:
         return {i: self.test.fold == i for i in range(len(self.folds)) if len(self.folds) > 1}
 
-    def _classification(self, index: int) -> Classification:
-        test, training = self.test.output(index, self.output_names[index]), None
-        if self.training and index in self._usable_outputs(self.training):
-            training = self.training.output(index, test.name)
-        whole = _curve(test, slice(None), self.yields)
-        return Classification(
-            test,
-            training,
-            whole,
-            {
-                fold: _curve(test, rows, None)
-                for fold, rows in self._fold_rows().items()
-                if has_both_classes(test.truth[rows] != 0, test.weights[rows])
-            },
-            training and auc(training.truth != 0, training.own, training.weights).measured,
-            training and overtraining(test, training),
-            {each: whole.scan.cut(whole.scan.roc.index_at(each)) for each in self.efficiencies},
-        )
-
-    def _regression(self, index: int) -> Regression:
-        test = self.test.output(index, self.output_names[index])
-        training = self.training.output(index, test.name) if self.training else None
-        rows = self._fold_rows().items()
-        folds = {fold: _rms(test, each) for fold, each in rows if test.weights @ each > 0}
-        everything = slice(None)
-        return Regression(
-            test, training, _rms(test, everything), folds, training and _rms(training, everything)
-        )
-
-
-def _curve(output: Output, rows: Flags | slice, yields: tuple[float, float] | None) -> Curve:
-    events = output.truth[rows] != 0, output.own[rows], output.weights[rows]
-    return Curve(auc(*events).measured, CutScan.of(*events, yields))
-
-
-def _rms(output: Output, rows: Flags | slice) -> Measured:
-    return rms(output.own[rows] - output.truth[rows], output.weights[rows]).measured
+    def _outputs(self, index: int) -> tuple[Output, Output | None]:
+        """Give one output on the test events, and on the training events if they have its class."""
+        name, training = self.output_names[index], self.training
+        if training and not self.is_regression and index not in self._usable_outputs(training):
+            training = None
+        return self.test.output(index, name), training.output(index, name) if training else None

@@ -1,14 +1,17 @@
 """What a file says about where it came from, as keys and texts that its consumer ignores."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from koza.model import Model, Origin, ScoreKind
+from koza.model import Model, Origin, ScoreKind, Variable
 from koza.version import VERSION
 
 AnyModel = TypeVar("AnyModel", bound=Model)
+
+SIDE_FILE = "file beside it"
+"""Under this key, `Model.metadata` names each further file that the model was read from."""
 
 
 def record(model: Model) -> dict[str, str]:
@@ -21,6 +24,7 @@ def record(model: Model) -> dict[str, str]:
         "score_kind": model.score.value,
         **({"signal": model.signal} if model.signal else {}),
         **{f"class_{index}": label for index, label in enumerate(model.classes)},
+        **{f"label_{index}": each.label for index, each in enumerate(model.inputs) if each.label},
         "expressions": model.expression_rules,
         **({"tmva_fold": "true"} if model.origin.is_tmva_fold else {}),
         **({"fold": "{} of {}".format(*model.origin.fold)} if model.origin.fold else {}),
@@ -50,6 +54,13 @@ def recorded_classes(recorded: Mapping[str, str], n_outputs: int) -> tuple[str, 
     return tuple(recorded[key] for key in keys) if recorded.keys() >= set(keys) else ()
 
 
+def with_labels(inputs: Sequence[Variable], recorded: Mapping[str, str]) -> tuple[Variable, ...]:
+    """Give the variables the labels that they had in TMVA."""
+    return tuple(
+        each._replace(label=recorded.get(f"label_{index}", "")) for index, each in enumerate(inputs)
+    )
+
+
 def restore(model: AnyModel, recorded: Mapping[str, str]) -> AnyModel:
     """Give the model the origin and the meaning that koza recorded, if koza wrote its file."""
     if (origin := recorded_origin(recorded)) is None:
@@ -58,4 +69,5 @@ def restore(model: AnyModel, recorded: Mapping[str, str]) -> AnyModel:
     if score is None or (score.is_binary and model.n_outputs > 1):
         score = model.score
     classes = recorded_classes(recorded, model.n_outputs)
-    return replace(model, origin=origin, score=score, classes=classes)
+    inputs = with_labels(model.inputs, recorded)
+    return replace(model, origin=origin, score=score, classes=classes, inputs=inputs)

@@ -1,12 +1,13 @@
 """Labels add the performance of each output to a validation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from koza.errors import KozaError
+from koza.metrics.estimates import auc
 from koza.metrics.performance import Output, Residuals, Separation, residuals, separation
 from koza.model import Model
 from koza.model.arrays import Flags, Floats, Scores
@@ -14,12 +15,18 @@ from koza.validation.results import Results, is_scored
 from koza.validation.sample import Sample
 from koza.validation.scorer_pair import ScorerPair
 
+_SIGMAS_BELOW_CHANCE = 3
+
 
 @dataclass(frozen=True)
 class Assessment:
     separations: tuple[Separation, ...] = ()
     residuals: tuple[Residuals, ...] = ()
     notes: tuple[str, ...] = ()
+
+    @property
+    def warnings(self) -> Iterator[str]:
+        return label_warnings(each.output for each in self.separations if each.source.auc < 0.5)
 
 
 def assess(
@@ -51,6 +58,17 @@ def assess(
         except KozaError as error:  # such as a class without events, which the verdict can spare
             notes.append(f"no ROC curve for {output.name}: {error}")
     return Assessment(tuple(separations), notes=tuple(notes))
+
+
+def label_warnings(outputs: Iterable[Output]) -> Iterator[str]:
+    """Point out the classes that score clearly lower than the rest."""
+    for output in outputs:
+        area = auc(output.truth != 0, output.own, output.weights).measured
+        if area.value + _SIGMAS_BELOW_CHANCE * area.error < 0.5:
+            yield (
+                f"{output.name} scores lower than the rest (AUC {area}), so the labels may be the "
+                "other way round; in TMVA's TestTree, take className and not classID"
+            )
 
 
 def output_names(model: Model, is_regression: bool) -> list[str]:

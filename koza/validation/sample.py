@@ -1,35 +1,20 @@
 """A sample holds a user's events, each with its label, weight and fold."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from itertools import pairwise
-from os import PathLike
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from koza.data import Labelled, WithFriends, column_types
-from koza.data.reading import Reading
-from koza.data.sources import open_tables, text_labels
-from koza.data.tables.base import Table
+from koza.data import Labelled
 from koza.errors import KozaError, naming
 from koza.metrics.roc import one_number_each
 from koza.model import Model
 from koza.model.arrays import Events, Flags, Floats, Scores
-from koza.model.awkward_arrays import is_awkward
-from koza.model.columns import as_matrix, column_names, fill_matrix, float_type
 from koza.model.expression import Expression
 from koza.model.switch import folds_of
+from koza.validation.rows import Choice, names_in, read_rows
 from koza.validation.truth import Truth, truth_of, truth_of_signal
-
-
-class Choice(NamedTuple):
-    """This chooses among the stored events, as `read_events` does."""
-
-    first: int = 0
-    count: int | None = None
-    selection: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +62,7 @@ class SampleReader:
             passing = None if cuts is None else Expression(cuts)
         given = {"labels": labels, "weights": weights, "scores": stored}
         others = [*filter(None, [self.fold_by]), *(passing.columns if passing else ())]
-        rows = _read(X, model, given, others, choice)
+        rows = read_rows(X, model, given, others, choice)
         if not (count := len(rows.events)):
             raise KozaError("there are no events")
 
@@ -116,13 +101,6 @@ class SampleReader:
         return sample
 
 
-def names_in(given: Any, count: int) -> list[str]:
-    """List the columns that `labels` or `weights` names; none, if it holds the values."""
-    names = [given] if isinstance(given, str) else given
-    is_short = isinstance(names, list | tuple) and len(names) in (1, count)
-    return list(names) if is_short and all(isinstance(name, str) for name in names) else []
-
-
 def as_scores(given: Any, model: Model, count: int) -> Scores:
     """Check that these are the model's number of scores for each of so many rows."""
     try:
@@ -138,119 +116,3 @@ def as_scores(given: Any, model: Model, count: int) -> Scores:
             f"shape {scores.shape}; give one column for each output, in the model's order"
         )
     return np.asarray(scores)
-
-
-class _Rows(NamedTuple):
-    events: Events
-    columns: Mapping[str, NDArray[Any]]
-    given: Mapping[str, Any]  # the labels, weights and scores: names of columns, or arrays
-    entries: NDArray[Any]
-    n_stored: int
-    unit: str = "events"
-
-    def values(self, what: str, width: int) -> NDArray[Any]:
-        """Get named columns, or an array that has a value for each stored event or each row."""
-        if names := names_in(given := self.given[what], width):
-            return np.column_stack([self.columns[name] for name in names])
-        values, count = np.asanyarray(given), len(self.events)
-        if values.ndim not in (1, 2) or len(values) not in (count, self.n_stored):
-            raise KozaError(f"there are {count:,} {self.unit}, but {what} of shape {values.shape}")
-        is_one_each = self.unit == "events" or np.array_equal(self.entries, np.arange(count))
-        if len(values) == count == self.n_stored and not is_one_each:
-            raise KozaError(
-                f"there are as many events as objects, so the {what} could be of either; "
-                "give them as a column"
-            )
-        return values if len(values) == count else values[self.entries]
-
-
-def _read(X: Any, model: Model, given: dict[str, Any], others: list[str], choice: Choice) -> _Rows:
-    """Read the model's inputs, in float32 only where that loses nothing, and the other columns."""
-    if is_plain(X) or model.takes_tensors(X):
-        is_converted = model.takes_doubles or not is_plain(X)
-        events = model.as_events(X) if is_converted else as_matrix(X, (), model.n_inputs, None)
-        named = [name for each in given.values() for name in names_in(each, model.n_outputs)]
-        for name in {*named, *others} - {*model.variables}:
-            raise KozaError(f"the events are a plain array, so they have no column {name!r}")
-        inputs = model.variables or [f"input {index}" for index in range(model.n_inputs)]
-        X = dict(zip(inputs, events.T, strict=True))
-        if choice == Choice():
-            return _Rows(events, X, given, np.arange(len(events)), len(events))
-        return _read_tables(open_tables(X), model, inputs, given, others, choice)
-    if not model.inputs:
-        raise KozaError(
-            "neither the model nor the file names its inputs, so columns cannot be matched to "
-            "them; give the names with variables= (--variables), or the events as an array"
-        )
-    inputs = model.variables_in(column_types(tables := open_tables(X)))
-    return _read_tables(tables, model, inputs, given, others, choice)
-
-
-def _read_tables(
-    tables: list[Table],
-    model: Model,
-    inputs: list[str],
-    given: dict[str, Any],
-    others: list[str],
-    choice: Choice,
-) -> _Rows:
-    rules, ends = model.expression_rules, np.cumsum([table.count for table in tables])
-    if is_per_object := bool(Reading(tables, inputs, rules=rules).jagged):
-        tables, given = _with_jagged_arrays(tables, given)
-    labels, weights, scores = (names_in(each, model.n_outputs) for each in given.values())
-    numeric = [*inputs, *weights, *scores, *others]
-    names = list(dict.fromkeys([*numeric, *labels]))
-    text = text_labels(tables, [name for name in labels if name not in numeric])
-    first, count, selection = choice
-    reading = Reading(tables, names, text, first, count, rules, selection, is_per_object)
-    for name in () if is_per_object else reading.jagged:
-        raise KozaError(
-            f"column {name!r} has a value for each object, but the model scores events; choose "
-            f"one, as in {name}[0]"
-        )
-    unit = "objects" if is_per_object else "events"
-    if not (chunks := list(reading.chunks())):
-        raise KozaError(f"there are no {unit}" + " among those chosen" * (choice != Choice()))
-    columns = {
-        name: np.concatenate([np.asarray(c.columns[name]) for c in chunks]) for name in names
-    }
-    starts = {table: end - table.count for table, end in zip(tables, ends, strict=True)}
-    entries = np.concatenate([starts[chunk.table] + chunk.entries for chunk in chunks])
-    del chunks
-    values = [columns[name] for name in inputs]
-    events = np.empty((len(entries), len(values)), float_type(values))
-    fill_matrix(events, values)
-    return _Rows(events, columns, given, entries, ends[-1], unit)
-
-
-def _with_jagged_arrays(
-    tables: list[Table], given: dict[str, Any]
-) -> tuple[list[Table], dict[str, Any]]:
-    """Make named columns of the Awkward arrays, so that their objects are chosen with the rest."""
-    bounds, named = np.cumsum([0, *(table.count for table in tables)]), dict(given)
-    for what, values in given.items():
-        if not is_awkward(values) or values.ndim < 2:
-            continue
-        if len(values) != bounds[-1]:
-            raise KozaError(f"there are {bounds[-1]:,} events, but {what} for {len(values):,}")
-        outputs = [values] if values.ndim == 2 else [values[..., i] for i in range(_width(values))]
-        columns = {f"the {what} {index}": each for index, each in enumerate(outputs)}
-        friends = [
-            {n: x[start:stop] for n, x in columns.items()} for start, stop in pairwise(bounds)
-        ]
-        tables, named[what] = open_tables(WithFriends(tables, friends)), list(columns)
-    return tables, named
-
-
-def _width(values: Any) -> int:
-    import awkward as ak
-
-    return int(ak.max(ak.num(values, axis=2)) or 1)
-
-
-def is_plain(X: Any) -> bool:
-    first = X[0] if isinstance(X, list | tuple) and X else X
-    return (
-        not isinstance(first, str | PathLike | Labelled | WithFriends)
-        and column_names(first) is None
-    )

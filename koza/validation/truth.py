@@ -34,6 +34,8 @@ def truth_of(labels: NDArray[Any], model: Model, signal: object) -> Truth:
     if model.n_outputs == 1:
         return np.array(_are_signal(found, model.classes, signal))[which, None]
     classes = class_names(model)
+    if not model.classes and any(_position(label, model.outputs) is not None for label in found):
+        classes = model.outputs  # as in TMVA, which names each output after its class
     outputs = [_position(label, classes) for label in found]
     if None in outputs:
         unknown = found[outputs.index(None)]

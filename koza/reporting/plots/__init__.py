@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from koza.reporting.findings import Findings
 from koza.reporting.limits import MAX_DRAWN_FOLDS, MAX_DRAWN_OUTPUTS
+from koza.reporting.outputs import Classification
 from koza.reporting.plot import ExperimentLabel, Plot
 from koza.reporting.plots.canvas import capitalised
 from koza.reporting.plots.curves import rejection_figure, roc_figure
@@ -13,7 +14,7 @@ from koza.reporting.plots.differences import differences_figure, scatter_figure
 from koza.reporting.plots.distributions import prediction_figure, residuals_figure, scores_figure
 from koza.reporting.plots.inputs import correlations_figure, input_figure, ranking_figure
 from koza.reporting.plots.printing import Drawing, printed
-from koza.reporting.study import Classification, Study
+from koza.reporting.study import Study
 
 
 def validation_plots(findings: Findings) -> list[Plot]:

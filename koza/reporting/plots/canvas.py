@@ -86,7 +86,7 @@ def legend_inside(
         log_y(axes, bottom, bottom * (highest / bottom) ** stretch)
     else:
         axes.set_ylim(min(axes.dataLim.y0, 0), highest * stretch)
-    place = "upper center" if columns > 1 else "upper right"
+    place: Any = "upper center" if columns > 1 else "upper right"
     axes.legend(handles=keys, ncols=columns, loc=place, columnspacing=1.2)
 
 

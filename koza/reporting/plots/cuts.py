@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from koza.metrics.inputs import bin_edges
 from koza.model.arrays import Floats
+from koza.reporting.outputs import Classification, Curve
 from koza.reporting.plots.canvas import (
     BLUE,
     EFFICIENCIES,
@@ -24,7 +25,6 @@ from koza.reporting.plots.canvas import (
     log_y,
     shortened,
 )
-from koza.reporting.study import Classification, Curve
 
 _N_CUTS_DRAWN = 400
 

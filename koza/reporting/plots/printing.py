@@ -63,7 +63,7 @@ _IN_EVERY_STYLE: dict[str, Any] = {
 def printed(drawings: Iterable[Drawing], label: ExperimentLabel | None = None) -> list[Plot]:
     """Print figures that are drawn as they are asked for, since only then does the style apply."""
     # From the defaults, since a user's own settings may turn TeX on.
-    styles = ["default", _STYLE, _style_of(label), _IN_EVERY_STYLE]
+    styles: list[Any] = ["default", _STYLE, _style_of(label), _IN_EVERY_STYLE]
     with style.context(styles), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         return [

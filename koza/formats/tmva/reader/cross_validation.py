@@ -15,6 +15,7 @@ from koza.model.expression import Expression
 from koza.model.operators import Node, apply, as_node
 from koza.model.switch import Switch
 from koza.model.traversal import ordered, rewrite
+from koza.spec.provenance import SIDE_FILE
 
 _INT_LIMIT = 2.0**31
 
@@ -39,7 +40,9 @@ def read_cross_validation(document: Document) -> Model:
         scores: Node = Switch((number, take(row, range(len(names)))), tuple(folds))
     else:
         scores = sum((fold.applied_to(row) for fold in folds), as_node(0)) / len(folds)
-    return as_whole(document, interface, scores, folds)
+    whole = as_whole(document, interface, scores, folds)
+    beside = ((SIDE_FILE, path.name) for path in interface.side_files)
+    return replace(whole, metadata=(*whole.metadata, *beside))
 
 
 def _fold_files(document: Document) -> tuple[Path, ...]:
