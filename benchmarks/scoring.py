@@ -1,24 +1,29 @@
-"""`koza score` beside a compiled TMVA::Reader loop, both from a ROOT file to a ROOT file.
+"""`koza score` beside what an analyst would write, from file to file and on one core.
 
-Both apply one TMVA file, of 800 trees of depth 3 trained on HIGGS events, to varied events with 28
-float32 branches, compressed with zlib. Their scores are compared. The Reader's loop is timed on the
-first 50,000 events and scaled to the rest; its start-up is added once. The command is timed as a
-whole process, pinned to one core unless the row says otherwise, and its memory is the peak resident
-size. The Reader takes no CSV or Parquet, so the peer for those is pandas with XGBoost.
+The model has 800 trees of depth 3, trained by XGBoost on HIGGS events, and every rival's scores are
+compared with koza's. ROOT files are compressed with zlib.
+
+- Jets: ten HIGGS variables stand for a jet's, and two for its event's. The peer is
+  scoring_by_hand.py. Both are whole processes, and memory is the peak resident size.
+- Flat ROOT files: the peer is a compiled TMVA::Reader loop. It is timed on its first events and
+  scaled to the rest; its start-up is added once.
+- CSV and Parquet: `koza.score` and pandas with XGBoost, both in a process that is running already.
 """
 
 import os
 import shlex
-import subprocess
-import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import awkward as ak
+import numba
 import numpy as np
 import pandas as pd
+import pyarrow
 import uproot
 import xgboost
+from processes import Cost, python
 from timing import best_times, cases_folder, compare, duration, heading, higgs, row, varied
 
 import koza
@@ -26,118 +31,117 @@ from koza.data import read_matrix, write_events
 from koza.scorers.process import run
 from koza.scorers.root import root_environment
 
-SMALL, MEDIUM, LARGE = 10_000, 500_000, 5_000_000
-BASKET = 270_000  # events; ROOT closes its baskets every 30 MB
-TIMED_IN_TMVA = 50_000
+SMALL, MEDIUM, LARGE = 10_000, 500_000, 1_000_000
+BASKET = 100_000  # events; ROOT closes its baskets every 30 MB or so
+TIMED_IN_TMVA = 20_000
 MEMORY_GOAL_MB = 500
-
-# Measured from a small process of its own, since a child's peak starts from its parent's size.
-MEASURE = """
-import os, resource, subprocess, sys, time
-if sys.argv[1] == "one":
-    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-start = time.perf_counter()
-subprocess.run([sys.executable, "-m", "koza", "score", *sys.argv[2:]], check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
-"""
+N_JET_VARIABLES, JETS_PER_EVENT = 10, 5
+HERE = Path(__file__).resolve().parent
 
 events, labels, names = higgs(cases_folder(__doc__))
-ROOT = root_environment()
 
 
-def save(path: str, count: int) -> str:
-    columns = dict(zip(names, varied(events, count).T, strict=True))
-    if not path.endswith(".root"):
-        write_events(path, columns)
-        return path
+def trained(variables: list[str]) -> xgboost.Booster:
+    table = pd.DataFrame(events[:, : len(variables)], columns=variables)
+    return xgboost.XGBClassifier(n_estimators=800, max_depth=3).fit(table, labels).get_booster()
+
+
+def save_tree(path: str, columns: dict[str, ak.Array]) -> None:
     with uproot.recreate(path, compression=uproot.ZLIB(1)) as file:  # ROOT's default
-        tree = file.mktree("events", dict.fromkeys(names, np.float32))
-        for start in range(0, count, BASKET):
-            tree.extend({name: column[start : start + BASKET] for name, column in columns.items()})
-    return path
+        tree = file.mktree("Events", {name: each.type.content for name, each in columns.items()})
+        for start in range(0, LARGE, BASKET):
+            tree.extend({name: each[start : start + BASKET] for name, each in columns.items()})
 
 
-def command(source: str, cores: str = "one") -> tuple[float, float]:
-    """Seconds and megabytes."""
-    arguments = cores, "bdt.xml", source, "-o", f"scores_{source}"
-    printed = subprocess.check_output([sys.executable, "-c", MEASURE, *arguments], text=True)
-    seconds, size = map(float, printed.splitlines()[-1].split())
-    return seconds, size / 1e6
+def command(*arguments: str) -> Cost:
+    return python("-m", "koza", "score", *arguments)
 
 
-def reader_loop(source: str, count: int) -> float:
-    """Seconds for `count` events, once koza has scored the same file."""
-    timed = min(count, TIMED_IN_TMVA)
+def memory_row(job: str, cost: Cost) -> None:
+    is_met = cost.megabytes < MEMORY_GOAL_MB
+    row(f"{job}: memory", f"{cost.megabytes:.0f} MB", goal=f"{MEMORY_GOAL_MB} MB", met=is_met)
+
+
+def time_jets() -> None:
+    counts = np.random.default_rng(0).poisson(JETS_PER_EVENT, LARGE)
+    jets = varied(events[:, :N_JET_VARIABLES], counts.sum())
+    fields = dict(zip(["pt", *(f"x{i}" for i in range(1, N_JET_VARIABLES))], jets.T, strict=True))
+    met, rho = varied(events[:, N_JET_VARIABLES : N_JET_VARIABLES + 2], LARGE).T
+    collection = ak.unflatten(ak.zip(fields), counts)
+    save_tree("jets.root", {"Jet": collection, "MET": ak.Array(met), "rho": ak.Array(rho)})
+    trained([*(f"Jet_{field}" for field in fields), "MET", "rho"]).save_model("jets.ubj")
+
+    ours = "jets.ubj", "jets.root", "--missing", "none", "-o", "ours.root"
+    command(*ours)  # the first run compiles
+    cost = command(*ours)
+    python("-c", "import awkward, uproot, xgboost")
+    peer = python(HERE / "scoring_by_hand.py", "jets.ubj", "jets.root", "theirs.root")
+    scores = [uproot.open(f"{file}.root:scores")["score"].array() for file in ("ours", "theirs")]
+    assert ak.all(abs(scores[0] - scores[1]) < 1e-5)
+    job = f"{LARGE:,} events of {JETS_PER_EVENT} jets"
+    compare(job, cost.seconds, "uproot, Awkward and XGBoost", peer.seconds, goal=3)
+    memory_row(job, cost)
+
+    variations = [f"--vary=v{i}:Jet_pt=Jet_pt*{1 + (i + 1) / 100}" for i in range(10)]
+    one, ten = command(*ours, variations[0]), command(*ours, *variations)
+    ratio = ten.seconds / one.seconds
+    cells = duration(ten.seconds), f"one: {duration(one.seconds)}", f"{ratio:.1f} of its time"
+    row("with ten variations", *cells, goal="under 5", met=ratio < 5)
+    memory_row("with ten variations", ten)
+
+
+def time_flat_root() -> None:
+    root = root_environment()
+    cxx, *flags = shlex.split(run(["root-config", "--cxx", "--cflags", "--libs"], "ROOT", root))
+    run([cxx, "-O2", HERE / "scoring_tmva.cpp", *flags, "-lTMVA", "-o", "reader"], "c++", root)
+    columns = map(ak.Array, varied(events, LARGE).T)
+    save_tree("flat.root", dict(zip(names, columns, strict=True)))
+    cost = command("bdt.xml", "flat.root", "-o", "scores.root")
+
     start = time.perf_counter()
-    printed = run(["./reader", "bdt.xml", source, "tmva.root", str(timed), *names], "TMVA", ROOT)
-    whole, loop = time.perf_counter() - start, float(printed.split()[-1])
-    scores = [
-        read_matrix(f, ["score"], dtype=float, count=timed)
-        for f in (f"scores_{source}", "tmva.root")
-    ]
-    np.testing.assert_allclose(*scores, rtol=0, atol=1e-6)
-    return whole + loop * (count / timed - 1)
+    arguments = "bdt.xml", "flat.root", "tmva.root", str(TIMED_IN_TMVA), *names
+    loop = float(run(["./reader", *arguments], "TMVA", root).split()[-1])
+    peer = time.perf_counter() - start + loop * (LARGE / TIMED_IN_TMVA - 1)
+    assert_same("scores.root", "tmva.root", tolerance=1e-6, count=TIMED_IN_TMVA)
+    compare(f"{LARGE:,} flat events, ROOT", cost.seconds, "TMVA::Reader", peer, goal=10)
+    memory_row(f"{LARGE:,} flat events, ROOT", cost)
 
 
-def by_hand(source: str) -> None:
-    is_csv = source.endswith(".csv")
-    table = pd.read_csv(source) if is_csv else pd.read_parquet(source)
-    scores = pd.DataFrame({"score": booster.inplace_predict(table.to_numpy(np.float32))})
-    if is_csv:
-        scores.to_csv("peer.csv", index=False)
-    else:
-        scores.to_parquet("peer.parquet")
+def time_table(booster: xgboost.Booster, kind: str, count: int, goal: float) -> None:
+    source, ours, theirs = (f"{stem}.{kind.lower()}" for stem in ("events", "ours", "theirs"))
+    write_events(source, dict(zip(names, varied(events, count).T, strict=True)))
+
+    def by_hand() -> None:
+        table = pd.read_csv(source) if kind == "CSV" else pd.read_parquet(source)
+        scores = pd.DataFrame({"score": booster.inplace_predict(table.to_numpy(np.float32))})
+        (scores.to_csv if kind == "CSV" else scores.to_parquet)(theirs, index=False)
+
+    def with_koza() -> None:
+        os.utime(source)  # so that koza remembers nothing about it
+        koza.score(model, source, ours)
+
+    model = koza.load(booster, missing="none")  # each rival has its model loaded already
+    times = best_times({"koza": with_koza, "peer": by_hand}, 5 if count == SMALL else 1)
+    assert_same(ours, theirs, tolerance=1e-5)
+    compare(f"{count:,} events, {kind}", times["koza"], "pandas and XGBoost", times["peer"], goal)
 
 
-def from_python(source: str) -> None:
-    os.utime(source)  # so that koza remembers nothing about it
-    koza.score("bdt.xml", source, f"scores_{source}")
+def assert_same(*paths: str, tolerance: float, count: int | None = None) -> None:
+    scores = [read_matrix(path, ["score"], dtype=float, count=count) for path in paths]
+    np.testing.assert_allclose(*scores, rtol=0, atol=tolerance)
 
 
-def time_root() -> None:
-    source = save("small.root", SMALL)
-    seconds = best_times({"call": lambda: from_python(source)}, 3)["call"]
-    theirs = reader_loop(source, SMALL)
-    compare(f"`koza.score`, {SMALL:,} events, ROOT", seconds, "TMVA::Reader", theirs)
-    compare(f"`koza score`, {SMALL:,} events, ROOT", command(source)[0], "TMVA::Reader", theirs)
-
-    source = save("large.root", LARGE)
-    job = f"`koza score`, {LARGE:,} events, ROOT"
-    seconds, megabytes = command(source)
-    theirs = reader_loop(source, LARGE)
-    compare(job, seconds, "TMVA::Reader", theirs, goal=10)
-    row(
-        f"{job}: memory",
-        f"{megabytes:.0f} MB",
-        goal=f"{MEMORY_GOAL_MB} MB",
-        met=megabytes < MEMORY_GOAL_MB,
-    )
-    cores = len(os.sched_getaffinity(0))
-    compare(f"{job}, {cores} cores", command(source, "all")[0], "TMVA::Reader, one core", theirs)
-
-
-def time_table(kind: str, count: int) -> None:
-    source = save(f"events.{kind.lower()}", count)
-    times = best_times({"koza": lambda: from_python(source), "peer": lambda: by_hand(source)}, 1)
-    compare(
-        f"`koza.score`, {count:,} events, {kind}",
-        times["koza"],
-        "pandas and XGBoost",
-        times["peer"],
-    )
-    seconds, megabytes = command(source)
-    row(f"`koza score`, {count:,} events, {kind}", f"{duration(seconds)}, {megabytes:.0f} MB")
-
-
-program = Path(__file__).resolve().with_name("scoring_tmva.cpp")
 with TemporaryDirectory() as folder:
     os.chdir(folder)
-    booster = xgboost.XGBClassifier(n_estimators=800, max_depth=3).fit(events, labels).get_booster()
-    koza.convert(booster, "bdt.xml", variables=names, missing="none")
-    cxx, *flags = shlex.split(run(["root-config", "--cxx", "--cflags", "--libs"], "ROOT", ROOT))
-    run([cxx, "-O2", program, *flags, "-lTMVA", "-o", "reader"], "the compiler", ROOT)
     heading("scoring files")
-    time_root()
-    for count in SMALL, MEDIUM:
-        time_table("CSV", count)
-        time_table("Parquet", count)
+    time_jets()
+    booster = trained(names)
+    koza.convert(booster, "bdt.xml", missing="none")
+    time_flat_root()
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    booster.set_param({"nthread": 1})
+    numba.set_num_threads(1)
+    pyarrow.set_cpu_count(1)
+    for count, goal in (SMALL, 1), (MEDIUM, 2):
+        time_table(booster, "CSV", count, goal)
+        time_table(booster, "Parquet", count, goal)

@@ -12,7 +12,7 @@
 
 int main(int argc, char** argv) {
   TFile in(argv[2]);
-  auto* events = in.Get<TTree>("events");
+  auto* events = in.Get<TTree>("Events");
   TMVA::Reader reader("!Color:Silent");
   std::vector<float> inputs(argc - 5);
   events->SetBranchStatus("*", false);

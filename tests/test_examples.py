@@ -16,6 +16,7 @@ WRITES = {
     "keras_to_agile": "*.yaml",
     "btagger": "*.yaml",
     "higgs": "*.yaml",
+    "jet_tagger": "friend.root",
     "rdataframe": "tagger.h",
     "pytorch_resnet": "resnet.h",
 }

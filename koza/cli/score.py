@@ -144,6 +144,7 @@ def _other_models(
 def _count_models(paths: list[str]) -> int:
     """Models lead, up to the first file of events. The suffix tells, unless it is ROOT's."""
     from koza import formats
+    from koza.data.addresses import is_url
     from koza.data.location import Location
     from koza.spec.plugins import Candidate
 
@@ -152,6 +153,8 @@ def _count_models(paths: list[str]) -> int:
         return path.is_file() and any(claims)
 
     for index, path in enumerate(paths[:-1]):
+        if is_url(path):
+            return index
         if (location := Location.find(path)) is None:
             continue
         # In the first place, reading a ROOT file as a model says best what is wrong with it.

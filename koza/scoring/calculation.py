@@ -12,7 +12,7 @@ from koza.scoring.planning import Evaluation, plan_evaluations
 from koza.scoring.quantities import Names
 from koza.scoring.recipe import Recipe
 
-CHUNK_VALUES = 1 << 23  # so that many columns or objects need no more memory
+CHUNK_VALUES = 1 << 22  # so that many columns or objects need no more memory
 
 
 class Calculation:

@@ -71,6 +71,7 @@ def test_a_terminal_shows_progress(koza_command, folds, monkeypatch):
         ("bdt_fold0.xml a.hdf in.root", "'bdt_fold0.xml', 'a.hdf'"),
         ("bdt_fold0.xml bdt_fold1.xml in.root", "--fold-by"),
         ("bdt_fold1.xml bdt_fold0.xml in.root --fold-by number", "list the folds in order"),
+        ("bdt.xml https://127.0.0.1/a.csv?token=T in.root", "a.csv: koza reads only ROOT files"),
         ("bdt.xml in.root --set x0", "as in mass=300,400"),
         ("bdt.xml in.root --set x0=1 --set x0=2", "has 'x0' twice"),
         ("bdt.xml in.root --vary x0=x1", "as in JESup:pt=pt_JESup"),
