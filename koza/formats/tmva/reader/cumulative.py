@@ -7,7 +7,6 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.polynomial import Chebyshev, Polynomial
 
 from koza.formats.tmva.reader.elements import (
     Element,
@@ -132,5 +131,7 @@ def _inverse_erf_pieces() -> Floats:
         return erfcinv(np.exp(-piece - fraction) / (1 + y)) / y
 
     n_pieces = int(-np.log1p(-(_LARGEST_ERF**2))) + 1
-    fits = (Chebyshev.interpolate(ratio, 9, [0, 1], (piece,)) for piece in range(n_pieces))
-    return np.array([fit.convert(kind=Polynomial).coef for fit in fits])
+    fits = (
+        np.polynomial.Chebyshev.interpolate(ratio, 9, [0, 1], (piece,)) for piece in range(n_pieces)
+    )
+    return np.array([fit.convert(kind=np.polynomial.Polynomial).coef for fit in fits])
