@@ -239,7 +239,7 @@ def test_labels_are_text_only_if_they_are_no_numbers(saved):
 
 def test_a_file_is_read_once_and_again_on_another_machine(saved, monkeypatch):
     passes = []
-    monkeypatch.setattr(csv, "split", lambda file: passes.append(file) or csv_text.split(file))
+    monkeypatch.setattr(csv, "split", lambda *given: passes.append(1) or csv_text.split(*given))
     path = saved(f"a,b\n{MANY}03,4\n")
     assert as_lists(path, first=30_000) == {"a": ["03"], "b": [4]}
     assert len(passes) == 1
@@ -250,3 +250,28 @@ def test_a_file_is_read_once_and_again_on_another_machine(saved, monkeypatch):
     path.write_text("a,b\n5,6\n")
     with pytest.raises(KozaError, match="changed while it was being read"):
         read_events(pickle.loads(sent))
+
+
+FLOATS = "1.5,2.5\n" * 6000
+
+
+@pytest.mark.parametrize(
+    ("last", "expected"),
+    [("", np.nan), ("NA", np.nan), (" ", np.nan), (' "2"', 2), ("\xa03 ", 3), ("-inf", -np.inf)],
+)
+def test_a_late_cell_below_floats(saved, last, expected):
+    column = read_events(saved(f"a,b\n{FLOATS}{last},2\n"))["a"]
+    np.testing.assert_equal(column[[0, -1]].tolist(), [1.5, expected])
+
+
+@pytest.mark.parametrize("last", ["007", "+1.5", "1" * 25, "word", "0x10", "1_0"])
+def test_floats_keep_their_spelling_above_a_late_code_or_word(saved, last):
+    found = as_lists(saved(f"a,b\n{FLOATS}{last},2\n"), first=5999)
+    assert found == {"a": ["1.5", last], "b": [2.5, 2]}
+
+
+def test_late_faults_below_floats(saved):
+    with pytest.raises(KozaError, match="row 6001 below the header has only empty cells"):
+        read_events(saved(f"a,b\n{FLOATS},\n1,2\n"))
+    with pytest.raises(KozaError, match=r"row 1 below the header has '1\.5'"):
+        read_events(saved(f"a,b\n{FLOATS}".replace(",", ";") + "0,5;2\n"))

@@ -1,6 +1,6 @@
 """Convert between Arrow's arrays and koza's columns, for Parquet, CSV and tables in memory.
 
-Numbers pass through their buffers, since Arrow's own conversions import pandas, which is slow.
+Values pass through their buffers, since Arrow's own conversions import pandas, which is slow.
 """
 
 from collections.abc import Iterator, Sequence
@@ -112,10 +112,17 @@ def to_arrow(column: Column) -> Any:
     if isinstance(column, Jagged):
         return pa.LargeListArray.from_arrays(to_arrow(column.offsets), to_arrow(column.values))
     if column.dtype == TEXT:
-        return pa.array(column, pa.string())
+        cells = [cell.encode() for cell in column]
+        offsets = np.cumsum([0, *map(len, cells)], dtype=np.int64)
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(cells))]
+        return pa.Array.from_buffers(pa.large_string(), len(cells), buffers).cast(pa.string())
     data = np.packbits(column, bitorder="little") if column.dtype == bool else column
     buffers = [None, pa.py_buffer(np.ascontiguousarray(data))]
     return pa.Array.from_buffers(arrow_type(column.dtype), len(column), buffers)
+
+
+def texts(*cells: str) -> Any:
+    return to_arrow(np.array(cells, TEXT))
 
 
 def _text(cell: object) -> str:

@@ -2,11 +2,12 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from statistics import mode
 from typing import Any, NamedTuple, TextIO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
@@ -27,8 +28,11 @@ class Header(NamedTuple):
     rating: tuple[int, ...]
 
 
-def split(file: TextIO) -> tuple[Header, Iterator[list[Any]]]:
-    """Return the header, and blocks of rows as columns of text or null."""
+def split(file: TextIO, floats: Container[int]) -> tuple[Header, Iterator[list[Any]]]:
+    """Return the header, and blocks of rows as columns of text or null.
+
+    A column that is in `floats` by then comes as doubles, or else Arrow raises its error.
+    """
     text = _topped_up("", file)
     lines = text.split("\n")[: MAX_TITLE_LINES + 50]
     event = next((index for index, line in enumerate(lines) if _is_event(line)), len(lines))
@@ -36,7 +40,7 @@ def split(file: TextIO) -> tuple[Header, Iterator[list[Any]]]:
         numbers = f"line {event + 1} holds numbers, but no line above"
         raise KozaError(f"{numbers if lines[event:] else 'no line'} names the columns")
     header = max(headers, key=lambda each: each.rating)
-    return header, _blocks(file, text.split("\n", header.line)[-1], header)
+    return header, _blocks(file, text.split("\n", header.line)[-1], header, floats)
 
 
 def _topped_up(text: str, file: TextIO) -> str:
@@ -70,7 +74,7 @@ def _header(lines: list[str], event: int, separator: str) -> Header | None:
     return Header(names, separator, top, max(width - len(names), 0), (*rating, separator == ","))
 
 
-def _blocks(file: TextIO, text: str, header: Header) -> Iterator[list[Any]]:
+def _blocks(file: TextIO, text: str, header: Header, floats: Container[int]) -> Iterator[list[Any]]:
     separator, line = header.separator, header.line + 1
     # Arrow would not notice a quote that is left open, and take the rows below for one cell.
     inner = f"[^{separator}\n]"
@@ -86,22 +90,28 @@ def _blocks(file: TextIO, text: str, header: Header) -> Iterator[list[Any]]:
         block, text = text[:end], text[end:]
         if header.surplus or (" " in block and re.search(' ["\n]|" ', block)):
             block = re.sub(untidy, lambda found: found[0].strip(f" {separator}"), block)
-        yield _cells(block, separator, len(header.names), line)
-        line += block.count("\n")
+        types = {str(i): "double" if i in floats else "string" for i in range(len(header.names))}
+        cells, n_lines = _cells(block, separator, types, line)
+        yield cells
+        line += n_lines
 
 
-def _cells(text: str, separator: str, width: int, line: int) -> list[Any]:
-    types, ragged = {str(index): pa.string() for index in range(width)}, list[Any]()
-    reading = ReadOptions(use_threads=False, block_size=1 << 28, column_names=list(types))
+def _cells(text: str, separator: str, types: dict[str, str], line: int) -> tuple[list[Any], int]:
+    """Return the columns, and the number of lines."""
+    data, width, ragged = text.encode(), len(types), list[Any]()
+    reading = ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=list(types))
     parsing = ParseOptions(delimiter=separator)
     parsing.invalid_row_handler = lambda row: ragged.append(row) or "skip"  # type: ignore
     converting = ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True)
-    table = read_csv(pa.py_buffer(text.encode()), reading, parsing, converting)
+    converting.check_utf8 = False  # Python has decoded it
+    table = read_csv(pa.py_buffer(data), reading, parsing, converting)
     for row in ragged:
         line += f"\n{text}".partition(f"\n{row.text}\n")[0].count("\n")
         excess = "more" if row.actual_columns > width else "fewer"
         shown = row.text.strip()[:100]
         raise KozaError(f"line {line} has {excess} cells than the header's {width}: {shown!r}")
     spaces = "".join(each for each in " \t\xa0" if each != separator and each in text)
-    columns = [each.chunk(0) if each else pa.nulls(0, "string") for each in table.columns]
-    return [pc.utf8_trim(column, spaces) for column in columns] if spaces else columns
+    columns = [each.chunk(0) if each else pa.nulls(0, each.type) for each in table.columns]
+    if spaces:
+        columns = [pc.utf8_trim(c, spaces) if c.type == pa.string() else c for c in columns]
+    return columns, int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))

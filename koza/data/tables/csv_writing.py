@@ -8,9 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from koza.data.location import Location
-from koza.data.tables.arrow import arrow_type
-from koza.data.tables.base import Columns, PlainTypes
+from koza.data.tables.arrow import texts, to_arrow
+from koza.data.tables.base import Columns, PlainTypes, cast
 from koza.errors import KozaError
+
+_NOTHING, _POINT_ZERO, _QUOTE = texts("", ".0", '"')
 
 
 def write(
@@ -25,9 +27,9 @@ def write(
     path, suffix = location.path, location.suffix.lower()
     separator = "\t" if suffix == ".tsv" else ","
     with gzip.open(path, "wb", 6) if suffix == ".csv.gz" else path.open("wb") as file:
-        file.write(_lines([pa.array([name]) for name in types], separator))
+        file.write(_lines([texts(name) for name in types], separator))
         for chunk in chunks:
-            columns = [pa.array(chunk[name], arrow_type(dtype)) for name, dtype in types.items()]
+            columns = [to_arrow(cast(name, chunk[name], dtype)) for name, dtype in types.items()]
             file.write(_lines(columns, separator))
 
 
@@ -44,7 +46,7 @@ def require_writable(location: Location, names: Collection[str], jagged: Mapping
 
 
 def _lines(columns: list[Any], separator: str) -> bytes:
-    lines = pc.binary_join_element_wise(*map(_cells, columns), separator)
+    lines = pc.binary_join_element_wise(*map(_cells, columns), *texts(separator))
     return "\n".join([*lines.to_pylist(), ""]).encode()
 
 
@@ -53,8 +55,11 @@ def _cells(column: Any) -> Any:
     cells = (column.cast(pa.float64()) if column.type == pa.float32() else column).cast(pa.string())
     if pa.types.is_floating(column.type):
         looks_whole = pc.ascii_is_decimal(pc.ascii_ltrim(cells, "-"))
-        return pc.binary_join_element_wise(cells, pc.if_else(looks_whole, ".0", ""), "")
+        return pc.binary_join_element_wise(
+            cells, pc.if_else(looks_whole, _POINT_ZERO, _NOTHING), _NOTHING
+        )
     if pa.types.is_string(column.type):
-        quoted = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
+        doubled = pc.replace_substring(cells, '"', '""')
+        quoted = pc.binary_join_element_wise(_QUOTE, doubled, _QUOTE, _NOTHING)
         return pc.if_else(pc.match_substring_regex(cells, r'^$|[\t\n\r",;|]'), quoted, cells)
     return cells
