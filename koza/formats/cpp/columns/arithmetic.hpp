@@ -1,6 +1,3 @@
-// By ROOT's rules, arithmetic is in double. By numpy's, it is in the columns' own types.
-inline constexpr bool follows_root = {{ "true" if model.expression_rules == "root" else "false" }};
-
 template <class Number>
 inline constexpr bool is_plain = false;
 template <class Number>

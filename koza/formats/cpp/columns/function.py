@@ -95,7 +95,7 @@ class ScoreFunction:
         function = term.function
         if function == "column":
             index = self.columns.index(term.operands[0])
-            return f"read(c{index}, column_names[{index}])"
+            return f"value_of(c{index}, column_names[{index}])"
         operands = ", ".join(map(self._spelled, term.operands))
         if function in FUNCTIONS:
             return f"each({_kind(term)}{{}}, {operands})"

@@ -1,3 +1,6 @@
+// By ROOT's rules, arithmetic is in double. By numpy's, it is in the columns' own types.
+inline constexpr bool follows_root = {{ "true" if model.expression_rules == "root" else "false" }};
+
 // Applies a function to each number. Lists must have the same lengths.
 template <class Function, class... Values>
 auto each(Function function, const Values&... values) {
@@ -39,6 +42,7 @@ auto element(const Array& array, [[maybe_unused]] const First& index,
              [[maybe_unused]] const Later&... later) {
   static_assert(depth<Array> > int{sizeof...(Later)}, "a column has an index too many");
   static_assert(depth<First> < 2, "lists of lists cannot be indices");
+  static_assert(depth<First> == 0 || !std::is_same_v<Item<First>, bool>, "a list of bools cannot be an index");
   constexpr bool takes_all = std::is_same_v<First, All>;
   if constexpr (takes_all && (std::is_same_v<Later, All> && ...)) {
     return element(array);
@@ -63,8 +67,8 @@ auto element(const Array& array, [[maybe_unused]] const First& index,
     return all;
   } else {
     const double place = real(index);
-    const bool is_inside = comparable(place) && place > -1 && place < real(array.items.size());
-    std::decay_t<decltype(item(array, 0))> none{};
+    const bool is_inside = comparable(place) && place > -1 && place < real(std::size(array.items));
+    Item<Array> none{};
     if constexpr (depth<Array> > 1) none.column = array.column;
     const auto inner =
         element(is_inside ? item(array, static_cast<std::size_t>(place)) : none, later...);
@@ -74,8 +78,19 @@ auto element(const Array& array, [[maybe_unused]] const First& index,
 
 enum class Reduction { sum, count, max, min };
 
+template <class Value>
+constexpr bool holds_floats() {
+  if constexpr (depth<Value> > 0) {
+    return holds_floats<std::decay_t<decltype(item(std::declval<Value>(), 0))>>();
+  } else {
+    return std::is_same_v<Value, float>;
+  }
+}
+
+// By numpy's rules floats stay floats, and a sum of them is rounded at each step.
 template <Reduction kind, class Values, class Flags>
-double reduced(const Values& values, const Flags& are_taken) {
+auto reduced(const Values& values, const Flags& are_taken) {
+  constexpr bool in_float = !follows_root && kind != Reduction::count && holds_floats<Values>();
   double result = 0;
   bool is_first = true;
   const auto take = [&](auto value, auto is_taken) {
@@ -83,6 +98,7 @@ double reduced(const Values& values, const Flags& are_taken) {
     const double x = real(value);
     if (kind == Reduction::sum || kind == Reduction::count) {
       result = opaque(result + (kind == Reduction::sum ? x : 1));
+      if (in_float) result = round_to_float(result);
     } else if (is_first || (comparable(x, result) && (kind == Reduction::max ? x > result : x < result))) {
       result = x;
     }
@@ -90,5 +106,9 @@ double reduced(const Values& values, const Flags& are_taken) {
     return true;
   };
   each(take, values, are_taken);
-  return result;
+  if constexpr (in_float) {
+    return as_float(result);
+  } else {
+    return result;
+  }
 }

@@ -49,12 +49,9 @@ std::uint64_t event_number(Number x) {
   return static_cast<std::uint64_t>(x);
 }
 
-template <class Value>
-inline constexpr bool needs_double = sizeof(Value) > (is_whole<Value> ? 2 : 4);
-template <>
-inline constexpr bool needs_double<Half> = false;
-template <class Item>
-inline constexpr bool needs_double<List<Item>> = needs_double<Item>;
+template <class Number>
+inline constexpr bool needs_double =
+    !std::is_same_v<Number, Half> && sizeof(Number) > (is_whole<Number> ? 2 : 4);
 
 template <class Input, class Number>
 Input as_input(Number x) {
@@ -75,7 +72,7 @@ auto score_values(const Fold& fold, const Values&... values) {
   constexpr int deepest = std::max({depth<Fold>, depth<Values>...});
   static_assert(deepest < 2, "a variable has a list for each object; choose from it with an index");
   constexpr bool takes_doubles = {{ score.takes_doubles | lower }};
-  using Input = std::conditional_t<takes_doubles && std::max({needs_double<Values>...}), double, float>;
+  using Input = std::conditional_t<takes_doubles && std::max({needs_double<Item<Values>>...}), double, float>;
   if constexpr (deepest == 0) {
     const Input x[] = {as_input<Input>(values)...};
     const std::uint64_t number = event_number(fold);

@@ -10,16 +10,25 @@ struct Plain {
   Number value;
 };
 
-template <class Item>
+template <class Value>
 struct List {
-  std::vector<Item> items;
+  std::vector<Value> items;
   const char* column;  // which gave the list its length
+};
+
+// The caller's own vector of numbers.
+template <class Vector>
+struct View {
+  const Vector& items;
+  const char* column;
 };
 
 template <class Value>
 inline constexpr int depth = 0;
-template <class Item>
-inline constexpr int depth<List<Item>> = 1 + depth<Item>;
+template <class Vector>
+inline constexpr int depth<View<Vector>> = 1;
+template <class Value>
+inline constexpr int depth<List<Value>> = 1 + depth<Value>;
 
 [[noreturn]] inline void refuse(const std::string& cause) {
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)
@@ -54,20 +63,28 @@ constexpr bool is_negative([[maybe_unused]] Number x) {
   return false;
 }
 
-// Copies an argument of `score`.
+template <class Vector>
+using Stored = typename std::iterator_traits<decltype(std::begin(std::declval<const Vector&>()))>::value_type;
+
 template <class Given>
-auto read(const Given& given, [[maybe_unused]] const char* column) {
-  if constexpr (std::is_same_v<Given, long double>) {
-    return static_cast<double>(given);
-  } else if constexpr (std::is_arithmetic_v<Given>) {
-    return given;
+auto copied(const Given& given, [[maybe_unused]] const char* column) {
+  if constexpr (std::is_arithmetic_v<Given>) {
+    return std::conditional_t<std::is_same_v<Given, long double>, double, Given>(given);
   } else {
-    static_assert(!std::is_convertible_v<Given, std::string>, "a column must hold numbers");
-    using Item = typename std::iterator_traits<decltype(std::begin(given))>::value_type;
-    List<decltype(read(std::declval<Item&>(), column))> list{ {}, column};
-    list.items.reserve(std::size(given));
-    for (const auto& item : given) list.items.push_back(read<Item>(item, column));
+    List<decltype(copied(std::declval<Stored<Given>&>(), column))> list{ {}, column};
+    for (const auto& item : given) list.items.push_back(copied<Stored<Given>>(item, column));
     return list;
+  }
+}
+
+// Makes a value of an argument of `score`. Only lists of lists are copied.
+template <class Given>
+auto value_of(const Given& given, const char* column) {
+  static_assert(!std::is_convertible_v<Given, std::string>, "a column must hold numbers");
+  if constexpr (depth<decltype(copied(given, column))> == 1) {
+    return View<Given>{given, column};
+  } else {
+    return copied(given, column);
   }
 }
 
@@ -77,10 +94,18 @@ Number item(const Number& x, std::size_t) {
   return x;
 }
 
-template <class Item>
-std::conditional_t<depth<Item> == 0, Item, const Item&> item(const List<Item>& list, std::size_t i) {
+template <class Value>
+std::conditional_t<depth<Value> == 0, Value, const Value&> item(const List<Value>& list, std::size_t i) {
   return list.items[i];
 }
+
+template <class Vector>
+auto item(const View<Vector>& view, std::size_t i) {
+  return copied<Stored<Vector>>(view.items[i], view.column);
+}
+
+template <class Value>
+using Item = std::decay_t<decltype(item(std::declval<Value>(), 0))>;
 
 // The length that several lists must share.
 struct Length {
@@ -90,8 +115,8 @@ struct Length {
   template <class Value>
   bool meet([[maybe_unused]] const Value& value) {
     if constexpr (depth<Value> > 0) {
-      if (!column) *this = {value.items.size(), value.column};
-      if (value.items.size() != count) refuse_other(value.items.size(), value.column);
+      if (!column) *this = {std::size(value.items), value.column};
+      if (std::size(value.items) != count) refuse_other(std::size(value.items), value.column);
     }
     return true;
   }
