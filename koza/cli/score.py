@@ -73,7 +73,7 @@ def score(
             out,
             keep=[name for names in keep or () if names for name in split_names(names)],
             fold_by=fold_by,
-            set={name: text.split(",") for name, text in _pairs("--set", set, "mass=300,400")},
+            set=_scans(set),
             vary=_variations(vary or []),
             also=_other_models(also, also_option or [], fold_by, options["allow_pickle"]),
             friend=friend,
@@ -106,6 +106,11 @@ def _grouped(option: str, texts: list[str], example: str) -> dict[str, list[str]
             raise KozaError(f"{option} cannot take {text!r}; write it as in {example}")
         groups.setdefault(name.strip(), []).append(rest)
     return groups
+
+
+def _scans(texts: list[str] | None) -> dict[str, Any]:
+    """Leave the numbers as text, for `koza.score` to check."""
+    return {name: text.split(",") for name, text in _pairs("--set", texts, "mass=300,400")}
 
 
 def _variations(texts: list[str]) -> dict[str, dict[str, str]]:

@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice, product
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from koza.errors import KozaError
+from koza.scoring.limits import MAX_COMBINATIONS
 
 Replacement = str | int | float
 """A column is replaced by another, by an expression or by a number."""
@@ -41,7 +42,8 @@ def read_scans(given: Any) -> tuple[Scan, ...]:
     scans = []
     for column, values in entries(given, 'set={"mass": [300, 400]}'):
         is_several = isinstance(values, Iterable) and not isinstance(values, str)
-        if not (numbers := tuple(_number(column, v) for v in (values if is_several else [values]))):
+        listed = islice(values, MAX_COMBINATIONS + 1) if is_several else [values]
+        if not (numbers := tuple(_number(column, value) for value in listed)):
             raise KozaError(f"the scan of {column!r} has no values")
         scans.append(Scan(column, numbers))
     return tuple(scans)
@@ -65,6 +67,11 @@ def combinations(
 ) -> list[tuple[Variation, ...]]:
     """List every point of the scans' grid, first as it is and then under each variation."""
     endings = [(), *((variation,) for variation in variations)]
+    if math.prod(len(scan.values) for scan in scans) * len(endings) > MAX_COMBINATIONS:
+        raise KozaError(
+            f"the scans and variations make more than {MAX_COMBINATIONS:,} combinations, which is "
+            "koza's limit for a pass; share them among several outputs"
+        )
     return [point + end for point in product(*(s.points for s in scans)) for end in endings]
 
 
@@ -105,5 +112,8 @@ def _number(column: str, value: Any) -> int | float:
 
 def _spelled(value: int | float) -> str:
     """Write -0.5 as m0p5, since ROOT would take the sign and the point for operators."""
-    digits = str(value) if isinstance(value, int) else np.format_float_positional(value, trim="-")
+    is_whole = value == int(value)
+    # Seven digits hide the rounding errors of np.linspace and of float32.
+    rounded = np.format_float_positional(value, precision=7, fractional=False, trim="-")
+    digits = str(int(value)) if is_whole else rounded
     return digits.replace("-", "m").replace(".", "p")

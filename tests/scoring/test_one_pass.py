@@ -41,8 +41,9 @@ def assert_columns(expected, path="out.root"):
 
 
 def test_a_scan_needs_no_column_of_its_own():
-    koza.score(MODEL, "in.root", "out.root", set={"mass": [300, -0.5, 4e2]})
+    koza.score(MODEL, "in.root", "out.root", set={"mass": [300, -0.5, 4e2, 0.1 + 0.2]})
     names = {"score_mass_300": 300, "score_mass_m0p5": -0.5, "score_mass_400": 400}
+    names["score_mass_0p3"] = 0.1 + 0.2
     assert_columns({name: by_hand(mass=mass) for name, mass in names.items()})
 
 
@@ -168,6 +169,8 @@ def test_only_the_same_pass_is_resumed(scored, change):
         ({"set": {"mass": [np.nan]}}, "give a finite number"),
         ({"set": {"mass": [1, 1.0]}}, "two new columns would be called 'score_mass_1'"),
         ({"set": MASS | {"pt": 1, "PT": 2}}, "'pt' is replaced twice"),
+        ({"set": {"mass": range(10**12)}}, "more than 2,000 combinations"),
+        ({"set": {"mass": range(50), "eta": range(50)}}, "more than 2,000 combinations"),
         ({"set": ["mass"]}, "a dict"),
         ({"vary": {"up": {"unused": "pt"}}}, r"variation up \(unused = pt\) touches no variable"),
         ({"vary": {"up": {}}}, "touches no variable"),
