@@ -107,7 +107,7 @@ def test_a_friend_that_changes_changes_the_table(folder, is_declared):
     write_events(f"{friend}:far", {"c": -NUMBERS})
     assert repr(open_tables(data)[0].identity) != repr(table.identity)
     assert as_lists(data, ["c"], first=9) == {"c": [-9]}
-    with pytest.raises(KozaError, match="far.* changed while"):
+    with pytest.raises(KozaError, match=r"far.* changed while"):
         table.require_unchanged()
 
 

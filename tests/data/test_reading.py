@@ -248,8 +248,27 @@ def test_a_file_that_is_cut_short(tmp_path, suffix, share):
         read_events(path)
 
 
-@pytest.mark.parametrize(("index", "unwanted"), [(0, "pyarrow.csv"), (1, "uproot")])
-def test_a_format_loads_only_its_own_library(numbered, index, unwanted):
-    program = "import sys, koza.data; koza.data.read_events(sys.argv[1]); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", program, numbered[index]], text=True)
-    assert unwanted not in loaded.split()
+@pytest.mark.parametrize(
+    ("suffix", "absent"), [(".root", "pyarrow"), (".parquet", "awkward"), (".csv", "awkward")]
+)
+def test_a_format_needs_only_its_own_library(tmp_path, suffix, absent):
+    program = """
+import sys
+sys.modules[sys.argv[2]] = None
+import koza.data
+table = {"x": [0.5, None], "n": [1, 2], "flag": [True, False], "kind": ["s", ""]}
+koza.data.write_events(sys.argv[1], table | ({} if "csv" in sys.argv[1] else {"jets": [[1], []]}))
+koza.data.read_events(sys.argv[1], text=table, per_object=True)
+print(*sys.modules)
+"""
+    command = [sys.executable, "-c", program, tmp_path / f"events{suffix}", absent]
+    assert not {"pandas", "h5py"} & set(subprocess.check_output(command, text=True).split())
+
+
+@pytest.mark.parametrize(("suffix", "extra"), [(".csv", "tables"), (".h5", "hdf5")])
+def test_a_missing_library_is_named_with_the_file(tmp_path, monkeypatch, suffix, extra):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    monkeypatch.setitem(sys.modules, "h5py", None)
+    (path := tmp_path / f"events{suffix}").write_text("x")
+    with pytest.raises(KozaError, match=rf"events\{suffix}: .*\[{extra}\]"):
+        read_events(path)

@@ -39,7 +39,8 @@ def serving(folder, tls=None, has_ranges=True):
             requests.append(self.path)
             path = folder / self.path.partition("?")[0].lstrip("/")
             if not self.path.endswith(QUERY) or not path.exists():
-                return self.send_error(404 if self.path.endswith(QUERY) else 403)
+                self.send_error(404 if self.path.endswith(QUERY) else 403)
+                return
             content = path.read_bytes()
             asked = has_ranges and re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers["Range"] or "")
             content = content[int(asked[1]) : int(asked[2]) + 1] if asked else content
