@@ -1,101 +1,36 @@
 """A network is a chain of dense layers."""
 
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from koza.errors import KozaError
-from koza.model.activations import Activation
 from koza.model.arrays import Events, Floats, Scores, freeze
 from koza.model.base import Model
-from koza.model.building import dense, input_row
+from koza.model.building import input_row
 from koza.model.description import ScoreKind
+from koza.model.evaluator.budget import Budget
+from koza.model.evaluator.exact import needs_double
+from koza.model.functions import FUNCTIONS
 from koza.model.graph import infer_score as infer_from_node
+from koza.model.layer import Layer
 from koza.model.operators import Node, apply
+from koza.model.precision import float32_range
 
+if TYPE_CHECKING:
+    from koza.model.evaluator.compiled_network import CompiledNetwork
 
-@dataclass(frozen=True, eq=False)
-class Layer:
-    """A layer computes `activation(weights @ x + bias)`."""
-
-    weights: Floats  # (outputs, inputs)
-    bias: Floats  # (outputs,)
-    activation: Activation = Activation.LINEAR
-    alpha: float = 1.0  # for the activations that take a parameter
-
-    def __post_init__(self) -> None:
-        freeze(self, weights=np.float64, bias=np.float64)
-        if self.weights.ndim != 2 or self.bias.shape != self.weights.shape[:1]:
-            raise KozaError(
-                f"weights of shape {self.weights.shape} do not fit a bias of {self.bias.shape}"
-            )
-        if not self.weights.size:
-            raise KozaError("a layer has no units")
-        if not all(np.isfinite(part).all() for part in (self.weights, self.bias, self.alpha)):
-            raise KozaError("a layer holds a number that is not finite")
-
-    @classmethod
-    def elementwise(
-        cls,
-        width: int,
-        factor: ArrayLike = 1.0,
-        bias: ArrayLike = 0.0,
-        activation: Activation = Activation.LINEAR,
-        alpha: float = 1.0,
-    ) -> Self:
-        """Make `activation(factor * x + bias)`: a normalisation, or an activation on its own."""
-        ones = np.ones(width)
-        return cls(np.diag(ones * np.asarray(factor)), ones * np.asarray(bias), activation, alpha)
-
-    @property
-    def n_inputs(self) -> int:
-        return self.weights.shape[1]
-
-    @property
-    def n_outputs(self) -> int:
-        return self.weights.shape[0]
-
-    @property
-    def reach(self) -> Floats:
-        """Tell for each input how far a typical sum would move if all inputs weighed as it does."""
-        return np.sqrt(np.mean(self.weights**2, axis=0) * self.n_inputs)
-
-    @property
-    def largest_sum(self) -> float:
-        """Bound the size of the sums, for inputs from -1 to 1."""
-        return (np.abs(self.weights).sum(axis=1) + np.abs(self.bias)).max()
-
-    def working_range(self) -> tuple[Floats, Floats]:
-        """Find the centre and width of the inputs at which the sums are of order 1.
-
-        That finds the range of the inputs even where they were never scaled.
-        """
-        width = 1 / np.where(self.reach > 1e-20, self.reach, 1.0)
-        unit = self.weights * width
-        if self.n_inputs <= self.n_outputs:
-            centre = np.linalg.solve(
-                unit.T @ unit + 0.1 * np.eye(self.n_inputs), unit.T @ self.bias
-            )
-        else:  # the same, through the smaller matrix
-            centre = unit.T @ np.linalg.solve(
-                unit @ unit.T + 0.1 * np.eye(self.n_outputs), self.bias
-            )
-        return -centre * width, width
-
-    def build(self, x: Node) -> Node:
-        return self.activation.build(dense(x, self.weights, self.bias), self.alpha)
-
-    def apply(self, values: Floats) -> Floats:
-        z = values @ self.weights.T
-        z += self.bias
-        return self.activation.apply(z, self.alpha)
+# Finding the range of float32 and starting numba take about as long as this much work in double.
+_EVENTS_IN_NUMPY, _PRODUCTS_IN_NUMPY = 100_000, 3e10
+_EVENTS_PER_CALL = 200  # numpy's overhead
+_WIDE_SPREAD = 8  # few events lie further out
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Network(Model):
-    """Missing values become `fill`; then the layers take `(x - shift) * scale`, all in double.
+    """Missing values become `fill`; then the layers take `(x - shift) * scale`.
 
     The scaling is a step of its own, so that a float32 consumer loses no digits to a large shift.
     """
@@ -146,14 +81,34 @@ class Network(Model):
             x = layer.build(x)
         return x
 
-    def _evaluate_block(self, events: Events) -> Scores:
-        # Going through the nodes would double the time of one event.
-        with np.errstate(all="ignore"):
-            values = events if self.fill is None else np.where(np.isnan(events), self.fill, events)
-            values = (values - self.shift) * self.scale
-            for layer in self.layers:
-                values = layer.apply(values)
-        return values
+    def _evaluate(self, events: Events) -> Scores:
+        """Compute a long job in float32, except for the events for which that is not safe."""
+        is_exact = needs_double() or self._numpy_budget.covers(max(len(events), _EVENTS_PER_CALL))
+        if is_exact or not self._compiled:
+            return super()._evaluate(events)
+        filled = events if self.fill is None else FUNCTIONS["fill"].numpy(events, self.fill)
+        scores = self._compiled.score(filled)
+        if len(far_out := np.isnan(scores[:, 0]).nonzero()[0]):
+            scores[far_out] = super()._evaluate(events[far_out])
+        return scores
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out of a pickle what belongs to this process."""
+        return {k: v for k, v in vars(self).items() if k not in ("_numpy_budget", "_compiled")}
+
+    @cached_property
+    def _numpy_budget(self) -> Budget:
+        n_weights = sum(layer.weights.size for layer in self.layers)
+        return Budget(min(_EVENTS_IN_NUMPY, _PRODUCTS_IN_NUMPY / n_weights))
+
+    @cached_property
+    def _compiled(self) -> "CompiledNetwork | None":
+        safe = float32_range(self, enough=_WIDE_SPREAD)
+        if not safe or len(safe.ellipsoids) > 1:  # as where a hidden layer needs double
+            return None
+        from koza.model.evaluator.compiled_network import CompiledNetwork
+
+        return CompiledNetwork(self.layers, self.shift, self.scale, *safe.ellipsoids.values())
 
 
 def infer_score(last: Layer) -> ScoreKind:

@@ -257,8 +257,13 @@ class Softmax(Node):
 
     @staticmethod
     def evaluate(x: Floats) -> Floats:
-        powers = np.exp(x - x.max(axis=-1, keepdims=True))
-        return powers / powers.sum(axis=-1, keepdims=True)
+        if x.shape[-1] >= 8:
+            powers = np.exp(x - x.max(axis=-1, keepdims=True))
+            return powers / powers.sum(axis=-1, keepdims=True)
+        # numpy is slow along a short last axis. With so few terms it adds in the same order here.
+        classes = x.T.copy()
+        powers = np.exp(classes - classes.max(axis=0))
+        return (powers / powers.sum(axis=0)).T.copy()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

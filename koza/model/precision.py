@@ -7,7 +7,7 @@ import numpy as np
 
 from koza.model.arrays import Flags, Floats
 from koza.model.base import Model
-from koza.model.network import Layer
+from koza.model.layer import Layer
 from koza.model.operators import Constant, Dense, Input, Lookup, Node, Rearrange
 from koza.model.sampling import typical_events
 

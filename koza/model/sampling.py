@@ -8,7 +8,7 @@ import numpy as np
 from koza.model.arrays import LARGEST, Floats
 from koza.model.base import Model
 from koza.model.functions import FUNCTIONS
-from koza.model.network import Layer
+from koza.model.layer import Layer
 from koza.model.operators import (
     Apply,
     Bin,

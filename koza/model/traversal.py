@@ -9,6 +9,7 @@ import numpy as np
 from koza.errors import KozaError
 from koza.model.arrays import Events, Floats
 from koza.model.building import rearrange
+from koza.model.evaluator.exact import in_double
 from koza.model.limits import MAX_GRAPH_NODES
 from koza.model.operators import Input, Node, Rearrange, folded
 
@@ -55,7 +56,9 @@ def evaluate_each(nodes: Sequence[Node], events: Events) -> Iterator[tuple[Node,
     values: dict[Node, Floats] = {}
     for node in nodes:
         given = [events] if isinstance(node, Input) else [values[each] for each in node.operands]
-        values[node] = node.evaluate(*given)
+        # What follows a switch might magnify the rounding of its networks.
+        is_inner_switch = node.kind == "switch" and node is not nodes[-1]
+        values[node] = (in_double()(node.evaluate) if is_inner_switch else node.evaluate)(*given)
         for operand in node.operands:
             users[operand] -= 1
             if not users[operand]:

@@ -1,11 +1,18 @@
+import pickle
 from dataclasses import replace
 
+import numba
 import numpy as np
 import pytest
 
 from koza import KozaError
 from koza.model import Activation, Layer, Missing
+from koza.model.building import input_row, take
+from koza.model.evaluator.activations import ACTIVATIONS
+from koza.model.evaluator.exact import in_double
+from koza.model.graph import Graph
 from koza.model.rewrites.layers import merge_linear_layers, with_activations
+from koza.model.switch import FoldedModel, Switch
 from tests.support import assert_same_scores, random_network, toy_events
 
 EVENTS, _ = toy_events()
@@ -62,3 +69,107 @@ def test_layers_must_chain_and_be_finite():
         replace(network, layers=network.layers[::2])
     with pytest.raises(KozaError, match="not finite"):
         Layer([[np.nan]], [0])
+
+
+def in_a_long_job(network):
+    network.predict(np.zeros((100_000, network.n_inputs), np.float32))
+    return network
+
+
+def typical(network, count):
+    scaled = np.random.default_rng(0).normal(size=(count, network.n_inputs))
+    return (scaled / network.scale + network.shift).astype(np.float32)
+
+
+def assert_rounded_within_tolerance(network, events):
+    exact, scores = in_double()(network.predict)(events), network.predict(events)
+    assert_same_scores(scores, exact, network.tolerance / 2)
+    assert np.abs(scores - exact).max() > 1e-11
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_compiled_activations_round_no_more_than_the_trials_assume(activation):
+    z = np.random.default_rng(0).normal(size=20_000) * np.logspace(-6, 0.3, 20_000)
+    z = np.append(z, [0, 20, -20, 100, -100, 1e9, -1e9]).astype(np.float32)
+    exact = activation.apply(z.astype(float), 0.75)
+    ACTIVATIONS[activation](z, np.float32(0.75))
+    np.testing.assert_allclose(z, exact, rtol=4e-7, atol=1e-8)
+    roundings = (z[:-7] / exact[:-7] - 1) * 2**25
+    assert np.quantile(np.abs(roundings), 0.68) < 2
+
+
+@pytest.mark.parametrize("hidden", sorted({*Activation} - {Activation.EXP, Activation.SOFTMAX}))
+def test_a_long_job_goes_on_in_float32(hidden):
+    last = list(Activation)[list(Activation).index(hidden) - 1]
+    network = random_network(widths=(4, 7, 5, 3), hidden=hidden, last=last, alpha=0.3)
+    assert_rounded_within_tolerance(in_a_long_job(network), typical(network, 100))
+
+
+@pytest.mark.parametrize("widths", [(1, 1), (9, 1), (30, 13, 2), (3, 70, 90, 1)])
+def test_no_batch_or_thread_moves_a_score_beyond_the_tolerance(widths, monkeypatch):
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
+    network = in_a_long_job(random_network(widths=widths))
+    events = typical(network, 30_001)
+    for count in 1, 2, 12, 13, 48, 49, 30_001:
+        assert_rounded_within_tolerance(network, events[-count:])
+    assert network.predict(events[:0]).shape == (0, widths[-1])
+
+
+def test_a_loop_of_single_events_becomes_a_long_job():
+    network = random_network()
+    events = typical(network, 1)
+    np.testing.assert_array_equal(network.predict(events), in_double()(network.predict)(events))
+    for _ in range(500):
+        network.predict(events)
+    assert_rounded_within_tolerance(network, events)
+
+
+def test_events_far_out_are_still_scored_in_double():
+    network = in_a_long_job(random_network(last=Activation.LINEAR))
+    events = typical(network, 100)
+    events[3::20, 1] = 1e5, -1e30, np.inf, np.nan, 3e38
+    np.testing.assert_array_equal(
+        network.predict(events)[3::20], in_double()(network.predict)(events[3::20])
+    )
+
+
+def test_doubles_are_filled_and_scaled_before_they_are_rounded():
+    missing = Missing.routed(4, learned=True, sentinel=-999)
+    shift = np.full(4, 1e6 + 0.3)
+    network = random_network(missing=missing, shift=shift, fill=shift + 0.01, takes_doubles=True)
+    events = shift + np.random.default_rng(0).normal(size=(100, 4))
+    events[::3, 0], events[::4, 1] = np.nan, -999
+    assert_rounded_within_tolerance(in_a_long_job(network), events)
+
+
+def test_a_long_job_keeps_probabilities_near_1_apart():
+    network = random_network(widths=(1, 1), layers=(Layer([[1]], [20], Activation.SIGMOID),))
+    tails = 1 - in_a_long_job(network).predict(events := typical(network, 50))
+    np.testing.assert_allclose(tails, 1 - in_double()(network.predict)(events), rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "changes", [{"tolerance": 1e-9}, {"hidden": Activation.SOFTMAX}, {"hidden": Activation.EXP}]
+)
+def test_a_network_stays_in_double_where_float32_is_not_safe(changes):
+    network = random_network(**changes)
+    before = network.predict(EVENTS)
+    np.testing.assert_array_equal(in_a_long_job(network).predict(EVENTS), before)
+
+
+def test_a_switch_may_round_only_where_nothing_follows_it():
+    network = in_a_long_job(random_network())
+    events = np.column_stack([typical(network, 100), np.zeros(100)])
+    folded, row = FoldedModel.of_folds([network] * 2, "event"), input_row(5)
+    assert_rounded_within_tolerance(folded, events)
+    switch = Switch((take(row, 4), take(row, np.arange(4))), (network,))
+    magnified = Graph.like(folded, switch * 1024)
+    exact = in_double()(network.predict)(events[:, :4])
+    np.testing.assert_array_equal(magnified.predict(events), exact * 1024)
+
+
+def test_a_network_in_a_long_job_can_be_pickled():
+    network = random_network()
+    before = network.predict(EVENTS)
+    copy = pickle.loads(pickle.dumps(in_a_long_job(network)))
+    np.testing.assert_array_equal(copy.predict(EVENTS), before)

@@ -7,10 +7,10 @@ class Budget:
     Costs are estimated and not timed, so that a program takes the same way each time that it runs.
     """
 
-    def __init__(self, seconds: float) -> None:
-        self._seconds_left = seconds
+    def __init__(self, total: float) -> None:
+        self._left = total
 
-    def covers(self, seconds: float) -> bool:
+    def covers(self, cost: float) -> bool:
         """Charge a job to the budget. Once one is refused, so are all later ones."""
-        self._seconds_left -= seconds
-        return self._seconds_left > 0
+        self._left -= cost
+        return self._left > 0

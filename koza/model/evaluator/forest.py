@@ -17,7 +17,7 @@ from koza.model.trees import Trees
 if TYPE_CHECKING:
     from koza.model.evaluator.compiled_forest import CompiledForest
 
-NUMPY_BUDGET = Budget(0.4)  # for all forests together, since numba starts only once
+NUMPY_BUDGET = Budget(0.4)  # seconds for all forests together, since numba starts only once
 
 
 class ForestEvaluator:
@@ -38,4 +38,4 @@ class ForestEvaluator:
     def _compiled(self) -> "CompiledForest":
         from koza.model.evaluator.compiled_forest import CompiledForest
 
-        return CompiledForest(self._trees, self._n_outputs)
+        return CompiledForest(self._trees)

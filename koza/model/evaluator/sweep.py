@@ -4,16 +4,16 @@ That makes more tests than a walk does, but on bytes, 32 or 64 to an instruction
 the crown of a large tree walk the rest of their way.
 """
 
-import threading
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from koza.model.arrays import Events, Floats, Scores
-from koza.model.evaluator.compiling import aligned, compiled, inlined
+from koza.model.evaluator.compiling import compiled, inlined
 from koza.model.evaluator.crowns import find_crowns
 from koza.model.evaluator.ranks import BLOCK, Lanes, fill_lanes, rank_cuts
+from koza.model.evaluator.threads import Scratch
 from koza.model.evaluator.walk import PATH_ROWS, Unsigned, any_nan, linked_nodes, walk
 from koza.model.trees import Trees
 
@@ -29,10 +29,10 @@ class Sweep:
         crowns = find_crowns(trees, cuts)
         chosen = crowns.splits
         self._ranking, lane, last_left = rank_cuts(trees.feature[chosen], cuts[chosen])
-        self._n_lanes = int(self._ranking.first_lane[-1])
+        n_lanes = int(self._ranking.first_lane[-1])
         splits = _records(
             lane=lane.astype(np.uint32),
-            nan_lane=(lane + self._n_lanes * ~trees.nan_left[chosen]).astype(np.uint32),
+            nan_lane=(lane + n_lanes * ~trees.nan_left[chosen]).astype(np.uint32),
             last_left=last_left,
             branch=crowns.branch,
         )
@@ -48,22 +48,17 @@ class Sweep:
         )[order]
         values = [np.array(each.T, order="C") for each in (trees.value[crowns.ends], trees.value)]
         self._arrays = listed, splits, crowns.ends, linked_nodes(trees, cuts), *values
-        self._of_thread = threading.local()
+        length = BLOCK + _VECTOR  # rows a power of two apart would compete for the same cache lines
+        self._scratch = Scratch(
+            (len(self._ranking.features), length, cuts.dtype),
+            (2 * n_lanes, length, np.int8),
+            (_TOGETHER, length, np.uint8),
+            (PATH_ROWS, length, np.uint32),
+            (trees.output.max() + trees.leaf_width, length, np.float64),
+        )
 
     def add_leaves(self, events: Events, sums: Scores) -> None:
-        if not hasattr(self._of_thread, "scratch"):
-            self._of_thread.scratch = self._scratch(sums.shape[1])
-        _add_leaves(events, *self._ranking, *self._arrays, *self._of_thread.scratch, sums)
-
-    def _scratch(self, n_outputs: int) -> tuple[NDArray[Any], ...]:
-        length = BLOCK + _VECTOR  # rows a power of two apart would compete for the same cache lines
-        return (
-            aligned(len(self._ranking.features), length, self._ranking.cuts.dtype),
-            aligned(2 * self._n_lanes, length, np.int8),
-            aligned(_TOGETHER, length, np.uint8),
-            aligned(PATH_ROWS, length, np.uint32),
-            aligned(n_outputs, length, np.float64),
-        )
+        _add_leaves(events, *self._ranking, *self._arrays, *self._scratch.arrays, sums)
 
 
 def _records(**fields: NDArray[Any]) -> Records:

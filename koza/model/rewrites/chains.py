@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from koza.model.activations import Activation
 from koza.model.arrays import Floats
 from koza.model.graph import Graph, described
+from koza.model.layer import Layer
 from koza.model.limits import MAX_LAYERS, MAX_WIDTH
-from koza.model.network import Layer, Network
+from koza.model.network import Network
 from koza.model.operators import Apply, Constant, Dense, Input, Node, Rearrange, Softmax
 from koza.model.rewrites.layers import merge_linear_layers
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from koza.model.activations import Activation
 from koza.model.arrays import Floats, Floats32, step_down, step_up, to_float32
+from koza.model.layer import Layer
 from koza.model.missing import Missing
-from koza.model.network import Layer, Network
+from koza.model.network import Network
 from koza.model.rewrites.layers import compose
 
 

@@ -9,7 +9,8 @@ from koza.errors import KozaError
 from koza.model.activations import Activation
 from koza.model.arrays import to_float32
 from koza.model.functions import SELU_ALPHA, SELU_SCALE
-from koza.model.network import Layer, Network
+from koza.model.layer import Layer
+from koza.model.network import Network
 
 
 def compose(linear: Layer, following: Layer) -> Layer:
