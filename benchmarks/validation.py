@@ -1,4 +1,4 @@
-"""The time of `validate` and of its report, from Python and from the command line.
+"""Time `validate` and its page, from Python and from the command line, and `koza report`.
 
 The model is 100 boosted trees of depth 3 on the HIGGS events, converted for TMVA. A million events
 are made by varying those. `validate` cannot be faster than the source's own `predict_proba`, which
@@ -9,6 +9,8 @@ scikit-learn's `roc_curve` and `auc`.
 
 import subprocess
 import sys
+import time
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -38,7 +40,8 @@ def time_roc(count: int) -> None:
 
 def time_validation(folder: Path, names: list[str], events: np.ndarray, repeats: int) -> None:
     bdt = joblib.load(folder / "bdt.pkl")
-    labels = np.random.default_rng(0).random(len(events)) < bdt.predict_proba(events)[:, 1]
+    stored = bdt.predict_proba(events)[:, 1].astype(np.float32)
+    labels = np.random.default_rng(0).random(len(events)) < stored
     write_events(folder / "events.root", dict(zip(names, events.T, strict=True), label=labels))
     reports = {}
 
@@ -53,7 +56,9 @@ def time_validation(folder: Path, names: list[str], events: np.ndarray, repeats:
             "source": lambda: bdt.predict_proba(events),
             "koza's read-back": lambda: validate("builtin"),
             "TMVA::Reader": lambda: validate("native"),
-            "report": lambda: reports["builtin"].save(folder / "report.html"),
+            "stored scores": lambda: koza.validate(bdt, X=events, labels=labels, against=stored),
+            # A copy has drawn no plots yet.
+            "report": lambda: replace(reports["builtin"]).save(folder / "report.html"),
             "command": lambda: subprocess.check_output(
                 [sys.executable, "-m", "koza", *command.split()], cwd=folder
             ),
@@ -61,12 +66,21 @@ def time_validation(folder: Path, names: list[str], events: np.ndarray, repeats:
         repeats,
     )
     size = f"{len(events):,} events"
-    for scorer in ("koza's read-back", "TMVA::Reader"):
+    for scorer in ("koza's read-back", "TMVA::Reader", "stored scores"):
         floor = f"predict_proba alone: {duration(times['source'])}"
         row(f"validate with {scorer}, {size}", duration(times[scorer]), floor)
     megabytes = (folder / "report.html").stat().st_size / 1e6
     row(f"report.save, {size} ({megabytes:.1f} MB)", duration(times["report"]))
     row(f"koza validate --report with koza's read-back, {size}", duration(times["command"]))
+
+
+def time_report(folder: Path, n_events: int) -> None:
+    command = "report bdt.pkl --allow-pickle --events events.root --label label --variables"
+    arguments = [*command.split(), ",".join(koza.load(folder / "bdt.xml").variables)]
+    for job, more in ("figures alone", ["--json"]), ("the page", ["-o", "note.html"]):
+        start = time.perf_counter()
+        subprocess.check_output([sys.executable, "-m", "koza", *arguments, *more], cwd=folder)
+        row(f"koza report, {job}, {n_events:,} events", duration(time.perf_counter() - start))
 
 
 def main() -> None:
@@ -80,6 +94,7 @@ def main() -> None:
         for count, repeats in ((1000, 2), (1_000_000, 1)):
             time_roc(count)
             time_validation(folder, names, varied(events, count), repeats)
+        time_report(folder, count)
 
 
 if __name__ == "__main__":

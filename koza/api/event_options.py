@@ -8,7 +8,8 @@ from koza.errors import KozaError, listing, refuse_unknown
 from koza.model import Model
 from koza.spec.options import MODEL_OPTIONS, ModelOptions, Options
 from koza.validation.rows import Choice
-from koza.validation.sample import Sample, SampleReader
+from koza.validation.sample import Sample
+from koza.validation.sample_reader import SampleReader
 
 
 class EventOptions(ModelOptions, total=False):

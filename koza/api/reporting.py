@@ -23,6 +23,7 @@ from koza.reporting.provenance import RecordedFile, record_files
 from koza.reporting.report import check_page_path
 from koza.sources.folds import as_folds, require_alike
 from koza.sources.reading import read_source
+from koza.spec.options import Options
 from koza.spec.provenance import SIDE_FILE
 from koza.validation.check import with_reference
 from koza.validation.folds import Folds
@@ -100,8 +101,13 @@ def report(
         raise KozaError("yields are for a classifier with one output; scale the weights instead")
     training = settings.read_training(reader, labels, weights)
 
+    samples = {"test": X, "training": settings.train_events}
+    tables = {
+        name: open_tables(x) for name, x in samples.items() if x is not None and not is_plain(x)
+    }
+    trees = {f"{name} trees": sorted({t.tree for t in tables[name] if t.tree}) for name in tables}
     named = {"labels": names_in(labels, models[0].n_outputs), "weights": names_in(weights, 1)}
-    said = {**named, "fold_by": fold_by, "yields": yields, **options}
+    said = {**trees, **named, "fold_by": fold_by, "yields": yields, **options}
     found = PerformanceReport(
         model=models[0],
         folds=folds,
@@ -110,7 +116,7 @@ def report(
         efficiencies=settings.efficiencies,
         yields=None if yields is None else (yields[0], yields[1]),
         max_inputs=max_inputs,
-        files=tuple(_files(given, models, X, settings)),
+        files=tuple(_files(given, models, tables, settings.model)),
         settings=_as_text(said),
         label=label,
     )
@@ -134,7 +140,10 @@ def _label(
 
 
 def _files(
-    given: Sequence[Any], models: Sequence[Model], X: Any, settings: EventSettings
+    given: Sequence[Any],
+    models: Sequence[Model],
+    tables: Mapping[str, list[Table]],
+    options: Options,
 ) -> Iterator[RecordedFile]:
     beside = [
         Path(path).parent / Path(name).name
@@ -142,11 +151,10 @@ def _files(
         for key, name in model.metadata
         if key == SIDE_FILE and isinstance(path, str | PathLike)
     ]
-    parts = [*beside, settings.model.weights_file, settings.model.scaler]
+    parts = [*beside, options.weights_file, options.scaler]
     yield from chain(record_files("model", given), record_files("part of the model", parts))
-    for role, events in ("test events", X), ("training events", settings.train_events):
-        if events is not None and not is_plain(events):
-            yield from record_files(role, chain(*map(_paths_of, open_tables(events))))
+    for sample, its_tables in tables.items():
+        yield from record_files(f"{sample} events", chain(*map(_paths_of, its_tables)))
 
 
 def _paths_of(table: Table) -> list[object]:

@@ -14,6 +14,7 @@ from koza.common.keywords import shows_keywords
 from koza.errors import KozaError, listing
 from koza.formats import Format
 from koza.model import Source
+from koza.model.evaluator.exact import in_double
 from koza.reporting.validation import ValidationReport
 from koza.sources.folds import as_folds, fold_paths, require_alike
 from koza.sources.reading import read_source
@@ -29,6 +30,7 @@ from koza.validation.stored_causes import stored_cause
 
 
 @shows_keywords
+@in_double()
 def validate(
     model: Any,
     path: AnyPath | None = None,

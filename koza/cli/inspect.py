@@ -12,7 +12,7 @@ from koza.common.text import labelled_lines
 
 @with_model_options
 def inspect(model: Annotated[Path, Argument(help="A saved model.")], **options: Any) -> None:
-    """Show a model's variables, size, score and origin, and the formats that can hold it."""
+    """Show a model's variables, size, score and training options, and the formats that hold it."""
     from koza.api.inspection import describe
 
     print(describe(koza.load(model, **options)))

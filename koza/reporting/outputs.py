@@ -12,6 +12,7 @@ from koza.metrics.cuts import Cut, CutScan
 from koza.metrics.estimates import Measured, auc, has_both_classes, rms
 from koza.metrics.performance import Output, Overtraining, overtraining
 from koza.model.arrays import Flags, Floats, Scores
+from koza.model.evaluator.exact import in_double
 from koza.validation.folds import Folds
 from koza.validation.sample import Sample
 
@@ -27,7 +28,8 @@ class Scored:
 
     @classmethod
     def of(cls, folds: Folds, sample: Sample, fold: NDArray[Any]) -> "Scored":
-        scores = folds.predict(sample.events, fold)
+        with in_double():  # so that a cut does not depend on how many events were scored
+            scores = folds.predict(sample.events, fold)
         if not (kept := np.asarray(np.isfinite(scores).all(axis=1))).any():
             raise KozaError(
                 "the model has no score for any of the events: all hold NaN or infinity"

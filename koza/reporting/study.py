@@ -19,7 +19,7 @@ from koza.metrics.limits import (
 from koza.metrics.performance import Output
 from koza.metrics.sampling import subsample
 from koza.model import Model
-from koza.model.arrays import Flags, Floats
+from koza.model.arrays import Events, Flags, Floats
 from koza.reporting.limits import MAX_DRAWN_OUTPUTS
 from koza.reporting.outputs import Classification, Regression, Scored, classification, regression
 from koza.validation.assessment import label_warnings, output_names
@@ -123,13 +123,8 @@ class Study:
 
     def values_of(self, position: int, placeholder: float | None) -> Floats:
         """Give an input's values, with NaN for those that are missing."""
-        values = self.test.sample.events[:, position].astype(float)
-        is_missing = np.isinf(values) | (values == placeholder)
-        missing = self.model.missing
-        is_missing |= (missing.sentinel[position] <= values) & (
-            values <= missing.sentinel_end[position]
-        )
-        return np.where(is_missing, np.nan, values)
+        values = self._events[:, position].astype(float)
+        return np.where(np.isinf(values) | (values == placeholder), np.nan, values)
 
     @cached_property
     def correlations(self) -> dict[str, Floats]:
@@ -186,6 +181,10 @@ class Study:
                     f"than {MIN_EFFECTIVE_BACKGROUND} effective events"
                 )
         return list(dict.fromkeys(found))
+
+    @cached_property
+    def _events(self) -> Events:
+        return self.model.missing.as_nan(self.test.sample.events)
 
     def _name_of(self, scored: Scored) -> str:
         return "test" if scored is self.test else "training"

@@ -14,7 +14,7 @@ from koza.model.arrays import Events, Scores
 from koza.validation.check import with_reference
 from koza.validation.comparison import own_scorer
 from koza.validation.rows import names_in
-from koza.validation.sample import as_scores
+from koza.validation.sample_reader import as_scores
 from koza.validation.scorer_pair import ScorerPair
 
 

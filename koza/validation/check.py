@@ -8,6 +8,7 @@ import numpy as np
 from koza.errors import ScorerUnavailable
 from koza.formats import Format
 from koza.model import Model, Reference, Scorer, Source
+from koza.model.evaluator.exact import in_double
 from koza.validation.comparison import Comparison, own_scorer
 from koza.validation.cut_probes import Coverage
 from koza.validation.limits import MAX_CHECKED_CUTS
@@ -40,6 +41,7 @@ class Check:
         )
 
 
+@in_double()
 def check_file(
     source: Source, format: Format, path: Path, fold: tuple[int, int] | None = None
 ) -> Check:
@@ -66,6 +68,7 @@ def _compare(source: Source, format: Format, file: Scorer) -> Check:
     return Check(results.probes, results.coverage, results.n_probes_left_out)
 
 
+@in_double()
 def with_reference(source: Source) -> Model:
     """Hold the model to its source on a few events, and store those with the source's answers."""
     model = source.model

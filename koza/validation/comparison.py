@@ -8,6 +8,7 @@ import numpy as np
 from koza.errors import KozaError, ScoresDiffer
 from koza.model import Convention, Forest, Model, Scorer
 from koza.model.arrays import Events, Flags, Floats, Scores
+from koza.model.evaluator.exact import in_double
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +79,7 @@ def own_scorer(model: Model, name: str = "koza's model") -> Scorer:
 
     return Scorer(
         name,
-        model.predict,
+        in_double()(model.predict),
         False,
         tuple(model.variables),
         margin,

@@ -13,7 +13,7 @@ import koza
 from koza.data import write_events
 from koza.model import Variable
 from koza.model.arrays import step_down
-from tests.support import names, random_forest, toy_events
+from tests.support import names, random_forest, random_network, toy_events
 from tests.validation.mutations import with_trees
 
 FOREST = random_forest()
@@ -182,3 +182,9 @@ def test_tmvas_test_tree_holds_variables_under_their_labels():
 def test_bad_arguments(arguments, cause):
     with pytest.raises(koza.KozaError, match=cause):
         koza.validate(FOREST, **arguments)
+
+
+def test_a_network_is_the_reference_in_double_however_many_events_there_are():
+    network, events = random_network(), np.tile(X, (400, 1))
+    stored = np.tile(random_network().predict(X), (400, 1))
+    assert koza.validate(network, X=events, against=stored).max_difference < 1e-12

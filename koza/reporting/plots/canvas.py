@@ -91,7 +91,9 @@ def legend_inside(
 
 
 def capitalised(name: str) -> str:
-    return name[:1].upper() + name[1:]
+    """Give koza's own words a capital, but not a user's name such as ttH."""
+    is_own = name.partition(" ")[0] in ("signal", "background", "class", "other", "all")
+    return name[0].upper() + name[1:] if is_own else name
 
 
 def shortened(name: str, most: int = 28) -> str:

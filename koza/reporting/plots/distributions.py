@@ -117,7 +117,7 @@ class _Histograms:
     def legend(self, keys: list[Artist], *, log: bool = False) -> None:
         heights = np.concatenate(self._heights)
         lowest = heights[heights > 0].min(initial=heights.max()) if log else None
-        legend_inside(self._axes, keys, heights.max(), lowest_on_log_axis=lowest)
+        legend_inside(self._axes, keys, self._axes.dataLim.y1, lowest_on_log_axis=lowest)
 
     def _fill(self, values: Floats, shares: Floats) -> tuple[Floats, Floats]:
         self._heights.append(histogram(values, shares, self._edges))

@@ -64,7 +64,14 @@ def correlations_figure(matrix: Floats, names: Sequence[str], of: str) -> Figure
             ink = "white" if abs(value) > 0.6 else INK
             place = column + 0.5, row + 0.5
             text = str(round(100 * value))
-            axes.text(*place, text, ha="center", va="center", fontsize=0.75 * size, color=ink)
+            axes.text(
+                *place,
+                text,
+                ha="center",
+                va="center",
+                fontsize=(1 if count <= 12 else 0.75) * size,
+                color=ink,
+            )
     bar = axes.inset_axes((1 + 0.1 / side, 0, 0.15 / side, 1))
     figure.colorbar(cells, bar, label=f"Correlation in % ({shortened(of)})")
     return figure
