@@ -17,6 +17,7 @@ from koza.model.operators import Apply, Dense, Input, Lookup, Node, Rearrange, R
 from koza.model.precision import Range
 
 _CACHED_EVENT_BYTES, _LARGEST_EVENT_BYTES = 12_000, 160_000  # in a block of floats
+_RADIUS = 2**13  # to which `check_range` wants each range scaled
 
 
 class FloatProgram(Program):
@@ -66,7 +67,9 @@ class FloatProgram(Program):
             self.stored[node] = buffer
         centre, radius = self.ellipsoids[node]
         period = min(math.lcm(len(centre), PANEL), _whole_panels(node.size))
-        names = [self.tables.add("float", np.resize(each, period)) for each in (centre, 1 / radius)]
+        names = [
+            self.tables.add("float", np.resize(each, period)) for each in (centre, _RADIUS / radius)
+        ]
         arguments = ", ".join([self.use(buffer).name, *names, "is_outside"])
         self.steps.append([f"if (!check_range<block, {node.size}>({arguments})) return;"])
 
@@ -81,7 +84,7 @@ class FloatProgram(Program):
         return is_alike and super().is_computed_within(node, user)
 
     def dense(self, node: Dense) -> Buffer:
-        """The kernel reads each row where it lies, in runs of equal length."""
+        """The kernel reads each row where it lies, in runs of equal length, and applies a ReLU."""
         [x], n_in = node.operands, node.weights.shape[1]
         base, index = x, np.arange(x.size)
         while isinstance(base, Rearrange) and is_view(base) and not self.holds(base):
@@ -96,7 +99,9 @@ class FloatProgram(Program):
             starts = self.tables.add("int", index[::run])
             rows = f"Windows<{x.size // n_in}, {n_in // run}, {starts}>"
         target = self.new_buffer(node)
-        kernel = f"dense32<block, {self.structs[node]}, {rows}>"
+        if has_relu := [each.kind for each in self.users[node]] == ["relu"]:
+            self.stored[self.users[node][0]] = target
+        kernel = f"dense32<block, {self.structs[node]}, {rows}, {has_relu:d}>"
         self.steps.append([f"{kernel}({self.use(source).name}, {self.use(target).name});"])
         return target
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from koza.formats.cpp.limits import MAX_NODES, MAX_WIDTH, require_at_most
-from koza.formats.cpp.scan import LEAVES_READ_AHEAD, plan_scan
+from koza.formats.cpp.scan import plan_scan
 from koza.formats.cpp.source import constant, keys_of, struct, table
-from koza.formats.cpp.walk import walk_members
+from koza.formats.cpp.walk import find_slots, walk_members
 from koza.model import Trees
 from koza.model.arrays import Floats, round_up
 from koza.model.operators import SumTrees
@@ -39,19 +39,21 @@ def forest_members(node: SumTrees) -> tuple[list[str], bool]:
 
 
 def _members(trees: Trees) -> tuple[list[str], bool]:
-    scan, values = plan_scan(trees), _summable(trees)[trees.is_leaf]
-    is_scanned = scan.is_scanned[trees.owner[trees.is_leaf]]
+    slots, values = find_slots(trees), np.pad(_summable(trees), [(0, 1), (0, 0)])
+    scan = plan_scan(trees, slots)
     # Row 0 holds zeros. Large trees mostly end in the same few values, so their leaves share rows.
-    shared_row = np.unique(values[~is_scanned], axis=0, return_inverse=True)[1].ravel()
-    leaf = np.empty(len(values), np.int32)
-    leaf[is_scanned], leaf[~is_scanned] = scan.leaf, 1 + len(scan.leaf) + shared_row
-    leaves = np.zeros((1 + leaf.max() + LEAVES_READ_AHEAD, trees.leaf_width))
-    leaves[leaf] = values
+    others = np.setdiff1d(np.flatnonzero(trees.is_leaf), scan.leaves)
+    _, first, alike = np.unique(values[others], axis=0, return_index=True, return_inverse=True)
+    kept, shared_row = np.unique(first[alike.ravel()], return_inverse=True)  # in the trees' order
+    leaves = values[np.concatenate([[-1], scan.leaves, others[kept]])]
+    row = np.empty(len(values), np.int32)
+    row[scan.leaves] = 1 + np.arange(len(scan.leaves))
+    row[others] = 1 + len(scan.leaves) + shared_row
     members = [
         constant("bool", "is_scanned", bool(scan.members)),
         constant("std::size_t", "leaf_width", trees.leaf_width),
         table("double", "leaves", leaves),
-        *walk_members(trees, leaf, scan.is_scanned),
+        *walk_members(trees, slots, row[:-1][trees.is_leaf]),
         *scan.members,
     ]
     return members, bool(scan.members)

@@ -1,64 +1,68 @@
-"""These tables say which files of kernels/ go into a header, and what they need of a processor."""
+"""These tables say which files of kernels/ go into a header, and for which instruction sets."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-_BYTE_LANES = {"avx512": 64, "avx2": 32}  # the best first
-_DENSE_FEATURES = {"avx512": ("avx512f",), "avx2": ("avx2", "fma")}
+
+class InstructionSet(NamedTuple):
+    name: str
+    family: str
+    byte_lanes: int
+    features: str  # kernels/processor.hpp asks for them
+    files: tuple[str, ...] = ()
+
+    @property
+    def condition(self) -> str:
+        return "KOZA_AVX" if self.features else "KOZA_VECTORS"
+
+    @property
+    def target(self) -> str:
+        return f'__attribute__((target("{self.features}")))' if self.features else ""
+
+
+_AVX512 = InstructionSet("avx512", "avx", 64, "avx512f")
+_AVX2 = InstructionSet("avx2", "avx", 32, "avx2,fma,popcnt")
+_PORTABLE = InstructionSet("portable", "portable", 16, "")
+_ALL = _AVX512, _AVX2, _PORTABLE
 
 
 class Kernel(NamedTuple):
-    portable: tuple[str, ...] = ()
-    vector: tuple[str, ...] = ()  # once for each instruction set, whose name fills the braces
-    features: Mapping[str, tuple[str, ...]] = {}
+    scalar: tuple[str, ...] = ()
+    vector: tuple[str, ...] = ()  # once for each instruction set, whose fields fill the braces
     callers: tuple[str, ...] = ()  # which choose among those
+    instruction_sets: tuple[InstructionSet, ...] = _ALL
 
 
 _KERNELS = {
     "walk": Kernel(("walk",), callers=("call_trees",)),
     "scan": Kernel(
         ("scan_tables",),
-        ("vectors", "scan_{}", "scan"),
-        {"avx512": ("avx512f", "avx512bw", "avx512vbmi", "popcnt"), "avx2": ("avx2", "popcnt")},
+        ("vectors", "bytes_{name}", "scan_event", "scan_block", "scan"),
+        instruction_sets=(_AVX2, _PORTABLE),
     ),
-    "dense": Kernel(
-        ("dense",), ("vectors", "arithmetic_{}", "dense_row"), _DENSE_FEATURES, ("call_dense",)
-    ),
-    "dense32": Kernel((), ("functions32", "dense32", "in_float"), _DENSE_FEATURES),
+    "dense": Kernel(("dense",), ("vectors", "arithmetic_{name}", "dense_row"), ("call_dense",)),
+    "dense32": Kernel((), ("functions32", "dense32", "transpose_{family}", "in_float")),
     "score": Kernel(callers=("score",)),
     "branches": Kernel(callers=("branches",)),
 }
 
 
-class InstructionSet(NamedTuple):
-    name: str
-    byte_lanes: int
-    features: list[str]
-    files: list[str]
-
-
 class Files(NamedTuple):
-    portable: list[str]
+    scalar: tuple[str, ...]
     instruction_sets: list[InstructionSet]
-    callers: list[str]
+    callers: tuple[str, ...]
 
 
 def files_for(names: Collection[str]) -> Files:
     kernels = [kernel for name, kernel in _KERNELS.items() if name in names]
-    vector = _union(kernel.vector for kernel in kernels)
     instruction_sets = [
-        InstructionSet(
-            name,
-            byte_lanes,
-            _union(kernel.features.get(name, ()) for kernel in kernels),
-            [file.format(name) for file in vector],
-        )
-        for name, byte_lanes in _BYTE_LANES.items()
-        if vector
+        each._replace(files=tuple(file.format(**each._asdict()) for file in files))
+        for each in _ALL
+        if (files := _union(kernel.vector for kernel in kernels if each in kernel.instruction_sets))
     ]
-    portable = _union(kernel.portable for kernel in kernels)
-    return Files(portable, instruction_sets, _union(kernel.callers for kernel in kernels))
+    scalar = _union(kernel.scalar for kernel in kernels)
+    return Files(scalar, instruction_sets, _union(kernel.callers for kernel in kernels))
 
 
-def _union(groups: Iterable[Iterable[str]]) -> list[str]:
-    return list(dict.fromkeys(name for group in groups for name in group))
+def _union(groups: Iterable[Iterable[str]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for group in groups for name in group))

@@ -1,110 +1,92 @@
-"""These functions make a forest's tables for kernels/scan.hpp."""
+"""These functions make a forest's tables for the vector kernels, kernels/scan*.hpp."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from koza.formats.cpp.source import constant, keys_of, records, table
-from koza.formats.cpp.walk import find_slots
+from koza.formats.cpp.ranks import RankedCuts
+from koza.formats.cpp.source import constant, records, starts_of, table
+from koza.formats.cpp.tops import choose_tops, cut_off, from_leaves
+from koza.formats.cpp.walk import GROUP_SIZE, Slots, depths_of, group_trees
 from koza.model import Trees
 from koza.model.arrays import Flags, Indices
 
-_BYTE_VALUES = 256
-_CUTS_PER_COLUMN = _BYTE_VALUES - 1
-_BLOCK = 16
-_BAND_WIDTH = 128
-_SUMMED_TOGETHER = 8
-_NO_CUT = np.iinfo(np.int32).max
-LEAVES_READ_AHEAD = 64
+_BAND_WIDTH = 64
+_TWIG_SPLITS = 5
+_ROWS_FOR_TWIGS = 20  # fetching the twigs takes as long as scanning so many rows
+_NO_SPLIT = 0, 127, 0  # no rank passes its cut
 
 
 class Scan(NamedTuple):
     members: list[str]
-    is_scanned: Flags  # of each tree
-    leaf: Indices  # for each leaf of those trees, its row in the table of leaves
+    leaves: Indices  # those of the small trees, in the order that they must have from row 1 on
 
 
-class _Columns(NamedTuple):
-    members: list[str]
-    column: Indices  # of each split
-    rank: Indices  # of each split's cut in that column
+class _Order(NamedTuple):
+    """Each field but the first has an entry for each node of the tops."""
+
+    is_symmetric: bool
+    step: Indices  # how many of its tree's splits are tried before it
+    exit: Indices  # at which the scan holds an event that has come so far
+    is_in_row: Flags  # the other splits are in twigs, or repeat the first of a symmetric level
 
 
-def plan_scan(trees: Trees) -> Scan:
-    """Leaves and columns are numbered by bytes. Unless most trees allow that, none is scanned."""
-    n_splits = np.diff(trees.start) // 2
-    is_small = n_splits < _BYTE_VALUES
-    if is_small.mean() >= 0.5 and n_splits[is_small].any():
-        roots, output, left = trees.roots[is_small], trees.output[is_small], trees.child
-        small = Trees.link(
-            roots, output, trees.feature, trees.cut, left, left + 1, trees.nan_left, trees.value
-        )
-        if columns := _columns(small):
-            members, leaf = _bands(small, columns)
-            return Scan([*columns.members, *members], is_small, leaf)
-    return Scan([], np.zeros(len(trees), bool), np.empty(0, np.int32))
+def plan_scan(trees: Trees, slots: Slots) -> Scan:
+    if (chosen := choose_tops(trees, slots)) is None:
+        return Scan([], np.empty(0, np.int32))
+    is_top, steps = chosen
+    n_splits = np.bincount(trees.owner, is_top).astype(np.int32)
+    groups = group_trees(2 * trees.output + (steps > 0), 256 * steps + n_splits)
+    tops, before = cut_off(trees, is_top, groups.ravel())
+    order, is_split = _order_of_splits(tops), ~tops.is_leaf
+    cuts = RankedCuts(slots.of_node[before[is_split]], tops.cut[is_split])
 
-
-def _columns(trees: Trees) -> _Columns | None:
-    slots, is_split = find_slots(trees), ~trees.is_leaf
-    # One number for each cut, which sorts by slot and then by key.
-    keys = keys_of(trees.cut[is_split]).astype(np.int64) + 2**31
-    numbers = slots.of_node[is_split].astype(np.int64) << 32 | keys
-    cuts, cut_of_split = np.unique(numbers, return_inverse=True)
-    slot = cuts >> 32
-    rank = (np.arange(len(cuts)) - np.searchsorted(slot, slot)) % _CUTS_PER_COLUMN
-    firsts = np.flatnonzero(rank == 0)
-    if len(firsts) > _BYTE_VALUES:
-        return None
-    columns = [_with_pivots(each) for each in np.split(cuts % 2**32 - 2**31, firsts[1:])]
-    column_slots = np.column_stack([slots.input, slots.missing_key])[slot[firsts]]
+    # The exits of the large trees, which come first, are nodes. Those of the others are leaves.
+    depth, n_exits = steps[groups[:, 0]], np.diff(tops.start) // 2 + 1
+    first_exit, is_large = starts_of(n_exits), np.repeat(depth > 0, GROUP_SIZE)
+    exits = np.empty(n_exits.sum(), np.int32)
+    exits[(first_exit[tops.owner] + order.exit)[tops.is_leaf]] = before[tops.is_leaf]
+    nodes, leaves = np.split(exits, [n_exits[is_large].sum()])
+    starts = np.where(is_large, first_exit, 1 + first_exit - len(nodes)).reshape(groups.shape)
+    has_rows = len(cuts) <= 256  # since a byte numbers their columns
     members = [
-        records("Column", "columns", column_slots, _starts([len(each) for each in columns])),
-        table("Key", "cuts", np.concatenate(columns)),
+        *cuts.members(slots),
+        constant("bool", "is_symmetric", order.is_symmetric),
+        constant("std::size_t", "n_steps_saved", (depths_of(trees) - steps).sum()),
+        records("Group", "scanned_groups", depth, trees.output[groups[:, 0]], starts),
+        table("std::uint32_t", "exits", np.append(nodes, 0)),
+        *_for_blocks(tops, order, cuts),
+        constant("bool", "has_rows", has_rows),
+        *(_for_one_event(tops, order, cuts) if has_rows else []),
     ]
-    return _Columns(members, np.cumsum(rank == 0)[cut_of_split] - 1, rank[cut_of_split])
+    return Scan(members, leaves)
 
 
-def _bands(trees: Trees, columns: _Columns) -> tuple[list[str], Indices]:
-    n_splits, is_split = np.diff(trees.start) // 2, ~trees.is_leaf
-    is_symmetric = _are_symmetric(trees)
-    n_rows = trees.depth[trees.start[1:] - 1] if is_symmetric else n_splits
-    order = np.argsort(-n_rows, kind="stable")
-    # Leaves of zeros fill up the last of the trees that are summed together.
-    padding = 0, -len(trees) % _SUMMED_TOGETHER
-    sizes, outputs = np.pad(n_rows[order], padding), np.pad(trees.output[order], padding)
-    first_leaf = np.pad(1 + _starts(n_splits[order] + 1), padding)
-    band, lane = np.divmod(np.arange(len(sizes)), _BAND_WIDTH)
-    heights = sizes[::_BAND_WIDTH]
-    first_row = _starts(heights)[band]
-
-    # Of each node: where its tree stands, and how many of that tree's rows come before its own.
-    place = np.argsort(order)[trees.owner]
-    if is_symmetric:
-        first_row += heights[band] - sizes  # a row after its last would double a tree's leaf
-        step, label = trees.depth, _place_in_level(trees)
-    else:
-        step = np.cumsum(is_split) - 1 - _starts(n_splits)[trees.owner]
-        label = _leaf_labels(trees, step)
-    # One more row, so that the table reaches to where a band without splits begins.
-    rows = np.zeros((heights.sum() + 1, 3, _BAND_WIDTH), np.int64)
-    rows[:, 1] = 127  # no rank passes it
-    rows[(first_row[place] + step)[is_split], :, lane[place][is_split]] = np.column_stack(
-        [columns.column, columns.rank - 128, label[is_split] * (not is_symmetric)]
-    )
-    members = [
-        constant("bool", "is_symmetric", is_symmetric),
-        records("ScannedTree", "trees", first_row * rows[0].size + lane, sizes, outputs),
-        table("std::uint32_t", "first_leaf", first_leaf),
-        table("std::int8_t", "splits", rows.astype(np.int8)),
-    ]
-    return members, (first_leaf[place] + label)[trees.is_leaf]
+def _order_of_splits(tops: Trees) -> _Order:
+    is_split = ~tops.is_leaf
+    if _are_symmetric(tops):
+        place = _place_in_level(tops)
+        return _Order(True, tops.depth, place, is_split & (place == 0))
+    is_in_row = from_leaves(tops, np.add) > _TWIG_SPLITS
+    if is_split.sum() - is_in_row.sum() < _ROWS_FOR_TWIGS * len(tops):
+        is_in_row = is_split
+    # The splits of a twig follow each other, after those in rows.
+    twig = np.where(is_in_row, -1, np.arange(len(is_split)))
+    for nodes in tops.levels():
+        splits = nodes[is_split[nodes] & ~is_in_row[nodes]]
+        twig[tops.child[splits]] = twig[tops.child[splits] + 1] = twig[splits]
+    step = np.argsort(np.lexsort([twig, tops.is_leaf, tops.owner])) - tops.start[tops.owner]
+    exit = np.zeros(len(step), np.int32)
+    for nodes in tops.levels():
+        splits = nodes[is_split[nodes]]
+        exit[tops.child[splits]] = exit[splits]
+        exit[tops.child[splits] + 1] = step[splits] + 1
+    return _Order(False, step.astype(np.int32), exit, is_in_row)
 
 
 def _are_symmetric(trees: Trees) -> bool:
     """Tell whether in each tree all nodes of a level are alike, as CatBoost's are."""
-    depths = trees.depth[trees.start[1:] - 1]
-    if (np.diff(trees.start) != 2 ** (depths + 1.0) - 1).any():
+    if (np.diff(trees.start) != 2 ** (depths_of(trees) + 1.0) - 1).any():
         return False
     first = np.arange(len(trees.child)) - _place_in_level(trees)
     return all((each == each[first]).all() for each in (trees.feature, trees.cut, trees.nan_left))
@@ -115,24 +97,64 @@ def _place_in_level(full_trees: Trees) -> Indices:
     return np.arange(len(root)) - root - (2**full_trees.depth - 1)
 
 
-def _leaf_labels(trees: Trees, step: Indices) -> Indices:
-    """Find the leaf at which the scan holds an event that has come as far as each node."""
-    label = np.zeros(len(trees.child), np.int32)
-    for nodes in trees.levels():
-        splits = nodes[~trees.is_leaf[nodes]]
-        label[trees.child[splits]] = label[splits]
-        label[trees.child[splits] + 1] = step[splits] + 1
-    return label
-
-
-def _with_pivots(keys: Indices) -> Indices:
-    pivots = keys[_BLOCK - 1 :: _BLOCK]
-    filled = [
-        np.pad(part, (0, _BLOCK - len(part) % _BLOCK), constant_values=_NO_CUT)
-        for part in (pivots, keys)
+def _for_blocks(tops: Trees, order: _Order, cuts: RankedCuts) -> list[str]:
+    is_split = ~tops.is_leaf
+    n_splits = depths_of(tops) if order.is_symmetric else np.diff(tops.start) // 2
+    first = starts_of(np.append(n_splits, 0))
+    splits = np.empty((first[-1], 3), np.int32)
+    splits[(first[tops.owner] + order.step)[is_split]] = np.column_stack(
+        [*cuts.masks(), order.exit[is_split] * (not order.is_symmetric)]
+    )
+    return [
+        table("std::uint32_t", "first_split", first),
+        table("std::uint16_t", "splits", 4 * splits),
     ]
-    return np.concatenate(filled)
 
 
-def _starts(sizes: Indices | list[int]) -> Indices:
-    return np.cumsum(sizes) - sizes
+def _for_one_event(tops: Trees, order: _Order, cuts: RankedCuts) -> list[str]:
+    is_split, is_in_row = ~tops.is_leaf, order.is_in_row
+    splits = np.zeros((len(is_split), 3), np.int32)
+    splits[is_split] = np.column_stack([cuts.column, cuts.place - 128, order.exit[is_split]])
+
+    n_rows = np.bincount(tops.owner, is_in_row).astype(np.int32)
+    n_rows = np.pad(n_rows, (0, -len(tops) % _BAND_WIDTH))
+    heights = n_rows.reshape(-1, _BAND_WIDTH).max(axis=1)
+    first_row = starts_of(np.append(heights, 0))
+    band, lane = np.divmod(tops.owner, _BAND_WIDTH)
+    row = first_row[band] + order.step
+    if order.is_symmetric:
+        row += heights[band] - n_rows[tops.owner]  # a row after its last would double its exit
+    # There is one row to spare, since C++ has no empty arrays.
+    rows = np.tile(np.array(_NO_SPLIT)[:, None], (first_row[-1] + 1, 1, _BAND_WIDTH))
+    rows[row[is_in_row], :, lane[is_in_row]] = splits[is_in_row]
+
+    is_in_twig = is_split & ~is_in_row & (not order.is_symmetric)
+    return [
+        table("std::uint32_t", "first_row", first_row),
+        table("std::int8_t", "rows", rows.astype(np.int8)),
+        constant("bool", "has_twigs", is_in_twig.any()),
+        *(_twigs(tops, order, is_in_twig, splits, n_rows + 1) if is_in_twig.any() else []),
+    ]
+
+
+def _twigs(
+    tops: Trees, order: _Order, is_in_twig: Flags, splits: Indices, n_twigs: Indices
+) -> list[str]:
+    """Each exit that the rows lead to gets a twig, which may be empty."""
+    first_twig, root = starts_of(n_twigs), np.arange(len(is_in_twig))
+    for nodes in tops.levels():
+        inner = nodes[is_in_twig[nodes]]
+        root[tops.child[inner]] = root[tops.child[inner] + 1] = root[inner]
+    root = root[is_in_twig]
+    twig, first_step = first_twig[tops.owner[root]] + order.exit[root], order.step[root]
+    twigs, first_steps = (
+        np.tile(_NO_SPLIT, (n_twigs.sum(), _TWIG_SPLITS, 1)),
+        np.zeros(n_twigs.sum()),
+    )
+    twigs[twig, order.step[is_in_twig] - first_step] = splits[is_in_twig]
+    first_steps[twig] = first_step
+    packed = np.column_stack([twigs.reshape(len(twigs), -1), first_steps.astype(int)])
+    return [
+        table("std::uint32_t", "first_twig", first_twig),
+        table("std::int8_t", "twigs", packed.astype(np.int8)),
+    ]

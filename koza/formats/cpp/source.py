@@ -49,6 +49,11 @@ def keys_of(values: Events) -> NDArray[Any]:
     return np.where(bits < 0, -(bits & np.iinfo(bits.dtype).max), bits)
 
 
+def starts_of(sizes: ArrayLike) -> NDArray[Any]:
+    """Tell where each part starts, if parts of these sizes follow each other."""
+    return np.cumsum(sizes) - np.asarray(sizes)
+
+
 def float_literal(value: float) -> str:
     return _FLOAT.format(float(to_float32(value)))
 

@@ -11,7 +11,7 @@ from koza.scorers.process import run
 STRICT = ["-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror", "-pthread"]
 SANITIZED = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
-_FEATURES = {"portable": set(), "avx2": {"avx2", "fma"}, "avx512": {"avx512bw", "avx512vbmi"}}
+_FEATURES = {"portable": set(), "avx2": {"avx2", "fma"}, "avx512": {"avx512f"}}
 _FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 KERNELS = [kernel for kernel, features in _FEATURES.items() if features <= _FLAGS]
 """Those that this machine can run, the best last."""
@@ -27,7 +27,8 @@ def run_cpp(folder, *sources, compiler="g++", flags=()):
         path.write_text(source)
     includes = f"-I{folder}", f"-I{Path(__file__).parent}"
     run([compiler, *STRICT, *flags, *includes, *paths, "-o", folder / "program"], compiler)
-    return run([folder / "program"], "the program")
+    emulator = ["qemu-aarch64"] if compiler.startswith("aarch64") else []
+    return run([*emulator, folder / "program"], "the program")
 
 
 def score_all(folder, events, **build):

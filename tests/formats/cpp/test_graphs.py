@@ -50,8 +50,9 @@ def layer(random, x, width):
         (range(2), "g++", ["-O2"]),
         ([3], "clang++", ["-O1", *SANITIZED]),
         (range(6, 12), "g++", ["-DKOZA_FORCE_PORTABLE"]),
+        ([4, 5], "aarch64-clang++", ["-O2"]),
     ],
-    ids=["g++", "clang++ sanitized", "portable"],
+    ids=["g++", "clang++ sanitized", "portable", "Arm"],
 )
 def test_random_graphs_get_their_scores_alone_and_in_batches(seeds, compiler, flags, tmp_path):
     graphs = {f"graph{seed}": random_graph(seed) for seed in seeds}
@@ -167,8 +168,13 @@ def unscored_branches():
 
 @pytest.mark.parametrize(
     ("compiler", "flags"),
-    [("g++", ["-O3", "-march=native"]), ("g++", FAST_MATH), ("clang++", FAST_MATH)],
-    ids=["fused products", "g++ fast math", "clang++ fast math"],
+    [
+        ("g++", ["-O3", "-march=native"]),
+        ("g++", FAST_MATH),
+        ("clang++", FAST_MATH),
+        ("aarch64-g++", ["-O2", "-ffp-contract=fast"]),
+    ],
+    ids=["fused products", "g++ fast math", "clang++ fast math", "fused products on Arm"],
 )
 def test_doubles_and_computed_values_fall_on_the_right_side_of_each_cut(compiler, flags, tmp_path):
     extremes = [-np.inf, -1e300, -1e-320, 0, 1e-40, 1e300, np.inf]

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -8,8 +10,12 @@ from tests.formats.cpp.programs import KERNELS, SANITIZED, score_all, write
 BUILDS = {
     "g++": {"compiler": "g++", "flags": ["-O2", "-Wstack-usage=450000"]},
     "clang++ sanitized": {"compiler": "clang++", "flags": ["-O1", *SANITIZED]},
+    "Arm g++": {"compiler": "aarch64-g++", "flags": ["-O2"]},
 }
-ONLY_PORTABLE = {"deepest", "no_cuts", "many_inputs", "many_cuts"}
+NATIVE = "g++", "clang++ sanitized"
+ONLY_PORTABLE = {"no_cuts", "many_inputs"}
+# Emulation is slow. These reach all code that is particular to Arm.
+EMULATED = "all_sizes", "many_columns", "extreme_cuts", "symmetric", "large", "filled", "wide"
 
 
 def forcing(kernel, build):
@@ -36,13 +42,14 @@ def assert_right(name, scores, expected, tolerance):
         np.testing.assert_allclose(batched, expected, tolerance, tolerance, err_msg=name)
 
 
-@pytest.mark.parametrize("build", BUILDS)
-@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize(("kernel", "build"), [*product(KERNELS, NATIVE), ("portable", "Arm g++")])
 def test_every_shape_of_model_gets_its_scores_alone_and_in_batches(kernel, build, tmp_path):
     forests = zoo.forests()
     models = {**forests, **zoo.networks()}
     if kernel != "portable":
         models = {name: model for name, model in models.items() if name not in ONLY_PORTABLE}
+    if build not in NATIVE:
+        models = {name: models[name] for name in EMULATED}
     for name, used, scores, expected in results(models, tmp_path, **forcing(kernel, build)):
         assert used == kernel, name
         assert_right(name, scores, expected, 1e-9 if name in forests else 1e-5)
@@ -50,13 +57,13 @@ def test_every_shape_of_model_gets_its_scores_alone_and_in_batches(kernel, build
             np.testing.assert_array_equal(batched, scores[0], err_msg=name)
 
 
-@pytest.mark.parametrize("kernel", KERNELS)
-def test_activations_are_right_to_the_last_digits_of_a_float(kernel, tmp_path):
+@pytest.mark.parametrize(("kernel", "build"), [*product(KERNELS, ["g++"]), ("portable", "Arm g++")])
+def test_activations_are_right_to_the_last_digits_of_a_float(kernel, build, tmp_path):
     folds = zoo.activations()
     write(folds, tmp_path / "each.h", fold_by="position")
     z = np.geomspace(1e-6, 200, 1000, dtype=np.float32)
     events = np.repeat(np.column_stack([z, -z]), len(folds), axis=0)
-    *_, scores = score_all(tmp_path, {"each": events}, **forcing(kernel, "g++"))["each"]
+    *_, scores = score_all(tmp_path, {"each": events}, **forcing(kernel, build))["each"]
     for index, activation in enumerate(Activation):
         fold = slice(index, None, len(folds))
         expected = folds[index].predict(events[fold])
@@ -66,18 +73,30 @@ def test_activations_are_right_to_the_last_digits_of_a_float(kernel, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("compiler", "flags"),
+    ("compiler", "flags", "kernel"),
     [
-        ("g++", ["-O3", "-ffast-math", "-march=native"]),
-        ("clang++", ["-O3", "-ffast-math", "-march=native", "-std=c++20"]),
-        ("g++", ["-O0", "-funsigned-char", *SANITIZED]),
+        ("g++", ["-O3", "-ffast-math", "-march=native"], KERNELS[-1]),
+        ("clang++", ["-O3", "-ffast-math", "-march=native", "-std=c++20"], KERNELS[-1]),
+        ("g++", ["-O0", "-funsigned-char", *SANITIZED], KERNELS[-1]),
+        ("aarch64-clang++", ["-O3", "-ffast-math"], "portable"),
+        ("g++", ["-O1", "-DKOZA_NO_VECTORS"], "portable"),
     ],
-    ids=["g++ fast math", "clang++ fast math", "g++ unoptimised and sanitized"],
+    ids=[
+        "g++ fast math",
+        "clang++ fast math",
+        "unoptimised",
+        "Arm clang++ fast math",
+        "no vectors",
+    ],
 )
-def test_build_flags_spoil_neither_missing_values_nor_subnormal_cuts(compiler, flags, tmp_path):
+def test_build_flags_spoil_neither_missing_values_nor_subnormal_cuts(
+    compiler, flags, kernel, tmp_path
+):
     every = {**zoo.forests(), **zoo.networks()}
-    models = {name: every[name] for name in ("extreme_cuts", "multiclass", "far_from_zero")}
+    models = {
+        name: every[name] for name in ("extreme_cuts", "multiclass", "large", "far_from_zero")
+    }
     build = {"compiler": compiler, "flags": flags}
     for name, used, scores, expected in results(models, tmp_path, finite_sums, **build):
-        assert used == KERNELS[-1]
+        assert used == kernel
         assert_right(name, scores, expected, models[name].tolerance)

@@ -53,6 +53,13 @@ def some_too_large():
     return with_trees(trees, missing=MIXED)
 
 
+def large(n_trees, **changes):
+    """No tree fits into a byte's exits. They share their cuts, as those of histograms do."""
+    random = np.random.default_rng(0)
+    trees = [random_tree(random, 4, 9, split_chance=0.98, **changes) for _ in range(n_trees)]
+    return [tree._replace(threshold=tree.threshold.round(1)) for tree in trees]
+
+
 def symmetric():
     """As in CatBoost, all splits of a level are alike. The trees have any depth up to 8."""
     random, trees = np.random.default_rng(0), []
@@ -83,8 +90,11 @@ def forests():
         "largest_scanned": with_trees([chain(255), chain(256), chain(0)], missing=routed()),
         "deepest": with_trees([chain(1000), chain(256), chain(0)], missing=MIXED),
         "some_too_large": some_too_large(),
+        "large": with_trees(large(43), missing=MIXED),
+        "large_and_wide": with_trees(large(3, leaf_width=3), n_outputs=3),
         "no_cuts": random_forest(depth=0, link=Activation.EXP, score=ScoreKind.REGRESSION),
-        "many_inputs": random_forest(n_trees=200, n_inputs=3000, missing=routed(3000)),
+        "many_inputs": random_forest(n_trees=500, n_inputs=3000, missing=routed(3000)),
+        "more_columns_than_a_byte": random_forest(n_trees=300, n_inputs=300),
         "many_cuts": random_forest(n_trees=17, depth=12, n_inputs=1, split_chance=1),
     }
 

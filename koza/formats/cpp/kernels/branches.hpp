@@ -2,7 +2,8 @@
 template <class Model, class Number, class Choice>
 KOZA_NOINLINE void score_some(const Number* x, double* y, std::size_t n_events, Choice is_taken) {
   constexpr std::size_t n_in = Model::n_inputs, n_out = Model::n_outputs;
-  constexpr std::size_t block = events_at_a_time(n_in * sizeof(Number) + n_out * sizeof(double));
+  constexpr std::size_t block =
+      events_at_a_time<Model>(n_in * sizeof(Number) + n_out * sizeof(double));
   Scratch<Numbers<Number, block * n_in>> events;
   Scratch<Numbers<double, block * n_out + 1>> scores;
   std::size_t places[block];

@@ -2,7 +2,7 @@ template <class Forest>
 void sum_trees(const float* x, double* y, std::size_t n_events) {
 {% if "scan" in kernels %}
   if constexpr (Forest::is_scanned) {
-    KOZA_RETURN_VECTOR_KERNEL(scan<Forest>(x, y, n_events))
+    KOZA_RETURN_VECTOR_KERNEL(avx2, scan<Forest>(x, y, n_events))
   }
 {% endif %}
   walk<Forest>(x, y, n_events);
@@ -23,7 +23,7 @@ void put_stand_in(const double& x, std::size_t input, float& stand_in) {
 
 template <class Forest>
 void sum_trees(const double* x, double* y, std::size_t n_events) {
-  constexpr std::size_t width = Forest::n_inputs, block = events_at_a_time(width * sizeof(float));
+  constexpr std::size_t width = Forest::n_inputs, block = events_for_trees(width * sizeof(float));
   float rows[block * width];
   for (std::size_t first = 0; first < n_events; first += block) {
     const std::size_t count = std::min(block, n_events - first);

@@ -25,6 +25,9 @@ inline double opaque(double x) {
 #if defined(__GNUC__) && defined(__x86_64__)
   __asm__ volatile("" : "+x"(x));
   return x;
+#elif defined(__GNUC__) && defined(__aarch64__)
+  __asm__ volatile("" : "+w"(x));
+  return x;
 #else
   const volatile double copy = x;
   return copy;

@@ -1,4 +1,4 @@
-// The portable kernel for dense layers computes in double.
+// Without vector types, dense layers are computed by this plain loop, in double.
 
 // Kernels depend only on a layer's shape, so that a deep network compiles few of them.
 template <std::size_t inputs, std::size_t outputs>

@@ -73,46 +73,52 @@ KOZA_INLINE void dense_rows_of_event(Operands layer) {
 
 inline constexpr std::size_t block_vectors = 3, dense_block_size = block_vectors * lanes;
 
-// A block of events, with an event in each lane: in[input][event] gives out[unit][event].
-template <class Layer, class Taken, std::size_t n_units>
-KOZA_INLINE void units_of_block(std::size_t unit, std::size_t row, Operands layer) {
-  constexpr std::size_t n_sums = n_units * block_vectors, length = Layer::n_in / Taken::n_runs;
-  constexpr std::size_t chains = chains_of_rows<Layer, Taken::count>;
-  for (std::size_t chain = 0; chain < chains; ++chain) {
-    Floats sums[n_sums];
-    KOZA_UNROLL
-    for (std::size_t s = 0; s < n_sums; ++s) {
-      sums[s] = splat(chain ? 0.f : layer.bias[unit + s / block_vectors]);
-    }
-    for (std::size_t run = 0; run < Taken::n_runs; ++run) {
-      const float* first = layer.in + Taken::start(row, run) * dense_block_size;
-      const float* weights = layer.weights + weight_index<Layer>(unit, run * length);
-      for (std::size_t i = chain; i < length; i += chains) {
-        KOZA_UNROLL
-        for (std::size_t s = 0; s < n_sums; ++s) {
-          const Floats x = load<Floats>(first + i * dense_block_size + s % block_vectors * lanes);
-          sums[s] =
-              multiply_add(x, splat(weights[weight_index<Layer>(s / block_vectors, i)]), sums[s]);
-        }
-      }
-    }
-    KOZA_UNROLL
-    for (std::size_t s = 0; s < n_sums; ++s) {
-      float* result = layer.out + (row * Layer::n_out + unit) * dense_block_size + s * lanes;
-      store(result, chain ? load<Floats>(result) + sums[s] : sums[s]);
-    }
+template <std::size_t n_sums>
+KOZA_INLINE void add_products(Floats (&sums)[n_sums], const float* in, const float* weights,
+                              std::size_t input) {
+  KOZA_UNROLL
+  for (std::size_t s = 0; s < n_sums; ++s) {
+    const Floats x = load<Floats>(in + input * dense_block_size + s % block_vectors * lanes);
+    sums[s] = multiply_add(x, splat(weights[input * panel + s / block_vectors]), sums[s]);
   }
 }
 
-template <class Layer, class Taken>
+// A block of events, with an event in each lane: in[input][event] gives out[unit][event].
+template <class Layer, class Taken, bool has_relu, std::size_t n_units>
+KOZA_INLINE void units_of_block(std::size_t unit, std::size_t row, Operands layer) {
+  constexpr std::size_t n_sums = n_units * block_vectors, length = Layer::n_in / Taken::n_runs;
+  constexpr std::size_t chains = chains_of_rows<Layer, Taken::count>;
+  Floats sums[chains][n_sums];
+  KOZA_UNROLL
+  for (std::size_t s = 0; s < chains * n_sums; ++s) {
+    sums[s / n_sums][s % n_sums] = splat(s < n_sums ? layer.bias[unit + s / block_vectors] : 0.f);
+  }
+  for (std::size_t run = 0; run < Taken::n_runs; ++run) {
+    const float* in = layer.in + Taken::start(row, run) * dense_block_size;
+    const float* weights = layer.weights + weight_index<Layer>(unit, run * length);
+    for (std::size_t i = 1; i < length; i += 2) {
+      add_products(sums[0], in, weights, i - 1);
+      add_products(sums[chains - 1], in, weights, i);
+    }
+    if constexpr (length % 2) add_products(sums[0], in, weights, length - 1);
+  }
+  KOZA_UNROLL
+  for (std::size_t s = 0; s < n_sums; ++s) {
+    const Floats sum = chains == 1 ? sums[0][s] : sums[0][s] + sums[chains - 1][s];
+    float* result = layer.out + (row * Layer::n_out + unit) * dense_block_size + s * lanes;
+    store(result, has_relu ? relu(sum) : sum);
+  }
+}
+
+template <class Layer, class Taken, bool has_relu>
 KOZA_TARGET void dense_block(Operands layer) {
-  constexpr std::size_t tile = n_accumulators / block_vectors;
+  constexpr std::size_t tile = n_accumulators / block_vectors / chains_of_rows<Layer, Taken::count>;
   constexpr std::size_t rest = Layer::n_out % tile, whole = Layer::n_out - rest;
   for (std::size_t row = 0; row < Taken::count; ++row) {
     for (std::size_t unit = 0; unit != whole; unit += tile) {
-      units_of_block<Layer, Taken, tile>(unit, row, layer);
+      units_of_block<Layer, Taken, has_relu, tile>(unit, row, layer);
     }
-    if constexpr (rest > 0) units_of_block<Layer, Taken, rest>(whole, row, layer);
+    if constexpr (rest > 0) units_of_block<Layer, Taken, has_relu, rest>(whole, row, layer);
   }
 }
 
@@ -122,16 +128,21 @@ KOZA_TARGET KOZA_NOINLINE void dense_row_apart(const float* bias, const float* w
   dense_row<Layer>(bias, weights, in, out);
 }
 
-template <Index block, class Layer, class Taken>
+template <Index block, class Layer, class Taken, bool has_relu>
 KOZA_INLINE void dense32(const float* in, float* out) {
   using Shape = typename Layer::Shape;
   if constexpr (block > 1) {
-    dense_block<Shape, Taken>({Layer::bias32, Layer::weights32, in, out});
+    dense_block<Shape, Taken, has_relu>({Layer::bias32, Layer::weights32, in, out});
   } else if constexpr (Taken::count > 1) {
     dense_rows_of_event<Shape, Taken>({Layer::bias32, Layer::weights32, in, out});
   } else if constexpr (Shape::n_in * Shape::n_out < 256) {  // a call would take as long
     dense_row<Shape>(Layer::bias32, Layer::weights32, in + Taken::start(0, 0), out);
   } else {
     dense_row_apart<Shape>(Layer::bias32, Layer::weights32, in + Taken::start(0, 0), out);
+  }
+  if constexpr (has_relu && block == 1) {
+    for (std::size_t i = 0; i < Taken::count * Shape::n_out; i += lanes) {
+      store(out + i, relu(load<Floats>(out + i)));
+    }
   }
 }

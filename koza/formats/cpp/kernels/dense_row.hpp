@@ -9,7 +9,7 @@ inline constexpr bool skips_zeros =
 // A narrow layer would wait for one long chain of additions, so it sums odd and even inputs apart.
 template <class Layer, class Number>
 inline constexpr std::size_t n_chains =
-    !skips_zeros<Layer, Number> && Layer::n_out <= 64 && Layer::n_in >= 4 ? 2 : 1;
+    Layer::n_out * sizeof(Number) <= 2 * byte_lanes && Layer::n_in >= 4 ? 2 : 1;
 
 template <class Layer, std::size_t n_vectors, class Number, class Weight, class Input>
 KOZA_INLINE void units_of_row(const Number* bias, const Weight* weights, const Input* in,

@@ -47,7 +47,11 @@ KOZA_INLINE Floats normal_tail(Floats z) {
 }
 
 KOZA_INLINE Floats opaque(Floats x) {
+#if defined(__aarch64__)
+  __asm__("" : "+w"(x));
+#else
   __asm__("" : "+v"(x));
+#endif
   return x;
 }
 using detail::opaque;

@@ -27,70 +27,50 @@ KOZA_INLINE void clear_padding([[maybe_unused]] float* end) {
   if constexpr (block == 1) store(end, Floats{});
 }
 
-KOZA_INLINE std::int32_t sum_of_lanes(Ints vector) {
-  __m128i parts[lanes / 4], sum = {};
-  std::memcpy(parts, &vector, sizeof vector);
-  KOZA_UNROLL
-  for (std::size_t i = 0; i < lanes / 4; ++i) sum = _mm_add_epi32(sum, parts[i]);
-  sum = _mm_add_epi32(sum, _mm_shuffle_epi32(sum, 0x4e));
-  return _mm_cvtsi128_si32(_mm_add_epi32(sum, _mm_shuffle_epi32(sum, 0xb1)));
-}
-
-// The range is an ellipsoid: the squares of the offsets add up to less than 1. They are added as
-// integers, which come to the same in any order, and put NaN outside whatever the build flags.
+// The range is an ellipsoid: the scaled offsets lie within a radius of 2^13. Their squares are added
+// as integers, which come to the same in any order, and put NaN outside whatever the build flags.
 // The result says whether any event is left inside.
 template <Index block, Index size, std::size_t period>
 KOZA_INLINE bool check_range(const float* values, const float (&centre)[period],
-                             const float (&inverse_radius)[period], std::int32_t* is_outside) {
-  constexpr std::int32_t one = 1 << 26;
-  for (Index e = 0; e < block; e += lanes) {
-    Ints sums = {};
-    for (Index i = 0; i < size; i += step<block>) {
-      const Floats offset =
-          (load<Floats>(values + i * block + e) - entries<block, true>(centre + i % period)) *
-          entries<block, true>(inverse_radius + i % period);
-      Bits bits = smaller(as<Bits>(offset * offset), as<Bits>(splat(1.f)));
+                             const float (&scale)[period], std::int32_t* is_outside) {
+  constexpr std::int32_t limit = 1 << 26;
+  constexpr Index n_vectors = (block + lanes - 1) / lanes;
+  Ints sums[n_vectors] = {};
+  for (Index i = 0; i < size; i += step<block>) {
+    KOZA_UNROLL
+    for (Index v = 0; v < n_vectors; ++v) {
+      const Floats value = load<Floats>(values + i * block + v * lanes);
+      const Floats offset = (value - entries<block, true>(centre + i % period)) *
+                            entries<block, true>(scale + i % period);
+      Bits bits = smaller(as<Bits>(offset * offset), as<Bits>(splat(float{limit})));
       if (block == 1 && i + step<block> > size) {
         KOZA_UNROLL
         for (Index lane = size % lanes; lane < Index{lanes}; ++lane) bits[lane] = 0;
       }
-      sums += __builtin_convertvector(as<Floats>(bits) * float{one}, Ints);
-      if constexpr (size > 16) sums = as<Ints>(smaller(as<Bits>(sums), Bits{} + one));
+      sums[v] += __builtin_convertvector(as<Floats>(bits), Ints);
+      if constexpr (size > 31) sums[v] = as<Ints>(smaller(as<Bits>(sums[v]), Bits{} + limit));
     }
-    if constexpr (block == 1) {
-      *is_outside |= sum_of_lanes(sums) >= one;
-    } else {
-      store(is_outside + e, load<Ints>(is_outside + e) | (sums >= one));
+  }
+  if constexpr (block == 1) {
+    *is_outside |= sum_of_lanes(sums[0]) >= limit;
+  } else {
+    KOZA_UNROLL
+    for (Index v = 0; v < n_vectors; ++v) {
+      store(is_outside + v * lanes, load<Ints>(is_outside + v * lanes) | (sums[v] >= limit));
     }
   }
   return std::find(is_outside, is_outside + block, 0) != is_outside + block;
 }
 
-// Turns four neighbouring inputs of eight events into four rows of a block.
-template <Index block>
-KOZA_INLINE void transpose(const float* const (&rows)[8], Index first, float* out) {
-  __m256 in[4];
-  KOZA_UNROLL
-  for (Index k = 0; k < 4; ++k) {
-    in[k] = _mm256_insertf128_ps(_mm256_castps128_ps256(_mm_loadu_ps(rows[k] + first)),
-                                 _mm_loadu_ps(rows[k + 4] + first), 1);
-  }
-  const __m256 a = _mm256_unpacklo_ps(in[0], in[1]), b = _mm256_unpacklo_ps(in[2], in[3]);
-  const __m256 c = _mm256_unpackhi_ps(in[0], in[1]), d = _mm256_unpackhi_ps(in[2], in[3]);
-  store(out, _mm256_shuffle_ps(a, b, 0x44));
-  store(out + block, _mm256_shuffle_ps(a, b, 0xee));
-  store(out + 2 * block, _mm256_shuffle_ps(c, d, 0x44));
-  store(out + 3 * block, _mm256_shuffle_ps(c, d, 0xee));
-}
-
 // These three are not inlined, so that only one of them has its room on the stack at a time.
+// Like `compute_in_float`, the last two say whether all events lay inside the range.
 template <class Model, class Number>
 KOZA_NOINLINE void compute_outside(const Number* x, double* y) {
   compute_in_double<Model>(x, y, 1);
 }
 
 template <class Model, class Number>
-KOZA_TARGET KOZA_NOINLINE void compute_block(const Number* x, double* y, Index n_events,
+KOZA_TARGET KOZA_NOINLINE bool compute_block(const Number* x, double* y, Index n_events,
                                              std::int32_t* is_outside) {
   constexpr Index block = dense_block_size, width = Model::n_inputs;
   Scratch<Numbers<Number, width * block>> columns;
@@ -98,10 +78,10 @@ KOZA_TARGET KOZA_NOINLINE void compute_block(const Number* x, double* y, Index n
   // The last event fills up the block.
   const auto event = [&](Index e) { return x + std::min(e, n_events - 1) * width; };
   if constexpr (std::is_same_v<Number, float> && width >= 4) {
-    for (Index e = 0; e < block; e += 8) {
-      const float* rows[8];
+    for (Index e = 0; e < block; e += transposed_events) {
+      const float* rows[transposed_events];
       KOZA_UNROLL
-      for (Index k = 0; k < 8; ++k) rows[k] = event(e + k);
+      for (Index k = 0; k < transposed_events; ++k) rows[k] = event(e + k);
       for (Index i = 0; i < width; i += 4) {
         const Index first = std::min(i, width - 4);
         transpose<block>(rows, first, values + first * block + e);
@@ -112,7 +92,12 @@ KOZA_TARGET KOZA_NOINLINE void compute_block(const Number* x, double* y, Index n
       for (Index i = 0; i < width; ++i) values[i * block + e] = event(e)[i];
     }
   }
+  KOZA_UNROLL
+  for (Index e = 0; e < block; e += lanes) store(is_outside + e, Ints{});
   InFloat<Model>::template compute<block>(values, y, n_events, is_outside);
+  Ints any = {};
+  for (Index e = 0; e < block; e += lanes) any |= load<Ints>(is_outside + e);
+  return sum_of_lanes(any) == 0;
 }
 
 template <class Model, class Number>
@@ -122,7 +107,6 @@ KOZA_TARGET KOZA_NOINLINE bool compute_event(const Number* x, double* y) {
   return !is_outside;
 }
 
-// These say whether all events lay inside the range.
 template <class Model, class Number>
 bool compute_in_float(const Number* x, double* y, One) {
   if (compute_event<Model>(x, y)) return true;
@@ -138,13 +122,14 @@ bool compute_in_float(const Number* x, double* y, std::size_t n_events) {
   if constexpr (Model::has_float_blocks) {
     while (n_events - e >= dense_block_size / 3) {
       const std::size_t count = std::min(dense_block_size, n_events - e);
-      std::int32_t is_outside[dense_block_size] = {};
-      compute_block<Model>(x + e * n_in, y + e * n_out, count, is_outside);
-      for (std::size_t i = 0; i < count; ++i, ++e) {
-        if (!is_outside[i]) continue;
-        compute_outside<Model>(x + e * n_in, y + e * n_out);
+      std::int32_t is_outside[dense_block_size];
+      if (!compute_block<Model>(x + e * n_in, y + e * n_out, count, is_outside)) {
+        for (std::size_t i = 0; i < count; ++i) {
+          if (is_outside[i]) compute_outside<Model>(x + (e + i) * n_in, y + (e + i) * n_out);
+        }
         are_inside = false;
       }
+      e += count;
     }
   }
   for (; e < n_events; ++e) {

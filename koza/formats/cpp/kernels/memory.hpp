@@ -9,8 +9,14 @@ struct Numbers {
   alignas(64) Number values[size];
 };
 
-// How many events of so many bytes are copied at a time.
+// These two tell how many events of so many bytes are copied at a time.
+constexpr std::size_t events_for_trees(std::size_t bytes) {
+  return std::clamp<std::size_t>(65536 / bytes, 1, 256);
+}
+
+template <class Model>
 constexpr std::size_t events_at_a_time(std::size_t bytes) {
+  if (Model::block_size > 1) return events_for_trees(bytes);
   const std::size_t fitting = std::clamp<std::size_t>(24576 / bytes, 1, 384);
   return fitting < 48 ? fitting : fitting - fitting % 48;  // whole blocks of the dense kernels
 }

@@ -1,6 +1,9 @@
+enum class Kernel { portable, avx2, avx512 };
+
+#if KOZA_AVX
 // Asked of the processor itself, since ROOT's interpreter cannot link __builtin_cpu_supports.
 struct Processor {
-  bool popcnt, fma, avx2, avx512f, avx512bw, avx512vbmi;
+  bool popcnt, fma, avx2, avx512f;
 };
 
 inline Processor this_processor() {
@@ -19,6 +22,39 @@ inline Processor this_processor() {
   __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
   const bool ymm = (a & 0x06) == 0x06, zmm = (a & 0xe6) == 0xe6;
   ask(7);
-  return {popcnt,          ymm && fma, ymm && bit(b, 5), zmm && bit(b, 16), zmm && bit(b, 30),
-          zmm && bit(c, 1)};
+  return {popcnt, ymm && fma, ymm && bit(b, 5), zmm && bit(b, 16)};
 }
+
+KOZA_NOINLINE inline Kernel best_kernel() {
+  const Processor has = this_processor();
+  if (!has.avx2 || !has.fma || !has.popcnt) return Kernel::portable;
+  return has.avx512f ? Kernel::avx512 : Kernel::avx2;
+}
+#endif
+
+inline Kernel chosen_kernel() {
+#if !KOZA_AVX
+  return Kernel::portable;
+#elif defined(KOZA_FORCE_AVX512)
+  return Kernel::avx512;
+#elif defined(KOZA_FORCE_AVX2)
+  return Kernel::avx2;
+#else
+  static const Kernel kernel = best_kernel();
+  return kernel;
+#endif
+}
+
+// `widest` names the code for a processor with AVX-512.
+#if KOZA_AVX
+#define KOZA_RETURN_VECTOR_KERNEL(widest, ...)           \
+  switch (chosen_kernel()) {                             \
+    case Kernel::avx512: return widest::__VA_ARGS__;     \
+    case Kernel::avx2: return avx2::__VA_ARGS__;         \
+    case Kernel::portable: return portable::__VA_ARGS__; \
+  }
+#elif KOZA_VECTORS
+#define KOZA_RETURN_VECTOR_KERNEL(widest, ...) return portable::__VA_ARGS__;
+#else
+#define KOZA_RETURN_VECTOR_KERNEL(widest, ...)
+#endif

@@ -25,7 +25,7 @@ template <class Model, class Number, class Count>
 inline bool compute(const Number* x, double* y, Count n_events) {
 {% if "dense32" in kernels %}
   if constexpr (Model::runs_in_float) {
-    KOZA_RETURN_VECTOR_KERNEL(compute_in_float<Model>(x, y, n_events))
+    KOZA_RETURN_VECTOR_KERNEL(avx512, compute_in_float<Model>(x, y, n_events))
   }
 {% endif %}
   compute_in_double<Model>(x, y, n_events);
@@ -74,8 +74,8 @@ void score(const Given* x, double* y, Count n_events) {
     ran_in_float = compute<Model>(x, y, n_events);
   } else {
     // Some hundred inputs would leave too few events for the kernels that take blocks.
-    constexpr std::size_t many = std::max<std::size_t>(events_at_a_time(width * sizeof(Number)),
-                                                       width <= 4096 ? 48 : 1);
+    constexpr std::size_t many = std::max<std::size_t>(
+        events_at_a_time<Model>(width * sizeof(Number)), width <= 4096 ? 48 : 1);
     constexpr std::size_t block = std::is_same_v<Count, One> ? 1 : many;
     Scratch<Numbers<Number, block * width>> rows;
     for (std::size_t e = 0; e < n_events; e += block) {

@@ -1,0 +1,66 @@
+"""These functions choose how much of each tree is scanned. An event walks through the rest."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from koza.formats.cpp.ranks import RankedCuts
+from koza.formats.cpp.walk import Slots, depths_of
+from koza.model import Trees
+from koza.model.arrays import Flags, Indices
+
+_TOP_SIZES = 255, 127, 63, 31, 15, 7  # in splits; a byte numbers the exits
+_STACK_BYTES, _MASK_BYTES, _EVENTS = 300_000, 32, 256
+# These are rough counts of cycles an event, in a block.
+_COLUMN, _CUT, _SPLIT, _SLOT, _STEP = 2.0, 0.025, 0.02, 2.0, 2.2
+
+
+def choose_tops(trees: Trees, slots: Slots) -> tuple[Flags, Indices] | None:
+    """Give the splits to scan, and the steps that remain in each tree, if a scan pays at all."""
+    height = from_leaves(trees, np.maximum)
+    highest_first = height[np.lexsort([-height, trees.owner])]
+    n_splits, n_slots = np.diff(trees.start) // 2, len(slots.input)
+    best, least = None, _SLOT * n_slots + _STEP * (depths_of(trees) + 1).sum()
+    for size in _TOP_SIZES:
+        steps = highest_first[trees.roots + np.minimum(size, n_splits)]
+        is_top = height > steps[trees.owner]
+        cuts = RankedCuts(slots.of_node[is_top], trees.cut[is_top])
+        n_keys = n_slots * steps.any()
+        cycles = _COLUMN * len(cuts) + _CUT * cuts.n_cuts + _SPLIT * is_top.sum()
+        cycles += _SLOT * n_keys + _STEP * (steps + (steps > 0)).sum()
+        fits = _MASK_BYTES * cuts.n_masks + 4 * _EVENTS * n_keys <= _STACK_BYTES
+        if len(cuts) and fits and cycles < least:
+            best, least = (is_top, steps), cycles
+    return best
+
+
+def from_leaves(trees: Trees, combine: Callable[[Indices, Indices], Any]) -> Indices:
+    """Give a leaf 0, and a split one more than its children's numbers combined."""
+    numbers = np.zeros(len(trees.child), np.int32)
+    for nodes in reversed(list(trees.levels())):
+        splits = nodes[~trees.is_leaf[nodes]]
+        left = trees.child[splits]
+        numbers[splits] = 1 + combine(numbers[left], numbers[left + 1])
+    return numbers
+
+
+def cut_off(trees: Trees, is_top: Flags, order: Indices) -> tuple[Trees, Indices]:
+    """Make trees of the tops in this order, and give the number that each node had before.
+
+    A -1 in the order gives a lone leaf, whose number follows those of all nodes.
+    """
+    n_nodes, is_filler = len(is_top), order < 0
+    roots = np.where(is_filler, n_nodes + np.cumsum(is_filler) - 1, trees.roots[order])
+    fields = trees.feature, trees.cut, trees.nan_left, np.where(is_top, trees.child, -1)
+    feature, cut, nan_left, left = (
+        np.pad(each, (0, is_filler.sum()), constant_values=-1) for each in fields
+    )
+    number = np.minimum(np.arange(len(left)), n_nodes)
+    tops = Trees.link(roots, trees.output[order], feature, cut, left, left + 1, nan_left, number)
+    # Only a leaf keeps its value, but a split is the parent of its child.
+    before, parent = tops.value[:, 0].astype(np.int32), trees.parent
+    for nodes in reversed(list(tops.levels())):
+        splits = nodes[~tops.is_leaf[nodes]]
+        before[splits] = parent[before[tops.child[splits]]]
+    return tops, before
