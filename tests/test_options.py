@@ -51,7 +51,7 @@ def test_variables_may_name_the_columns_of_each_input():
     graph = graph_of(building.join_heads(building.split_row(shapes)))
     graph = replace(graph, input_shapes=tuple(shapes.items()))
     named = koza.load(graph, variables={"tracks": ["d0", "z0"], "jet": ["pt"]})
-    assert named.variables == ["pt", *(f"Alt$({x}[{i}],0)" for i in (0, 1) for x in ("d0", "z0"))]
+    assert named.as_events({"pt": [9], "d0": [[1]], "z0": [[2]]}).tolist() == [[9, 1, 2, 0, 0]]
 
 
 def test_a_format_without_graphs_names_the_node_that_stops_it(tmp_path):

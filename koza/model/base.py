@@ -170,9 +170,7 @@ class Model(ABC):
     def as_rows(self, X: Any) -> Rows:
         """Make that matrix, with the events' offsets if it has a row for each object."""
         if type(X) is np.ndarray and X.dtype == np.float32 and X.shape[1:] == (self.n_inputs,):
-            return Rows(
-                np.ascontiguousarray(X)
-            )  # the usual case, which must be quick for one event
+            return Rows(np.ascontiguousarray(X))  # which must be quick for one event
         if self.takes_tensors(X):
             X = join_tensors(X, dict(self.input_shapes))
         is_whole = isinstance(X, np.ndarray) and X.dtype.kind in "iu"
@@ -253,10 +251,9 @@ class Model(ABC):
             raise KozaError("scoring by name needs a model with variables, and named values")
         scores = self.predict(values)
         if isinstance(scores, np.ndarray) and len(scores) == 1 and not self.takes_tensors(values):
-            for name in self.variables_in(available):
-                columns = needed_columns(named, [name], self.expression_rules)
-                if any(map(is_number, columns.values())):
-                    return dict(zip(self.outputs, scores[0].tolist(), strict=True))
+            columns = needed_columns(named, self.variables_in(available), self.expression_rules)
+            if any(map(is_number, columns.values())):
+                return dict(zip(self.outputs, scores[0].tolist(), strict=True))
         return {name: scores[..., index] for index, name in enumerate(self.outputs)}
 
     def _predict_lazily(self, X: Any) -> Any:

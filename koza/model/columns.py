@@ -215,7 +215,7 @@ def by_name(table: Any) -> Any:
     """Turn a row that carries names, or a list of such, into a mapping: position would mislead."""
     if Fields.are_needed(table):
         return Fields(table)
-    if is_awkward(table):
+    if isinstance(table, dict) or is_awkward(table):
         return table
     if isinstance(table, np.void):
         return {name: table[name] for name in table.dtype.names or ()}
@@ -252,5 +252,7 @@ def _named_columns(
 
 
 def _at_least_one_event(values: Any) -> Column:
+    if isinstance(values, float | np.floating | np.integer):  # which must be quick
+        return np.array([values])
     column = as_column(values)
     return column if isinstance(column, Jagged) or column.ndim else column.reshape(1)

@@ -43,4 +43,7 @@ def as_numbers(values: Any) -> NDArray[Any]:
             raise TypeError(f"these are of type {array.dtype}")
         return np.asarray(array, np.float64)
     except (TypeError, ValueError, OverflowError) as error:
-        raise KozaError(f"events must be plain numbers: {str(error).splitlines()[0]}") from error
+        cause = str(error).splitlines()[0]
+        if "with a sequence" in cause:
+            cause = "give lists of different lengths as an Awkward array, as in ak.Array(lists)"
+        raise KozaError(f"events must be plain numbers: {cause}") from error

@@ -29,9 +29,11 @@ class Fields(Mapping[str, Any]):
     @staticmethod
     def are_needed(table: Any) -> bool:
         """Tell whether a table is one Awkward record, or has records among its columns."""
-        if not (isinstance(table, dict) or is_awkward(table)):
-            return False
-        return _is_record(table) or any(map(_fields, _columns(table).values()))
+        if isinstance(table, dict):
+            return any(_fields(each.layout) for each in filter(is_awkward, table.values()))
+        return is_awkward(table) and (
+            _is_record(table) or any(map(_fields, _columns(table).values()))
+        )
 
     def __getitem__(self, name: str) -> Any:
         import awkward as ak

@@ -15,12 +15,13 @@ from koza.model.description import Variable
 from koza.model.forest import Forest
 from koza.model.graph import Graph, infer_score
 from koza.model.labels import signal_index
+from koza.model.layer import Layer
 from koza.model.missing import Missing
-from koza.model.network import Layer, Network
+from koza.model.network import Network
 from koza.model.rewrites.composition import simplify
 from koza.model.source import Scorer, Source
 from koza.sources.objects import flattened
-from koza.spec.options import Options, Variables
+from koza.spec.options import Options
 
 
 def apply_options(source: Source, options: Options, *, has_labels: bool = False) -> Source:
@@ -29,8 +30,11 @@ def apply_options(source: Source, options: Options, *, has_labels: bool = False)
         source = _with_link(source, Activation(options.link))
     model = source.model
     changes: dict[str, Any] = {}
-    if options.variables is not None:
-        changes["inputs"] = _inputs(model, options.variables)
+    if isinstance(variables := options.variables, Mapping):
+        variables, notes = flattened(model, variables)
+        changes["notes"] = (*model.notes, *notes)
+    if variables is not None:
+        changes["inputs"] = _inputs(model, variables)
     if options.outputs is not None:
         changes["output_names"] = tuple(options.outputs)
         for own in (model.output_names, model.classes if model.n_outputs > 1 else ()):
@@ -75,8 +79,7 @@ def _with_link(source: Source, link: Activation) -> Source:
     return replace(source, model=simplify(graph), original=original and linked)
 
 
-def _inputs(model: Model, given: Variables) -> tuple[Variable, ...]:
-    variables: Sequence[Any] = flattened(model, given) if isinstance(given, Mapping) else given
+def _inputs(model: Model, variables: Sequence[Any]) -> tuple[Variable, ...]:
     known = {variable.name: variable for variable in model.inputs}
     inputs: list[Variable] = []
     for entry in variables:

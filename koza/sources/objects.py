@@ -2,52 +2,77 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from koza.errors import KozaError, listing
+from koza.errors import KozaError, listing, naming
+from koza.model.arrays import Shape
 from koza.model.base import Model
 from koza.model.expression import Expression
-from koza.model.operators import Constant, Node
-from koza.model.traversal import evaluate, ordered
+from koza.sources.padding import masked_number
 
 _WITH_PADDING = re.compile(r"Alt\$\((?P<column>.+),(?P<padding>[^,]+)\)")
 _NAME = re.compile(r"([\w.]+|`[^`]+`)(\[\])?")
-_TESTS = ("equal", "less", "less_equal", "isnan")
-_ONLY_MOVING = ("input", "rearrange", "join", "float32")
+_NOT_FINITE = {"nan": "0/0", "inf": "1/0", "-inf": "-1/0"}
 
 
-def flattened(model: Model, by_input: Mapping[str, Sequence[Any]]) -> list[Any]:
-    """Name each number of a graph's inputs. An input of objects has one column a feature."""
+class _Feature(NamedTuple):
+    column: str  # an expression
+    padding: str  # empty unless it has its own
+    type: str
+
+
+def flattened(model: Model, by_input: Mapping[str, Sequence[Any]]) -> tuple[list[Any], list[str]]:
+    """Name each number of a graph's inputs, and give a note on each that is padded by default."""
     shapes = dict(model.input_shapes)
     if shapes.keys() != by_input.keys():
         raise KozaError(
             f"variables= names the inputs {listing(by_input)}, but the model has {listing(shapes)}"
         )
-    names: list[Any] = []
+    variables: list[Any] = []
+    notes, taken = [], set()
     for name, shape in shapes.items():
-        columns, size = by_input[name], math.prod(shape)
-        if len(columns) == size:
-            names += columns
-        elif shape and len(columns) * shape[0] == size:
+        columns, size, padding = by_input[name], math.prod(shape), None
+        if len(columns) > 1 and isinstance(columns[-1], Real):
+            columns, padding = columns[:-1], float(columns[-1])
+        elif len(columns) == size:
+            variables += columns
+            continue
+        with naming(f"input {name!r}"):
             features = [_feature(each) for each in columns]
-            own = ""
-            if not all(padding for _, padding, _ in features):
-                own = _padding(model, name, set(range(len(names), len(names) + size)))
-            names += [
-                (f"Alt$({lists}[{index}],{padding or own})", letter)
-                for index in range(shape[0])
-                for lists, padding, letter in features
-            ]
-        else:
-            raise KozaError(f"the input {name!r} has the shape {shape}, but {len(columns)} names")
-    return names
+            order = _order(shape, len(features))
+            if padding is None and not all(each.padding for each in features):
+                places = range(len(variables), len(variables) + size)
+                if (padding := masked_number(model, places, len(features))) is None:
+                    notes.append(
+                        f"the input {name!r} is padded with 0; if training used another number, "
+                        "give that after its columns in variables="
+                    )
+        lists = _of_one_collection(features)
+        for index, place in order:
+            own = features[place]
+            text = f"Alt$({lists[place]}[{index}],{own.padding or _spelled(padding or 0.0)})"
+            while text in taken:  # two inputs may share a feature, but not a variable's name
+                text = f"({text})"
+            taken.add(text)
+            variables.append((text, own.type))
+    return variables, notes
 
 
-def _feature(entry: Any) -> tuple[str, str, str]:
-    """Give a column in a form that takes an index, its own padding if it has one, and its type."""
+def _order(shape: Shape, n_features: int) -> list[tuple[int, int]]:
+    """Give the object and the feature of each number of an input."""
+    if shape and math.prod(shape[1:]) == n_features:
+        return [(index, place) for index in range(shape[0]) for place in range(n_features)]
+    if len(shape) == 2 and shape[0] == n_features:  # as PyTorch's convolutions take them
+        return [(index, place) for place in range(n_features) for index in range(shape[1])]
+    raise KozaError(
+        f"has the shape {shape}, but {n_features} columns; name each number, or each feature of "
+        "its objects"
+    )
+
+
+def _feature(entry: Any) -> _Feature:
     match entry:
         case str():
             text, letter = entry.strip(), "F"
@@ -58,11 +83,20 @@ def _feature(entry: Any) -> tuple[str, str, str]:
     padding = ""
     if (found := _WITH_PADDING.fullmatch(text)) and all(map(_is_expression, found.groups())):
         text, padding = found["column"].strip(), found["padding"].strip()
-    if not _is_expression(text):
-        return f"`{text}`", padding, letter
-    if not _NAME.fullmatch(text):
-        text = f"({text})[]" if "[]" in text else f"({text})"
-    return text, padding, letter
+    return _Feature(text if _is_expression(text) else f"`{text}`", padding, letter)
+
+
+def _of_one_collection(features: Sequence[_Feature]) -> list[str]:
+    """Spell the columns so that they take an index, and are refused unless their lengths agree."""
+    columns = [each.column for each in features]
+    nested = [each for each in columns if "[]" in each]
+    first, inner = (nested[0], "[]") if nested else (columns[0], "")
+    leading = first if _NAME.fullmatch(first) else f"({first}){inner}"
+    return [leading if each == first else f"Each$({first},{each}){inner}" for each in columns]
+
+
+def _spelled(number: float) -> str:
+    return _NOT_FINITE.get(text := repr(number), text.removesuffix(".0"))
 
 
 def _is_expression(text: str) -> bool:
@@ -71,35 +105,3 @@ def _is_expression(text: str) -> bool:
     except KozaError:
         return False
     return True
-
-
-def _padding(model: Model, name: str, places: set[int]) -> str:
-    """Give the number that the model masks in the input at these places of its row, or else 0."""
-    masked, suspected = set(), set()
-    for kind, number, tested in _tests_of_inputs(model):
-        if kind == "equal" and places <= tested:
-            masked.add(number)
-        elif places & tested and (number != 0 if kind == "equal" else not number >= 0):
-            suspected.add(number)
-    if len(masked) > 1 or (suspected and not masked):
-        raise KozaError(
-            f"the model tests its input {name!r} for {listing(sorted(masked | suspected))}, so "
-            "koza cannot tell what stood for an absent object in training; give that number with "
-            "each column, as in Alt$(trk_pt,-999)"
-        )
-    return repr(masked.pop()).removesuffix(".0") if masked else "0"
-
-
-def _tests_of_inputs(model: Model) -> Iterator[tuple[str, float, set[int]]]:
-    """Yield each comparison of raw inputs with one number: its kind, that number, their places."""
-    row = np.arange(float(model.n_inputs))[None]
-    for node in model.nodes:
-        if node.kind not in _TESTS:
-            continue
-        constants = [each.values for each in node.operands if isinstance(each, Constant)]
-        numbers = np.unique(constants[0]).tolist() if constants else [math.nan]
-        varying: list[Node] = [each for each in node.operands if not isinstance(each, Constant)]
-        if len(varying) == len(numbers) == 1:
-            nodes = ordered(varying[0])
-            if all(each.kind in _ONLY_MOVING for each in nodes):
-                yield node.kind, numbers[0], set(evaluate(nodes, row).astype(int).ravel().tolist())

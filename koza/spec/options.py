@@ -9,8 +9,8 @@ from koza.common.files import AnyPath
 from koza.common.keywords import keywords_of
 from koza.errors import KozaError, listing, refuse_unknown
 
-Variables = Sequence[str | tuple[str, str]] | Mapping[str, Sequence[str | tuple[str, str]]]
-"""These name the inputs in order, or the columns of each input of a graph."""
+Variables = Sequence[str | tuple[str, str]] | Mapping[str, Sequence[str | tuple[str, str] | float]]
+"""These name the inputs in order, or the columns of each input of a graph, and its padding."""
 
 SOURCE_OPTIONS = ("weights_file", "trees", "heads", "shapes", "object", "call")
 """Only some sources follow these options. The others refuse them."""

@@ -57,7 +57,7 @@ def test_it_means_what_it_means_to_root(tmp_path):
     pairs = itertools.product([*OPERATORS, "&", "|", ">>"], repeat=2)
     generated = [f"k{p}j{q}(j+1)" for p, q in pairs] + [random_text(chance) for _ in range(400)]
     texts = [
-        *(call_of(name) for name in FUNCTIONS if name != "int"),
+        *(call_of(name) for name in FUNCTIONS if name not in ("int", "Each$")),
         *(f"{name}(pi*i)" for name in FUNCTIONS if "Phi" in name),
         *("k<<j", "k>>j", "(k>>j)&1", "k&1<<j", "k>>1==j", "j<(k>>2)", "k|0x1F", "round(i/2)"),
         "TMath::Nint(i/2)",

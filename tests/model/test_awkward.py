@@ -101,6 +101,8 @@ def test_folds_go_by_the_event_of_each_object():
     [
         ({"Jet_eta": JETS.eta[:, :1]}, "'log\\(Jet_pt\\)' and 'Jet_eta' are of different coll"),
         ({"Jet_eta": JETS.eta[:, :, None]}, "'Jet_eta' has a list for each object"),
+        ({"Jet_eta": JETS.eta.tolist()}, "'Jet_eta'.*as an Awkward array"),
+        ({"Jet_eta": np.array(JETS.eta.tolist(), object)}, "'Jet_eta'.*as an Awkward array"),
         ({"MET_pt": MET[1:]}, "has 59 events"),
         ({"Jet_eta": ak.Array([["b"]] * 60)}, "plain numbers"),
         ({"Jet_eta": ak.Array([[1, "b"]] * 60)}, "plain numbers"),

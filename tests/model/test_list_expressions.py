@@ -183,6 +183,20 @@ def test_numpys_rules_keep_float32():
         assert Expression(text, "numpy").evaluate({"pt": pt}).dtype == np.float32
 
 
+def test_by_numpys_rules_reductions_give_the_bits_that_awkward_gave_in_training():
+    chance = np.random.default_rng(0)
+    counts = 1 + chance.poisson(6, 200)
+    pt = ak.unflatten(np.float32(chance.exponential(30, counts.sum())), counts)
+    ht = ak.sum(pt, axis=1)
+    for text, expected in {
+        "Sum$(pt)": ht,
+        "log(Max$(pt)/Sum$(pt))": np.log(ak.max(pt, axis=1) / ht),
+        "Sum$(pt)/Length$(pt)": ht / counts,
+        "Sum$(pt*(pt > 30))": ak.sum(pt[pt > 30], axis=1),
+    }.items():
+        assert Expression(text, "numpy").evaluate({"pt": pt}).tolist() == expected.tolist()
+
+
 def test_a_column_that_is_called_like_an_element_comes_first():
     flat = {"cell[0]": np.array([5.0]), "cell": np.array([[1.0, 2.0]])}
     assert Expression("cell[0] + cell[1]").evaluate(flat) == [7]
@@ -199,6 +213,8 @@ def test_a_column_that_is_called_like_an_element_comes_first():
         ("hits[][link]", "cannot follow"),
         ("pt[hits]", "cannot be indices"),
         ("pt[pt > 20]", "a condition in square brackets"),
+        ("pt[(pt > 20) & (pt < 40)]", "a condition in square brackets"),
+        ("Each$(pt, link)", "'pt' and 'link' are of different collections"),
         ("pt[isnan(pt)]", "a condition in square brackets"),
         ("pt[-1]", "does not count from the end"),
         ("pt[0", "expected '\\]'"),

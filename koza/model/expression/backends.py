@@ -35,6 +35,7 @@ class ArrayBackend:
     def __init__(self, columns: Mapping[str, Any], rules: Rules) -> None:
         self._columns = columns
         self._read: dict[str, Column] = {}
+        self._rules = rules
         self._call = _call_as_root if rules == "root" else _call_as_numpy
 
     def column(self, name: str) -> Column:
@@ -63,8 +64,10 @@ class ArrayBackend:
         is_taken = _elementwise(
             lambda *both: np.broadcast_arrays(*both)[1] != 0, [values, is_taken]
         )
+        keeps_type = self._rules == "numpy" and kind != "count" and values.dtype == np.float32
+        dtype = np.float32 if keeps_type else np.float64
         if not isinstance(values, Jagged):
-            return np.where(is_taken, 1 if kind == "count" else values, 0).astype(np.float64)
+            return np.where(is_taken, 1 if kind == "count" else values, 0).astype(dtype)
         offsets = values.offsets
         while isinstance(values.values, Jagged):
             values, is_taken = values.values, is_taken.values
@@ -73,7 +76,7 @@ class ArrayBackend:
         if not is_taken.values.all():
             offsets = np.concatenate([[0], np.cumsum(is_taken.values)])[offsets]
             numbers = numbers[is_taken.values]
-        return _reduced(kind, offsets, numbers.astype(np.float64, copy=False))
+        return _reduced(kind, offsets, numbers.astype(dtype, copy=False))
 
     def require_number(self, value: Any, cause: str) -> None:
         if isinstance(value, Jagged):
@@ -203,8 +206,8 @@ def _reduced(kind: ReductionKind, offsets: NDArray[Any], numbers: NDArray[Any]) 
     counts = np.diff(offsets)
     if kind == "count":
         return counts.astype(np.float64)
-    result = np.zeros(len(counts))
-    if kind == "sum":  # `reduceat` would add in another order than ROOT
+    result = np.zeros(len(counts), numbers.dtype)
+    if kind == "sum":  # `reduceat` would add in another order than ROOT and Awkward
         np.add.at(result, np.repeat(np.arange(len(counts)), counts), numbers)
         return result
     starts = offsets[:-1][counts > 0]

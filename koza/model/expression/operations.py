@@ -84,6 +84,7 @@ CHOOSE = Operation("where", 3)
 POWER = Operation("power", 2)
 OR, AND = Operation("logical_or", 2), Operation("logical_and", 2)
 ALTERNATIVE = Operation("Alt$", 2)  # no row: the walk knows where an element is missing
+EACH = Operation(lambda f, objects, x: f("where", objects, x, x), 2)  # which only broadcasts
 _ATAN2 = Operation("arctan2", 2, _root_atan2)
 
 COMPARISONS = {
@@ -177,6 +178,7 @@ FUNCTIONS: dict[str, Operation | Reduction] = {
     "TVector2::Phi_mpi_pi": _angle_from(-math.pi),
     "TVector2::Phi_0_2pi": _angle_from(0.0),
     "Alt$": ALTERNATIVE,
+    "Each$": EACH,
     "Sum$": Reduction("sum"),
     "Length$": Reduction("count"),
     "Max$": Reduction("max"),

@@ -9,15 +9,14 @@ from typing import NamedTuple
 
 from koza.errors import KozaError, suggestion
 from koza.model.expression.operations import (
-    AND,
     BINARY_LEVELS,
     CHOOSE,
     COMPARISONS,
     CONSTANTS,
+    EACH,
     FUNCTIONS,
     NEGATE,
     NOT,
-    OR,
     POWER,
     SHIFTS,
     Operation,
@@ -51,6 +50,8 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _COMPARING = BINARY_LEVELS.index(COMPARISONS)
+# Python joins conditions with & and |.
+_CONDITIONS = (NOT, *(each for level in BINARY_LEVELS[: _COMPARING + 1] for each in level.values()))
 _MAX_INDEX = 2**31 - 1
 
 CONDITION_AS_INDEX = (
@@ -90,13 +91,13 @@ def with_flat_elements(
 
 
 def _flat(index: Index, available: Container[str]) -> Instruction:
-    name = index.array[0]
-    if len(index.array) > 1 or not isinstance(name, str):
-        return index._replace(array=with_flat_elements(index.array, available))
-    for count, number in enumerate(takewhile(lambda each: type(each) is int, index.indices), 1):
-        if (name := f"{name}[{number}]") in available:
-            return Index((name,), name, index.indices[count:]) if index.indices[count:] else name
-    return index
+    name = index.array[-2 if index.array[-1] is EACH else -1]  # Each$(a,b)[0] is b[0]
+    if isinstance(name, str):
+        for count, number in enumerate(takewhile(lambda each: type(each) is int, index.indices), 1):
+            if (name := f"{name}[{number}]") in available:
+                later = index.indices[count:]
+                return Index((name,), name, later) if later else name
+    return index._replace(array=with_flat_elements(index.array, available))
 
 
 class _Parser:
@@ -186,7 +187,7 @@ class _Parser:
         if text == "-" and self._ahead[-2].kind == "number" and self._ahead[-3].text == "]":
             raise self._error("ROOT does not count from the end; write a[Length$(a)-1]")
         self._choice()
-        if self._postfix[-1] in (*COMPARISONS.values(), AND, OR, NOT):
+        if self._postfix[-1] in _CONDITIONS:
             raise self._error(CONDITION_AS_INDEX)
         return ...
 

@@ -13,6 +13,7 @@ from koza.model.expression.operations import (
     ALTERNATIVE,
     AND,
     CHOOSE,
+    EACH,
     OR,
     Operation,
     Reduction,
@@ -46,8 +47,9 @@ class Backend(Protocol):
         """
 
     def reduce(self, kind: ReductionKind, values: Any, is_taken: Any) -> Any:
-        """Make one double of the elements that are taken, in order, or 0 if there are none.
+        """Make one number of the elements that are taken, in order, or 0 if there are none.
 
+        It is a double, but by numpy's rules the sum or extreme of float32 is computed in float32.
         Both operands broadcast as in `call`, and a number counts as a list of one. "max" and "min"
         start from the first element, and replace it only by one that compares greater, or less.
         """
@@ -113,6 +115,8 @@ class Walk:
             validities[1] = self._either(values[0], validities[1], None)
         elif operation is OR:
             validities[1] = self._either(values[0], None, validities[1])
+        elif operation is EACH:
+            return operands[1]._replace(value=value)
         return _Term(value, self._all(*(each.exists for each in operands)), self._all(*validities))
 
     def _element(self, index: Index, computed: list[_Term]) -> _Term:
