@@ -52,7 +52,7 @@ class Record:
         flags = {name: name in self.facts for name in _MISSING_FLAGS}
         forest = replace(
             forest,
-            inputs=self.inputs,
+            inputs=provenance.with_labels(self.inputs, self.facts),
             origin=provenance.recorded_origin(self.facts) or forest.origin,
             missing=replace(forest.missing, **flags),  # type: ignore[arg-type]
         )

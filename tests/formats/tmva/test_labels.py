@@ -75,7 +75,6 @@ def test_the_ntuple_and_the_test_tree_get_tmvas_scores(folder, method, tmp_path)
     [
         ("pt met", "log(pt) met/2"),
         ("pt met MET", "log(pt) met/2"),
-        ("pt MET", "pt MET"),
         ("log(pt) met/2 pt MET", "log(pt) met/2"),
         ("pt met MET classID", "pt MET"),
         ("pt met classID", "log(pt) met/2"),
@@ -85,6 +84,25 @@ def test_the_ntuple_and_the_test_tree_get_tmvas_scores(folder, method, tmp_path)
 def test_a_label_is_read_only_where_the_values_are_computed_already(available, expected):
     inputs = [Variable("log(pt)", "F", "pt"), Variable("met/2", "F", "MET")]
     assert names_to_read(inputs, available.split()) == expected.split()
+
+
+def test_a_label_stands_in_unless_it_may_be_the_raw_column():
+    inputs = [Variable("log(pt)", "F", "logpt"), Variable("met/2", "F", "MET")]
+    assert names_to_read(inputs, ["pt", "MET"]) == ["log(pt)", "MET"]
+    for first, available in ("log(pt)", ["pt", "MET"]), ("pt/ht", ["pt", "met"]):
+        with pytest.raises(koza.KozaError, match="whether 'pt' is the raw column"):
+            names_to_read([Variable(first, "F", "pt"), inputs[1]], available)
+
+
+@pytest.mark.parametrize(
+    ("format", "name"),
+    [("onnx", "m.onnx"), ("lwtnn", "m.json"), ("agile", "m.yaml"), ("mvautils", "m.root")],
+)
+def test_labels_come_back_from_other_formats(folder, format, name, tmp_path):
+    method = "trees" if format == "mvautils" else "network"
+    model = koza.load(folder / f"dataset/weights/job_{method}.weights.xml")
+    koza.convert(model, tmp_path / name, format=format, check=False)
+    assert [each.label for each in koza.load(tmp_path / name).inputs] == ["met", "ht", "", "", ""]
 
 
 def test_a_branch_that_two_variables_would_share_is_not_read():
