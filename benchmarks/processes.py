@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 from typing import NamedTuple
 
 # Measured from a small process of its own, since a child's peak starts from its parent's size.
@@ -26,8 +25,7 @@ class Cost(NamedTuple):
 def python(*arguments: object, cores: int = 1) -> Cost:
     """Run Python with these arguments, on so many cores and with as many threads."""
     environment = os.environ | dict.fromkeys(("OMP_NUM_THREADS", "NUMBA_NUM_THREADS"), str(cores))
-    if environment.pop("PYTHONDONTWRITEBYTECODE", None):
-        environment["PYTHONPYCACHEPREFIX"] = str(Path("bytecode").resolve())
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     command = [sys.executable, "-c", _MEASURE, str(cores), *map(str, arguments)]
     return Cost(*map(float, subprocess.check_output(command, env=environment).split()))
 

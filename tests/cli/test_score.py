@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import numpy as np
@@ -45,6 +46,16 @@ def test_folds_and_several_inputs(koza_command, folds):
     expected = np.where(np.arange(50)[:, None] % 2, folds[1].predict(X), folds[0].predict(X))
     for path in "out/a.root", "out/b.csv":
         assert_same_scores(read_matrix(path, ["score"], dtype=float), 2 * expected - 1, 1e-6)
+
+
+def test_a_small_job_imports_nothing_heavy(folds):
+    saved_events("in.root", 3000)
+    script = "import sys, koza.cli; koza.cli.main(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", script, "score", "bdt.xml", "in.root", "-o", "out.root"]
+    printed = subprocess.check_output(command, text=True).split()
+    heavy = "numba scipy sklearn pandas matplotlib jinja2 rich h5py pyarrow dask onnx yaml"
+    assert "3,000" in printed
+    assert not set(heavy.split()) & set(printed)
 
 
 def test_a_friend(koza_command, folds):

@@ -1,5 +1,6 @@
 """Inputs may come from friends, aliases, TMVA's labels, HDF5 tables and servers."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,17 @@ from koza import KozaError
 from koza.data import write_events
 from koza.model import Variable
 from tests.data.support import run_in_root
-from tests.scoring.support import assert_holds, interrupt, named, saved_events
+from tests.data.test_remote import QUERY, serving
+from tests.scoring.support import (
+    JETS,
+    TAGGER,
+    assert_holds,
+    assert_lists,
+    interrupt,
+    jet_scores,
+    named,
+    saved_events,
+)
 from tests.support import names, random_network
 
 MODEL = random_network()
@@ -98,3 +109,26 @@ def test_an_hdf5_table_gives_a_parquet_file():
         file["jets"] = np.rec.fromarrays(X.T, names=names(4))
     assert koza.score(MODEL, "jets.h5", "out").paths == [Path("out/jets.parquet")]
     assert_holds("out/jets.parquet", MODEL.predict(X))
+
+
+def test_remote_files_get_local_names_without_their_token(tmp_path):
+    for folder in "2017", "2018":
+        Path(folder).mkdir()
+        write_events(f"{folder}/nano.root", JETS)
+    with serving(tmp_path) as (port, _), serving(tmp_path) as (other_port, _):
+        urls = [f"http://127.0.0.1:{port}/{year}/nano.root:events{QUERY}" for year in (2017, 2018)]
+        summary = koza.score(TAGGER, urls, "out")
+        assert koza.score(TAGGER, urls, "out").n_reused == 100
+        Path("deeper").mkdir()
+        shutil.copytree("out", "deeper/out")
+        koza.score(TAGGER, urls, "deeper/out", keep=["met"])  # they are still these inputs' scores
+        mirror = urls[0].replace(str(port), str(other_port))
+        mirrored = koza.score(TAGGER, [urls[0], mirror], "both").paths
+        with pytest.raises(KozaError, match=r"/scored: koza writes local files only"):
+            koza.score(TAGGER, urls, f"http://127.0.0.1:{port}/scored{QUERY}")
+    assert summary.paths == [Path("out/2017_nano.root"), Path("out/2018_nano.root")]
+    assert mirrored[0] == Path(f"both/127.0.0.1_{port}_2017_nano.root")
+    for path in summary.paths + mirrored:
+        assert_lists(path, score=jet_scores())
+    written = [path.read_bytes() for path in Path("out").rglob("*") if path.is_file()]
+    assert b"SECRET" not in b"".join([*written, str(summary).encode()])
