@@ -62,7 +62,7 @@ def drawn_cases(seed: int, count: int) -> list[Case]:
         n_classes = int(random.choice([2, 2, 2, 3, 5]))
         if kind in FORESTS and n_classes > 2:  # the count of trees stays as drawn
             shape = -(-shape[0] // n_classes) * n_classes, shape[1]
-        return Case(kind, shape, between(5, 100), n_classes, 2 ** int(random.integers(8, 17)))
+        return Case(kind, shape, between(5, 100), n_classes, 2 ** int(random.integers(8, 16)))
 
     shapes = {
         "XGBoost": lambda: (between(50, 800), int(random.integers(2, 13))),

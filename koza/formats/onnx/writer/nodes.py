@@ -1,5 +1,6 @@
 """Each node of a model becomes a few ONNX operators, with the axis of events in front."""
 
+from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
 
@@ -28,6 +29,7 @@ from koza.model.precision import float32_range
 from koza.model.switch import Switch
 
 _SATURATING_SPREAD = 8
+_LARGEST_FOLDED_SHIFT = 10  # in widths of an input; even a later conversion to float32 bears it
 
 
 def add_model(builder: Builder, row: Value, model: Model) -> Value:
@@ -37,7 +39,7 @@ def add_model(builder: Builder, row: Value, model: Model) -> Value:
     dtype: DTypeLike = np.float64
     # Large numbers cancel in the first layer's sums. After that, float32 is up to 3 times as fast.
     later_dtype = np.float32 if _bears_float32(model) else np.float64
-    for node in model.nodes:
+    for node in _with_scaling_in_first_layer(model).nodes:
         if isinstance(node, Input):
             values[node] = _sentinels_as_nan(builder, row, model.missing)
         elif isinstance(node, Constant):
@@ -68,7 +70,7 @@ def _add_node(
             return _add_switch(builder, node, *operands)
     x = builder.cast(operands[0], dtype)
     match node:
-        case Dense():
+        case Dense():  # older runtimes would fuse a Gemm into an operator that they lack for double
             return builder.apply("Add", builder.apply("MatMul", x, node.weights.T), node.bias)
         case Softmax():
             return builder.apply("Softmax", x)
@@ -174,6 +176,18 @@ def _nan_if_unscored(builder: Builder, row: Value, scores: Value, missing: Missi
     is_nan = builder.cast(builder.is_nan(row), np.float32)
     n_refused = builder.apply("MatMul", is_nan, ~missing.takes_nan[:, None])
     return builder.where(builder.cast(n_refused, bool), np.nan, scores)
+
+
+def _with_scaling_in_first_layer(model: Model) -> Model:
+    """ONNX Runtime takes as long to shift and scale the inputs as it takes for a small layer."""
+    if not isinstance(model, Network) or (
+        np.abs(model.shift * model.scale).max() > _LARGEST_FOLDED_SHIFT
+    ):
+        return model
+    first, *others = model.layers
+    weights = first.weights * model.scale
+    first = replace(first, weights=weights, bias=first.bias - weights @ model.shift)
+    return replace(model, layers=(first, *others), shift=0 * model.shift, scale=model.scale**0)
 
 
 def _bears_float32(model: Model) -> bool:
