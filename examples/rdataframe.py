@@ -1,5 +1,6 @@
 """Apply a BDT inside ROOT's RDataFrame, with no Python and no compiled library.
 
+The header finds its branches, whatever their types, and computes variables such as log(pt) itself.
 This writes tagger.h, events.root and apply.C, runs `root apply.C`, and compares the new column with
 scikit-learn's own predictions. It needs ROOT on PATH, or `koza install-root`.
 """
@@ -9,42 +10,39 @@ from pathlib import Path
 
 import numpy as np
 import uproot
-from sklearn.datasets import make_classification
 from sklearn.ensemble import GradientBoostingClassifier
 
 import koza
 from koza.scorers.root import root_environment
 
-VARIABLES = ["pt", "eta", "isolation", "d0"]
+VARIABLES = ["log(pt)", "abs(eta)", "isolation / pt", "nHits"]
 
 MACRO = """\
 #include <ROOT/RDataFrame.hxx>
 
 #include "tagger.h"
 
-double tagger_score(float pt, float eta, float isolation, float d0) {
-  const float inputs[tagger::n_inputs] = {pt, eta, isolation, d0};
-  double score;
-  tagger::predict(inputs, &score);
-  return score;
-}
-
 void apply() {
   if (!tagger::self_test()) throw std::runtime_error("this build of tagger.h gives wrong scores");
   ROOT::RDataFrame("events", "events.root")
-      .Define("score", "tagger_score(pt, eta, isolation, d0)")
+      .Define("score", tagger::expression)
       .Snapshot("events", "scored.root");
 }
 """
 
-events, labels = make_classification(2000, len(VARIABLES), random_state=0)
-events = events.astype(np.float32)
-bdt = GradientBoostingClassifier(random_state=0).fit(events, labels)
+random = np.random.default_rng(0)
+is_prompt = random.random(2000) < 0.5
+pt = np.float32(10 + random.exponential(15 + 20 * is_prompt))
+eta = random.normal(0, 1.5, len(pt))
+isolation = np.float32(random.exponential(8 - 6 * is_prompt))
+n_hits = np.uint8(random.poisson(9 + 2 * is_prompt))
+
+events = np.column_stack([np.log(pt), abs(eta), isolation / pt, n_hits])
+bdt = GradientBoostingClassifier(random_state=0).fit(events, is_prompt)
 print(koza.convert(bdt, "tagger.h", VARIABLES))
 
 with uproot.recreate("events.root") as file:
-    tree = file.mktree("events", dict.fromkeys(VARIABLES, np.float32))
-    tree.extend(dict(zip(VARIABLES, events.T, strict=True)))
+    file.mktree("events", {"pt": pt, "eta": eta, "isolation": isolation, "nHits": n_hits})
 Path("apply.C").write_text(MACRO)
 subprocess.run(["root", "-l", "-b", "-q", "apply.C"], env=root_environment(), check=True)
 

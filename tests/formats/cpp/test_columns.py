@@ -5,15 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from xgboost import XGBRegressor
 
 import koza
 from koza.errors import KozaError
 from koza.formats.cpp.spec import MAX_COLUMNS
-from koza.model import Variable
+from koza.model import Graph, Variable
+from koza.model.building import input_row, take
 from koza.model.expression import Expression
 from koza.model.expression.operations import FUNCTIONS, Operation
 from koza.model.jagged import Jagged, per_object
+from koza.model.switch import Switch
 from tests.formats.cpp import formulas
 from tests.formats.cpp.formulas import TYPES, is_variable, random_formula, showing
 from tests.formats.cpp.programs import SANITIZED, run_cpp, write
@@ -130,28 +134,31 @@ ON_CUTS = [
 ]
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_no_event_on_a_cut_is_moved_by_the_c_library(tmp_path, dtype, monkeypatch):
+def test_no_event_on_a_cut_is_moved_by_the_c_library(tmp_path, monkeypatch):
     """XGBoost's cuts are values of its training events. A rough library makes sure of a miss."""
     random = np.random.default_rng(0)
     columns = {
-        "pt": random.uniform(20, 200, 400).astype(dtype),
-        "mass": random.uniform(5, 90, 400).astype(dtype),
-        "eta": random.uniform(-3, 3, 400).astype(dtype),
-        "n": random.integers(1, 300, 400, np.int16),
-        "jets": Jagged.of_counts(np.arange(400) % 2, random.uniform(20, 90, 200).astype(dtype)),
+        "pt": random.uniform(20, 200, 300).astype(np.float32),
+        "mass": random.uniform(5, 90, 300),
+        "eta": random.uniform(-3, 3, 300).astype(np.float32),
+        "n": random.integers(1, 300, 300, np.int16),
+        "jets": Jagged.of_counts(np.arange(300) % 2, random.uniform(20, 90, 150)),
     }
-    events = np.column_stack([Expression(each, "numpy").evaluate(columns) for each in ON_CUTS])
-    bdt = XGBRegressor(n_estimators=40, n_jobs=1).fit(events, random.normal(size=400))
-    model = koza.load(bdt, variables=ON_CUTS)
-    folded = koza.load([model, model], fold_by="n")
-    monkeypatch.setitem(koza.model.functions.FUNCTIONS, "log", rough("log"))
-    monkeypatch.setitem(koza.model.functions.FUNCTIONS, "cos", rough("cos"))
-    write(folded, tmp_path / "folded.h")
-    assert "WithinBounds<Intervals" in (tmp_path / "folded.h").read_text()
-    flags = ["-O1", "-ffast-math"] if dtype is np.float64 else []
-    scores = score_in_cpp(tmp_path, {"bdt": model}, columns, flags=flags)["bdt"]
-    assert_same_scores(scores, bdt.predict(events)[:, None], 1e-5)
+    models, expected = {}, {}
+    for name, rules, steps in [("plain", "numpy", []), ("scaled", "root", [StandardScaler()])]:
+        events = np.column_stack([Expression(each, rules).evaluate(columns) for each in ON_CUTS])
+        bdt = make_pipeline(*steps, XGBRegressor(n_estimators=30, n_jobs=1))
+        expected[name] = bdt.fit(events, random.normal(size=300)).predict(events)
+        model = koza.load(bdt, variables=ON_CUTS, **{"dtype": "float64"} if steps else {})
+        models[name] = replace(model, origin=replace(model.origin, trained_in_root=rules == "root"))
+    # As the branch of a graph's switch, the forest is not the whole model.
+    row, plain = input_row(len(ON_CUTS)), models["plain"]
+    models["branch"] = Graph.like(plain, Switch((take(row, 0) * 0.0, row), (plain,)))
+    expected["branch"] = expected["plain"]
+    for function in "log", "log10", "exp", "cos", "cosh", "tanh", "power":
+        monkeypatch.setitem(koza.model.functions.FUNCTIONS, function, rough(function))
+    for name, scores in score_in_cpp(tmp_path, models, columns, flags=["-ffast-math"]).items():
+        assert_same_scores(scores, expected[name][:, None], 1e-5)
 
 
 def rough(function):

@@ -64,6 +64,8 @@ def _pass_on(term: Term, cuts: dict[Term, list[Events]], dtype: DTypeLike) -> In
     own = np.unique(np.concatenate(cuts[term]))
     if len(varying) != 1 or term.function not in _OF_THE_LIBRARY | _EXACT or not len(own):
         return None
+    if term.function == "power" and term.operands[1] is varying[0] and term.operands[0] < 0:
+        return None  # (-1)^n goes up and down
     intervals = intervals_between_cuts(_function(term), own, dtype, term.function in _PERIODIC)
     cuts[varying[0]].append(intervals.starts)
     return intervals if term.function in _OF_THE_LIBRARY else None
