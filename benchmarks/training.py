@@ -4,7 +4,7 @@ Every AUC is on 5,000 events that no trainer has seen, and is the mean over the 
 
 Keras     All start from the same weights, on the same scaled events, with the same batch size,
 PyTorch   optimiser and epochs, and hold nothing out. They take turns, and the best time counts.
-          koza's time is the whole `koza.train` call, after a first one has loaded its code. Keras's
+          koza's time is the whole `koza.train` call, and the first also loads its code. Keras's
           is `fit` alone, after a first one has traced it, with `steps_per_execution`; of plain and
           XLA, the faster counts. PyTorch's is an eager loop over tensors, with its fused optimiser.
           The large samples repeat 15,000 events with 2% of noise.
@@ -48,7 +48,8 @@ class Task(NamedTuple):
 
     @property
     def events(self) -> dict[str, np.ndarray]:
-        return {**{f"x{i}": column for i, column in enumerate(self.X.T)}, "y": self.y}
+        """Each column is an array of its own, as a file gives it."""
+        return {**{f"x{i}": column.copy() for i, column in enumerate(self.X.T)}, "y": self.y}
 
     def auc(self, predict: Callable[[np.ndarray], Any]) -> float:
         return koza.roc_curve(self.y_test, predict(self.X_test)).auc
@@ -83,20 +84,24 @@ class Job(NamedTuple):
     def momentum(self) -> dict[str, float]:
         return {"momentum": self.optimiser.momentum} if isinstance(self.optimiser, SGD) else {}
 
-    def trainer(self, seed: int) -> Trainer:
+    def trainer(self, events: dict[str, np.ndarray], seed: int) -> Trainer:
         settings = {name: getattr(self, name) for name in ("optimiser", "batch_size", "epochs")}
-        events = self.task.events
         return Trainer(
             events, "y ~ *", self.layers, seed=seed, held_out=0, verbose=False, **settings
         )
+
+    def initial_layers(self, seed: int) -> tuple[Any, ...]:
+        return self.trainer(self.task.events, seed).network().layers
 
 
 Fit = Callable[[int], tuple[float, float]]  # from a seed to the seconds and the AUC
 
 
 def koza_fit(job: Job) -> Fit:
+    events = job.task.events
+
     def fit(seed: int) -> tuple[float, float]:
-        seconds, network = timed(lambda: job.trainer(seed).run())
+        seconds, network = timed(lambda: job.trainer(events, seed).run())
         return seconds, job.task.auc(network.predict)
 
     return fit
@@ -106,7 +111,7 @@ def keras_fit(job: Job) -> Fit:
     import keras
 
     X, y, batch_size = job.task.X, job.task.y, job.batch_size
-    layers = job.trainer(0).network().layers
+    layers = job.initial_layers(0)
 
     def compiled(with_xla: bool) -> tuple[float, Any]:
         dense = [keras.layers.Dense(each.n_outputs, str(each.activation)) for each in layers]
@@ -126,7 +131,7 @@ def keras_fit(job: Job) -> Fit:
     _, model = min(map(compiled, (False, True)), key=lambda pair: pair[0])
 
     def fit(seed: int) -> tuple[float, float]:
-        start = job.trainer(seed).network().layers
+        start = job.initial_layers(seed)
         model.set_weights([part for each in start for part in (each.weights.T, each.bias)])
         for variable in model.optimizer.variables:
             if variable.name != "learning_rate":
@@ -147,7 +152,7 @@ def torch_fit(job: Job) -> Fit:
     def fit(seed: int) -> tuple[float, float]:
         torch.manual_seed(seed)
         modules = []
-        for layer in job.trainer(seed).network().layers:
+        for layer in job.initial_layers(seed):
             linear = torch.nn.Linear(layer.n_inputs, layer.n_outputs)
             linear.load_state_dict(
                 {"weight": torch.tensor(layer.weights), "bias": torch.tensor(layer.bias)}
@@ -265,14 +270,10 @@ def main() -> None:
 
     heading("Training")
     large = full.scaled().enlarged(200_000)
-    for optimiser, batch_size, epochs in (
-        (Adam(0.002), 32, 2),
-        (SGD(0.02), 256, 10),
-        (Adam(0.002), 256, 10),
-    ):
+    for optimiser, batch_size, epochs in ((Adam(0.002), 32, 3), (SGD(0.02), 256, 16)):
         beside_frameworks(Job(large, small, optimiser, batch_size, epochs), {"Keras": keras_fit}, 8)
     for batch_size in (100, 256, 1024):
-        job = Job(full.scaled().enlarged(60_000), deep, SGD(0.05), batch_size, 2)
+        job = Job(full.scaled().enlarged(50_000), deep, SGD(0.05), batch_size, 3)
         beside_frameworks(job, {"Keras": keras_fit, "PyTorch": torch_fit}, 1)
     beside_sklearn(full)
     with TemporaryDirectory() as folder:

@@ -12,14 +12,12 @@ other's half of h. Backwards, each finds one of the two terms of W_above' d_abov
 
 from collections.abc import Callable
 from functools import partial
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from koza.model import Activation
 from koza.training.chain import Chain
-from koza.training.functions import FUNCTIONS, Array, Program, assign, buffer, in_place
+from koza.training.functions import Array, Program, assign, buffer, in_place
 from koza.training.kernels import Kernels
 from koza.training.losses import Loss
 
@@ -57,14 +55,13 @@ class Backprop:
         self.gradient = buffer(len(chain.parameters), dtype)
         self._targets, self._weights = self.batch[chain.n_inputs + 1 : -1], self.batch[-1:]
 
-        # All layers share each buffer, so that one call finds the derivatives of many.
         ends = np.cumsum([layer.units + 1 for layer in chain.layers])
         self._rows = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
         self._own = [
             slice(rows.start + units.start, rows.start + units.stop)
             for rows, units in zip(self._rows, chain.own_units, strict=True)
         ]
-        self._derivatives = buffer((ends[-1], size), dtype)
+        self._scratch = buffer((max(chain.widths[1:]), size), dtype)
         self._outputs = self._shared_ones(ends[-1])
         if chain.rank is None:
             self._deltas, self._others_term = buffer((ends[-1], size), dtype), None
@@ -74,7 +71,7 @@ class Backprop:
 
         self._inputs: list[Array] = []
         self._masks: dict[int, Array] = {}
-        self.program = [*self._forward(noise), *self._find_derivatives(), *self._backward()]
+        self.program = [*self._forward(noise), *self._backward()]
 
     def value(self) -> float:
         """Compute the loss of the batch that the program last ran on."""
@@ -118,19 +115,6 @@ class Backprop:
             program += self._peer.signal + self._peer.wait
         return program
 
-    def _find_derivatives(self) -> Program:
-        program: Program = []
-        layers = zip(self._chain.layers, self._own, strict=True)
-        for function, group in groupby(layers, lambda pair: pair[0].function):
-            parts = [rows for _, rows in group]
-            if self._chain.rank is None:
-                parts = [slice(parts[0].start, parts[-1].stop)]
-            for rows in parts:
-                program += FUNCTIONS[function].derivative(
-                    self._outputs[rows], self._derivatives[rows]
-                )
-        return program
-
     def _backward(self) -> Program:
         chain = self._chain
         errors = self._deltas[self._rows[-1]][:-1]
@@ -143,8 +127,9 @@ class Backprop:
         matrices, gradients = chain.matrices, chain.split(self.gradient)
         for index, own in reversed(list(enumerate(self._own))):
             delta = self._deltas[own]
-            if chain.layers[index].function is not Activation.LINEAR:
-                program.append(in_place(np.multiply, delta, self._derivatives[own]))
+            program += self._kernels.times_derivative(
+                chain.layers[index].function, delta, self._outputs[own], self._scratch[: len(delta)]
+            )
             if index in self._masks:
                 program.append(in_place(np.multiply, delta, self._masks[index]))
             if index:

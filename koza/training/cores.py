@@ -9,7 +9,7 @@ from threading import Lock
 from threadpoolctl import ThreadpoolController
 
 from koza.training.descent import Descend, descend_alone
-from koza.training.kernels import Kernels, strips_pay
+from koza.training.kernels import Kernels
 from koza.training.optimisers import SGD, Adam
 from koza.training.stage import Stage
 from koza.training.worker import with_worker
@@ -21,7 +21,7 @@ _LEAST_STAGE = 2e10  # that outweighs the start of the second
 _MOST_THREADS_OUTDONE = 3  # by two processes
 
 _LEAST_COMPILED = 3e7  # activations, from which compiled kernels are worth the start of numba
-_LEAST_COMPILED_BY_TWO = 1e9  # since each stage's worker starts it anew, and saves only its half
+_LEAST_COMPILED_BY_TWO = 5e8  # since each stage's worker starts it anew, and saves only its half
 _USUAL_EPOCHS = 50  # before a stage stops early
 
 _lock = Lock()
@@ -47,10 +47,8 @@ def cores_for(stage: Stage, blas: ThreadpoolController, may_compile: bool) -> It
             least_compiled = _LEAST_COMPILED_BY_TWO
         blas.limit(limits=threads)
         blas_cores = {each.get("architecture") for each in blas.info()}
-        kernels = Kernels(
-            in_strips=strips_pay(blas_cores, threads, stage.batch_size),
-            is_compiled=may_compile and _count_activations(stage) >= least_compiled,
-        )
+        is_long = may_compile and _count_activations(stage) >= least_compiled
+        kernels = Kernels.best(blas_cores, threads, stage.batch_size, is_long)
         yield lambda descent, batches: descend(replace(descent, kernels=kernels), batches)
 
 

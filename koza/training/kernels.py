@@ -2,12 +2,14 @@
 
 from collections.abc import Set
 from functools import partial
+from importlib import import_module
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 
 from koza.model import Activation
-from koza.training.functions import FUNCTIONS, Array, Program, assign, buffer, numpy_tanh
+from koza.training.functions import FUNCTIONS, Array, Program, assign, buffer, in_place, numpy_tanh
 
 # On these processors, OpenBLAS spares a small product the repacking of its operands.
 _SMALL_MATRIX_CORES = {"SkylakeX", "Cooperlake", "SapphireRapids"}
@@ -21,25 +23,43 @@ class Kernels(NamedTuple):
     """These choices change the speed of a step, and the last bits of its result."""
 
     in_strips: bool = False
-    is_compiled: bool = False
+    compiles_activations: bool = False
+    compiles_gradients: bool = False
+
+    @classmethod
+    def best(cls, blas_cores: Set[str], threads: int, batch_size: int, is_long: bool) -> "Kernels":
+        has_small_kernels = bool(blas_cores & _SMALL_MATRIX_CORES)
+        in_strips = has_small_kernels and threads == 1 and batch_size <= _MOST_EVENTS
+        return cls(in_strips, is_long, is_long and not has_small_kernels)
 
     def product(self, left: Array, right: Array, out: Array) -> Program:
         return (product_in_strips if self.in_strips else product)(left, right, out)
 
     def gradient(self, deltas: Array, inputs: Array, out: Array) -> Program:
         """Bind `out = deltas @ inputs.T`."""
-        if self.is_compiled and out.size <= _MOST_COMPILED_WEIGHTS:
-            from koza.training.compiled_kernels import row_products
-
-            return row_products(deltas, inputs, out)
+        if self.compiles_gradients and out.size <= _MOST_COMPILED_WEIGHTS:
+            return [partial(_compiled().row_products, deltas, inputs, out)]
         return self.product(deltas, inputs.T, out)
 
     def activate(self, function: Activation, z: Array) -> Program:
-        if self.is_compiled:
-            from koza.training.compiled_kernels import tanh
+        return FUNCTIONS[function].apply(
+            z, _compiled().tanh if self.compiles_activations else numpy_tanh
+        )
 
-            return FUNCTIONS[function].apply(z, tanh)
-        return FUNCTIONS[function].apply(z, numpy_tanh)
+    def times_derivative(
+        self, function: Activation, deltas: Array, outputs: Array, scratch: Array
+    ) -> Program:
+        """Bind the chain rule through an activation, which changes `deltas` in place."""
+        if function is Activation.LINEAR:
+            return []
+        if function is Activation.TANH and self.compiles_activations:
+            return [partial(_compiled().times_tanh_derivative, deltas, outputs)]
+        derivative = FUNCTIONS[function].derivative(outputs, scratch)
+        return [*derivative, in_place(np.multiply, deltas, scratch)]
+
+
+def _compiled() -> ModuleType:
+    return import_module("koza.training.compiled_kernels")  # numba is slow to import
 
 
 def product(left: Array, right: Array, out: Array) -> Program:
@@ -65,7 +85,3 @@ def product_in_strips(left: Array, right: Array, out: Array) -> Program:
     if end < len(left):
         program.append(partial(np.matmul, left[end:], right, out[end:]))
     return program
-
-
-def strips_pay(blas_cores: Set[str], threads: int, batch_size: int) -> bool:
-    return bool(blas_cores & _SMALL_MATRIX_CORES) and threads == 1 and batch_size <= _MOST_EVENTS

@@ -20,6 +20,10 @@ class Loss(NamedTuple):
     best_constant: Callable[[Array], Array]  # z, from the targets' means
 
 
+def _identity(z: Array) -> Program:
+    return []
+
+
 def _softmax(z: Array) -> Program:
     row = np.empty(z.shape[1], z.dtype)
     return [
@@ -55,4 +59,4 @@ def _log(probability: Array) -> Array:
 
 BINARY_ENTROPY = Loss(Activation.SIGMOID, sigmoid, _binary_entropy, _log_odds)
 CROSS_ENTROPY = Loss(Activation.SOFTMAX, _softmax, _cross_entropy, _log)
-SQUARED_ERROR = Loss(Activation.LINEAR, lambda z: [], _half_squared_error, np.copy)
+SQUARED_ERROR = Loss(Activation.LINEAR, _identity, _half_squared_error, np.copy)

@@ -1,9 +1,18 @@
+import subprocess
+import sys
+
 import numpy as np
+import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from koza.training.functions import run
-from koza.training.kernels import product, product_in_strips
+from koza.model import Activation
+from koza.training import SGD, Autoencoder, cores
+from koza.training.functions import FUNCTIONS, run
+from koza.training.kernels import Kernels, product, product_in_strips
+from tests.training.toys import labelled, train, weights_of
+
+COMPILED = Kernels(compiles_activations=True, compiles_gradients=True)
 
 SIZES = st.integers(0, 3) | st.integers(90, 400)
 
@@ -23,3 +32,46 @@ def test_every_form_follows_its_operands(rows, terms, columns, left_order, right
             operand[...] = random.integers(-9, 10, operand.shape)
         run(program)
         assert np.array_equal(out, left.astype(float) @ right)
+
+
+@pytest.mark.parametrize("n_events", [1, 7, 64, 101])
+def test_the_compiled_gradient_is_the_product_at_every_edge(n_events):
+    random = np.random.default_rng(0)
+    for units, n_inputs in np.ndindex(8, 8):
+        deltas, inputs = (
+            random.integers(-9, 10, (rows, n_events)).astype(np.float32)
+            for rows in (units, n_inputs)
+        )
+        out = np.full((units, n_inputs), np.nan, np.float32)
+        run(COMPILED.gradient(deltas, inputs, out))
+        assert np.array_equal(out, deltas @ inputs.T)
+
+
+def test_the_compiled_tanh_is_right_to_float32_and_keeps_nan():
+    sizes = np.concatenate([np.geomspace(1e-30, 1e30, 5000), np.linspace(0, 12, 50000), [np.inf]])
+    z = np.array([[*sizes, *-sizes, np.nan]], np.float32)
+    expected = np.tanh(z.astype(float))
+    run(COMPILED.activate(Activation.TANH, z))
+    np.testing.assert_allclose(z, expected, rtol=4 * np.finfo(np.float32).eps)
+    assert np.nanmax(np.abs(z)) <= 1
+
+
+@pytest.mark.parametrize("activation", FUNCTIONS)
+def test_a_long_run_trains_as_a_short_one(activation, monkeypatch):
+    layers = [Autoencoder(width, activation, noise=0.1, dropout=0.1) for width in (7, 4)]
+    settings = {"layers": layers, "optimiser": SGD(0.01), "epochs": 2}
+    expected = weights_of(train(labelled(), **settings))
+    monkeypatch.setattr(cores, "_LEAST_COMPILED", 0)
+    np.testing.assert_allclose(weights_of(train(labelled(), **settings)), expected, atol=2e-5)
+
+
+def test_only_a_long_run_imports_numba():
+    script = """
+import sys, koza, numpy as np
+for count, epochs in ((1000, 200), (100_000, 4)):
+    x = np.linspace(0, 1, count)
+    koza.train(dict(x=x, y=x), "y ~ x", [100], pretrain_epochs=0, epochs=epochs, verbose=False)
+    print("numba" in sys.modules)
+"""
+    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert ran.stdout.split() == ["False", "True"]

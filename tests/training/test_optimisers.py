@@ -7,6 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from koza import KozaError
 from koza.training import LBFGS, SGD, Adam, Dense, Output, Settings, Trainer
 from koza.training.backprop import Backprop
+from koza.training.kernels import Kernels
 from tests.support import names
 from tests.training.toys import auc, labelled, train, weights_of
 
@@ -88,7 +89,9 @@ def test_the_default_weight_decay_falls_as_an_epoch_gets_more_steps(batch_size, 
 def test_dropout_drops_its_share_and_keeps_the_mean_and_noise_has_its_size():
     identity = [Dense(4, "linear", init=np.eye(4), dropout=0.25)]
     objective = Trainer(labelled(), "y ~ *", identity)._only_run.stages[-1].objective
-    backprop = Backprop(objective.chain, objective.loss, 5000, 0.2, np.random.default_rng(0))
+    backprop = Backprop(
+        objective.chain, objective.loss, 5000, 0.2, np.random.default_rng(0), Kernels()
+    )
     for call in backprop.program:
         call()
     noisy, dropped = (values[:-1] for values in backprop._inputs)

@@ -70,7 +70,7 @@ def test_two_train_as_one(descend, task, optimiser, extras):
 
 
 @pytest.mark.parametrize("layers", [[], [Dense(301), Dense(300, "leaky_relu"), Dense(257)]])
-@pytest.mark.parametrize("form", [Kernels(), Kernels(in_strips=True), Kernels(is_compiled=True)])
+@pytest.mark.parametrize("form", [Kernels(), Kernels(in_strips=True), Kernels(False, True, True)])
 def test_two_train_as_one_at_any_width(descend, layers, form):
     run, settings = (labelled(), "y ~ *", layers), {"optimiser": "sgd", "batch_size": 100}
     alone = trained_with(descend_alone, *run, epochs=2, **settings)
