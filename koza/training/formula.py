@@ -17,6 +17,7 @@ from koza.model.limits import MAX_EXPRESSION_NESTING
 _SIGNS = ("~", "+", "-", "|")
 _QUOTED = re.compile(r"`[^`]+`")
 _BRACKETED = re.compile(r"\([^][()]*\)|\[[^][()]*\]")
+_SPACES = re.compile(r"(`[^`]+`|(?<=[\w.$])\s(?=\s*[\w.]))|\s")
 _PLAIN_NAME = re.compile(r"[\w.\s]*")
 
 
@@ -203,7 +204,8 @@ def _resolved(term: str, columns: Sequence[str]) -> str:
     if _PLAIN_NAME.fullmatch(name):
         raise KozaError(f"the events have no column {name!r}; {suggestion(name, columns)}")
     _operands(name, columns)
-    return name
+    # TMVA takes no spaces in a variable. They stay only in backticks and between words.
+    return _SPACES.sub(lambda found: found[1] or "", name)
 
 
 def _operands(name: str, columns: Sequence[str]) -> list[str]:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from koza.model import Network
-from koza.model.arrays import Floats
-from koza.model.columns import as_matrix
+from koza.model.awkward_arrays import to_awkward
+from koza.model.columns import as_rows
+from koza.model.jagged import Jagged
 from koza.training.history import History
 from koza.training.scaling import Scaling
 
@@ -54,16 +55,17 @@ class StackedAutoencoder(TrainedNetwork):
     encoder: Network
     scaling: Scaling
 
-    def encode(self, X: Any) -> Floats:
+    def encode(self, X: Any) -> Any:
         """Compute the code: (events, units of the last layer)."""
         return self.encoder.predict(X)
 
-    def reconstruct(self, X: Any) -> Floats:
+    def reconstruct(self, X: Any) -> Any:
         """Reproduce the events: (events, inputs), in the inputs' own units."""
         return self.predict(X)
 
-    def reconstruction_error(self, X: Any) -> Floats:
-        """Compute each event's mean squared error over its scaled inputs."""
-        events = as_matrix(X, self.variables, self.n_inputs)
-        errors = self.predict(events) - events.clip(self.scaling.low, self.scaling.high)
-        return np.square(errors * self.scaling.scale)[:, ~self.scaling.is_constant].mean(axis=1)
+    def reconstruction_error(self, X: Any) -> Any:
+        """Compute each event's or each object's mean squared error over its scaled inputs."""
+        rows, offsets = as_rows(X, self.variables, self.n_inputs)
+        errors = self.predict(rows) - rows.clip(self.scaling.low, self.scaling.high)
+        means = np.square(errors * self.scaling.scale)[:, ~self.scaling.is_constant].mean(axis=1)
+        return means if offsets is None else to_awkward(Jagged(offsets, means))

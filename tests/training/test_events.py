@@ -29,8 +29,18 @@ def test_expressions_train_as_their_values_do_and_stay_in_the_network():
     network = train(EVENTS, "y == 1 ~ abs(x0 - 1) + (x1*x2) + x1/3 | 2*abs(x2)")
     values = {"a": abs(x0 - 1), "b": x1 * x2, "c": x1 / 3, "w": 2 * abs(x2), "y": EVENTS["y"]}
     expected = train(values, "y ~ * | w")
-    assert (network.variables, network.outputs) == (["abs(x0 - 1)", "x1*x2", "x1/3"], ["score"])
+    assert (network.variables, network.outputs) == (["abs(x0-1)", "x1*x2", "x1/3"], ["score"])
     assert np.array_equal(network.predict(EVENTS), expected.predict(values))
+
+
+def test_tmva_takes_an_expression_that_was_typed_with_spaces(tmp_path):
+    assert koza.convert(train(EVENTS, "y ~ (x0 - x1) + x2"), tmp_path / "net.xml").checks
+
+
+def test_an_autoencoder_of_objects_gives_an_error_for_each_object():
+    stack = train(JETS, "~ log(Jet_pt) + Jet_mass", epochs=1)
+    expected = ak.unflatten(stack.reconstruction_error(FLAT_JETS), ak.num(JETS["Jet_pt"]))
+    assert stack.reconstruction_error(JETS).tolist() == expected.tolist()
 
 
 def test_a_selection_comes_after_the_first_event_and_the_count_and_may_drop_gaps():

@@ -16,6 +16,7 @@ COLUMNS = ["pt", "bottom", "eta", "jet1_b-tag", "jet mass", "w"]
         ("bottom ~ * - `jet1_b-tag` - jet mass - w", ["bottom"], ["pt", "eta"], None),
         ("bot tom ~ jetmass + PT", ["bottom"], ["jet mass", "pt"], None),
         ("bottom ~ w + * + pt - eta - `jet1_b-tag`", ["bottom"], ["w", "jet mass", "pt"], None),
+        ("w ~ (not pt  and `jet mass` > 1)", ["w"], ["not pt and`jet mass`>1"], None),
         ("~ pt + eta", [], ["pt", "eta"], None),
         ("bottom ~ eta + JET*", ["bottom"], ["eta", "jet1_b-tag", "jet mass"], None),
         ("bottom ~ * - jet* + jet mass", ["bottom"], ["pt", "eta", "w", "jet mass"], None),
@@ -23,12 +24,12 @@ COLUMNS = ["pt", "bottom", "eta", "jet1_b-tag", "jet mass", "w"]
         (
             "w ~ log(pt + 1)+(eta - (pt))+pt/eta",
             ["w"],
-            ["log(pt + 1)", "eta - (pt)", "pt/eta"],
+            ["log(pt+1)", "eta-(pt)", "pt/eta"],
             None,
         ),
         ("w ~ abs(`jet1_b-tag`) + `pt*eta`", ["w"], ["abs(`jet1_b-tag`)", "pt*eta"], None),
-        ("w ~ (pt + 1)/(eta + 1)", ["w"], ["(pt + 1)/(eta + 1)"], None),
-        ("(w > 1 || pt < 2) ~ * - jet* | 2*eta", ["w > 1 || pt < 2"], ["bottom"], "2*eta"),
+        ("w ~ (pt + 1)/(eta + 1)", ["w"], ["(pt+1)/(eta+1)"], None),
+        ("(w > 1 || pt < 2) ~ * - jet* | 2*eta", ["w>1||pt<2"], ["bottom"], "2*eta"),
     ],
 )
 def test_picks(text, targets, inputs, weight):
@@ -53,7 +54,7 @@ def test_letter_case_counts_in_a_pattern_where_some_column_matches_so():
 
 def test_computed_targets_are_named_by_a_label_or_as_scores():
     picked = Formula.parse("b := bottom == 5 + w > 0 + eta ~ pt").pick(COLUMNS)
-    assert picked.targets == ["bottom == 5", "w > 0", "eta"]
+    assert picked.targets == ["bottom==5", "w>0", "eta"]
     assert picked.target_names == ["b", "score_1", "eta"]
 
 
