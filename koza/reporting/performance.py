@@ -35,10 +35,11 @@ class PerformanceReport(Study, Report):
     def model_facts(self) -> list[Row]:
         model, n_folds = self.model, len(self.folds)
         size = self.folds.models[0].size
+        signal = f"; the signal is class {model.signal}" if model.signal else ""
         return [
             ("origin", str(model.origin)),
             ("model", f"{n_folds} folds; the first has {size}" if n_folds > 1 else size),
-            ("score", model.score.text + (f", of class {model.signal}" if model.signal else "")),
+            ("score", model.score.text + signal),
         ]
 
     def _summary(self) -> Iterator[Row]:
