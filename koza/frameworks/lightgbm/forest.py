@@ -204,4 +204,4 @@ def _inputs(names: list[str], options: Options) -> tuple[Variable, ...]:
     """LightGBM turns spaces into underscores. The user's spelling lets their order be checked."""
     spellings = {name.replace(" ", "_"): name for name in boosters.listed_names(options.variables)}
     inputs = boosters.real_inputs(names, "Column_", "")
-    return tuple(Variable(spellings.get(name, name)) for name, _ in inputs)
+    return tuple(Variable(spellings.get(each.name, each.name)) for each in inputs)
