@@ -74,7 +74,7 @@ def test_objects_and_events_share_a_pass():
     koza.score(TAGGER, "in.root", "out.root", vary=vary, also={"event": EVENT_MODEL, "mu": muons})
     pt = JETS["Jet_pt"]
     for end, varied in {"": pt, "_up": pt * JETS["met"], "_flat": ak.full_like(pt, 2)}.items():
-        total = ak.sum(ak.values_astype(varied, float), axis=1)
+        total = ak.sum(varied, axis=1)
         leading = ak.fill_none(ak.firsts(varied), 0)
         by_event = EVENT_MODEL.predict(np.column_stack([total, leading, JETS["nJet"], JETS["met"]]))
         inputs = ak.broadcast_arrays(JETS["Mu_pt"], JETS["met"], total, JETS["nJet"])
