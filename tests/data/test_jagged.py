@@ -76,6 +76,7 @@ def test_types_and_packed_floats(by_root):
     [
         ("Events", "words", "'words' holds neither numbers nor lists"),
         ("Events", "unsplit.fCoordinates.fX", "branch 'unsplit'; write the tree with split"),
+        ("Events", "anything", "'anything' holds neither numbers nor lists"),
         ("ntuple", "either", "'either' holds neither numbers nor lists"),
     ],
 )

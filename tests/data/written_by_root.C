@@ -31,6 +31,8 @@ void write_lists() {
   tree.Branch("split", &p4);
   tree.Branch("unsplit", &p4, 32000, 0);
   tree.Branch("Clone", &clones);
+  TObjArray anything;
+  tree.Branch("anything", &anything, 32000, 0);
 
   auto model = ROOT::RNTupleModel::Create();
   auto its_vector = model->MakeField<std::vector<float>>("Jet_pt");

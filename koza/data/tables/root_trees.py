@@ -13,7 +13,6 @@ import awkward as ak
 import numpy as np
 import uproot
 from uproot.interpretation.numerical import Numerical
-from uproot.interpretation.objects import CannotBeAwkward
 
 from koza.data.location import Location, Stamp
 from koza.data.tables.awkward_forms import form_members, member_column
@@ -35,14 +34,19 @@ from koza.errors import KozaError
 # unpack one again for every chunk, whole baskets are read ahead, up to this many bytes in all.
 READ_AHEAD_BYTES = 64 << 20
 
+_Route = tuple[Any, ...]  # a branch's position, or a field's name, at each level
+
 
 class _Leaf(NamedTuple):
     """A leaf tells where in a tree a column is."""
 
-    route: tuple[int, ...]  # the position of the branch or field at each level
+    route: _Route
     members: tuple[str, ...]  # the names that lead to the column within what that branch holds
     kind: ColumnType
-    mean_length: float = 1
+
+    @property
+    def itemsize(self) -> int:
+        return np.dtype(self.kind.dtype).itemsize
 
 
 class _Tree(Table):
@@ -55,11 +59,10 @@ class _Tree(Table):
         self.declare({name: leaf.kind for name, leaf in self._leaves.items()})
 
     def chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
-        by_route: dict[tuple[int, ...], dict[str, _Leaf]] = {}
+        by_route: dict[_Route, dict[str, _Leaf]] = {}
         for name in names:
             by_route.setdefault(self._leaves[name].route, {})[name] = self._leaves[name]
-        leaves = [self._leaves[name] for name in names]
-        event_bytes = sum(np.dtype(each.kind.dtype).itemsize * each.mean_length for each in leaves)
+        event_bytes = sum(self._leaves[name].itemsize * self.mean_length(name) for name in names)
         ahead = max(int(READ_AHEAD_BYTES / max(event_bytes, 1)), size)
         with kept_open(*self._source) as file:
             tree = tree_in(file, str(self.tree))
@@ -71,7 +74,11 @@ class _Tree(Table):
                 yield reduce(or_, parts)
 
     def mean_length(self, name: str) -> float:
-        return self._leaves[name].mean_length
+        if not (leaf := self._leaves[name]).kind.depth or not self.count:
+            return 1
+        with kept_open(*self._source) as file:
+            node = self._node(tree_in(file, str(self.tree)), leaf.route)
+            return self._event_bytes(node) / leaf.itemsize
 
     def _blocks(
         self, node: Any, leaves: dict[str, _Leaf], events: range, size: int, ahead: int
@@ -90,10 +97,13 @@ class _Tree(Table):
     def _find_leaves(self, tree: Any) -> Iterator[tuple[str, _Leaf]]: ...
 
     @abstractmethod
-    def _node(self, tree: Any, route: tuple[int, ...]) -> Any: ...
+    def _node(self, tree: Any, route: _Route) -> Any: ...
 
     @abstractmethod
     def _basket_ends(self, node: Any) -> Sequence[int]: ...
+
+    @abstractmethod
+    def _event_bytes(self, node: Any) -> float: ...
 
     @abstractmethod
     def _read(self, node: Any, leaves: dict[str, _Leaf], start: int, stop: int) -> Columns: ...
@@ -106,9 +116,9 @@ class TTree(_Tree):
             DeclaredFriend(*(str(each.member(name)) for name in ("fName", "fTreeName", "fTitle")))
             for each in tree.member("fFriends", none_if_missing=True) or ()
         ]
-        if not tree.has_member("fTreeIndex"):
-            self.index = None
-        elif (index := tree.member("fTreeIndex")) is not None:
+        if tree.has_member("fAliases") and not tree.has_member("fTreeIndex"):
+            self.index = None  # uproot stopped between the two; old trees have neither
+        elif (index := tree.member("fTreeIndex", none_if_missing=True)) is not None:
             self.index = [text for text in index.member("expressions") if text != "0"]
         # ROOT finds a member by its own name too, such as chi2 for track.chi2.
         short_names = {name: name.rpartition(".")[2] for name in self.types if "." in name}
@@ -126,11 +136,14 @@ class TTree(_Tree):
     def _find_leaves(self, tree: Any) -> Iterator[tuple[str, _Leaf]]:
         return _branch_leaves(tree, "", ())
 
-    def _node(self, tree: Any, route: tuple[int, ...]) -> Any:
+    def _node(self, tree: Any, route: _Route) -> Any:
         return reduce(lambda parent, index: parent.branches[index], route, tree)
 
     def _basket_ends(self, node: Any) -> Sequence[int]:
         return node.entry_offsets
+
+    def _event_bytes(self, node: Any) -> float:
+        return node.uncompressed_bytes / self.count
 
     def _read(self, node: Any, leaves: dict[str, _Leaf], start: int, stop: int) -> Columns:
         if _holds_numbers(node.interpretation) or isinstance(node.interpretation, uproot.AsStrings):
@@ -141,7 +154,7 @@ class TTree(_Tree):
             }
         try:
             array = node.array(entry_start=start, entry_stop=stop, library="ak")
-        except (ValueError, NotImplementedError) as error:
+        except (ValueError, NotImplementedError, uproot.DeserializationError) as error:
             if not any(leaf.members for leaf in leaves.values()):
                 raise
             raise KozaError(
@@ -151,7 +164,7 @@ class TTree(_Tree):
         return {name: member_column(array, leaf.members) for name, leaf in leaves.items()}
 
 
-def _branch_leaves(parent: Any, prefix: str, route: tuple[int, ...]) -> Iterator[tuple[str, _Leaf]]:
+def _branch_leaves(parent: Any, prefix: str, route: _Route) -> Iterator[tuple[str, _Leaf]]:
     for index, branch in enumerate(parent.branches):
         # A member's name may or may not repeat that of its parent.
         name = prefix + branch.name.removeprefix(f"{parent.name.rstrip('.')}." if prefix else "")
@@ -159,12 +172,9 @@ def _branch_leaves(parent: Any, prefix: str, route: tuple[int, ...]) -> Iterator
             yield from _branch_leaves(branch, name.rstrip(".") + ".", (*route, index))
             continue
         for members, kind in _branch_members(branch):
-            leaf, stem = _Leaf((*route, index), members, kind), name
-            if kind.depth:
-                n_values = branch.uncompressed_bytes / np.dtype(kind.dtype).itemsize
-                leaf = leaf._replace(mean_length=n_values / max(branch.num_entries, 1))
-                stem = re.sub(r"(\[\w+\])+$", "", name)  # a member's name ends in its shape
-            yield ".".join([stem, *members]), leaf
+            stem = re.sub(r"(\[\w+\])+$", "", name) if kind.depth else name  # as in Jet.Tau[5]
+            dotted = ".".join([stem.rstrip("."), *members]) if members else stem
+            yield dotted, _Leaf((*route, index), members, kind)
 
 
 def _branch_members(branch: Any) -> list[tuple[tuple[str, ...], ColumnType]]:
@@ -180,7 +190,7 @@ def _branch_members(branch: Any) -> list[tuple[tuple[str, ...], ColumnType]]:
         return [((), ColumnType(inner.base.newbyteorder("="), inner.ndim + 1))]
     try:
         return list(form_members(meaning.awkward_form(branch.file)))
-    except (CannotBeAwkward, uproot.UnknownInterpretation, ValueError, TypeError, RecursionError):
+    except Exception:  # whatever an odd class raises must not keep the other branches from use
         return [((), UNREADABLE)]
 
 
@@ -190,47 +200,47 @@ def _holds_numbers(meaning: Any) -> bool:
 
 class RNTuple(_Tree):
     def _find_leaves(self, tree: Any) -> Iterator[tuple[str, _Leaf]]:
-        record = tree.to_akform()[0]
-        for name, form in zip(record.fields, record.contents, strict=True):
-            for path, kind in form_members(form):
-                yield ".".join([name, *path]), _field_leaf(tree, (name, *path), kind)
+        # uproot's own list of all fields takes quadratic time: seconds for NanoAOD.
+        paths: dict[str, list[str]] = {}
+        for field in tree.all_fields:
+            if field.path:
+                paths.setdefault(field.path.partition(".")[0], []).append(field.path)
+        for field in tree.fields:
+            for path, kind in form_members(tree.field_form(field.field_id, paths[field.name])):
+                route = (field.name, *path)
+                yield (
+                    ".".join(route),
+                    _Leaf(route, (), _optional(kind) if _is_pointer(field) else kind),
+                )
 
-    def _node(self, tree: Any, route: tuple[int, ...]) -> Any:
-        return tree.all_fields[route[-1]]
+    def _node(self, tree: Any, route: _Route) -> Any:
+        """Find the innermost field that uproot can read on its own, so as to read no other."""
+        node = tree
+        for name in route:
+            if (inner := next((each for each in node.fields if each.name == name), None)) is None:
+                break
+            node = inner
+        return node
 
     def _basket_ends(self, node: Any) -> Sequence[int]:
         return [each.num_first_entry + each.num_entries for each in node.ntuple.cluster_summaries]
 
+    def _event_bytes(self, node: Any) -> float:
+        return 1e12 / node.num_entries_for("1 TB")
+
     def _read(self, node: Any, leaves: dict[str, _Leaf], start: int, stop: int) -> Columns:
+        [(name, leaf)] = leaves.items()
         array = node.array(entry_start=start, entry_stop=stop)
-        if _is_pointer(node.ntuple.all_fields[next(iter(leaves.values())).route[0]]):
+        if _is_pointer(self._node(node.ntuple, leaf.route[:1])):
             array = ak.firsts(array)
-        return {name: member_column(array, leaf.members) for name, leaf in leaves.items()}
+        return {name: member_column(array, leaf.route[node.path.count(".") + 1 :])}
 
 
-def _field_leaf(tree: Any, path: tuple[str, ...], kind: ColumnType) -> _Leaf:
-    """Find the innermost field that uproot can read on its own, so as to read no other."""
-    fields = [tree]
-    for name in path:
-        if (child := next((f for f in _named_fields(fields[-1]) if f.name == name), None)) is None:
-            break
-        fields.append(child)
-    if len(fields) == 1:
-        return _Leaf((), (), UNREADABLE)
-    leaf = _Leaf(tuple(field.field_id for field in fields[1:]), path[len(fields) - 1 :], kind)
-    if kind.depth and _is_pointer(fields[1]):
-        is_widened = kind.depth == 1 and np.dtype(kind.dtype).kind != "f"
-        return leaf._replace(kind=ColumnType(FLOAT if is_widened else kind.dtype, kind.depth - 1))
-    if kind.depth and tree.num_entries:
-        n_events = fields[-1].num_entries_for(f"{1 << 30} B")
-        return leaf._replace(mean_length=(1 << 30) / n_events / np.dtype(kind.dtype).itemsize)
-    return leaf
-
-
-def _named_fields(parent: Any) -> Iterator[Any]:
-    """Yield a field's members. Those of a collection are one level down, in an unnamed field."""
-    for field in parent.fields:
-        yield from _named_fields(field) if field.is_anonymous else [field]
+def _optional(kind: ColumnType) -> ColumnType:
+    if not kind.depth:  # unreadable
+        return kind
+    is_widened = kind.depth == 1 and np.dtype(kind.dtype).kind != "f"
+    return ColumnType(FLOAT if is_widened else kind.dtype, kind.depth - 1)
 
 
 def _is_pointer(field: Any) -> bool:
