@@ -1,11 +1,9 @@
-"""The peers that need a compiler: tl2cgen, TMVA::Reader and lwtnn."""
+"""These peers need a compiler: tl2cgen, TMVA::Reader and lwtnn."""
 
-import hashlib
-import os
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from tempfile import gettempdir
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import tl2cgen
@@ -24,22 +22,18 @@ _HERE = Path(__file__).parent
 def tl2cgen_call(
     model: treelite.Model, training: np.ndarray, events: np.ndarray
 ) -> Callable[[], np.ndarray]:
-    """With branch frequencies and integer cuts. That compiles for minutes, so it is kept."""
-    cache = Path(gettempdir(), f"koza-benchmarks-{os.getuid()}")
-    cache.mkdir(mode=0o700, exist_ok=True)
-    digest = hashlib.sha256(model.dump_as_json().encode()).hexdigest()[:16]
-    library = cache / f"tl2cgen-{digest}.so"
-    if not library.exists():
-        frequencies = library.with_suffix(".json")
+    """It is compiled with branch frequencies and integer cuts, which makes it fastest."""
+    with TemporaryDirectory() as folder:
+        library, frequencies = Path(folder, "trees.so"), Path(folder, "frequencies.json")
         tl2cgen.annotate_branch(model, tl2cgen.DMatrix(training), frequencies, nthread=1)
-        settings = {"annotate_in": str(frequencies), "quantize": 1, "parallel_comp": 16}
+        settings = {"annotate_in": str(frequencies), "quantize": 1, "parallel_comp": 4}
         tl2cgen.export_lib(model, "gcc", library, settings)
-    predictor, matrix = tl2cgen.Predictor(library, nthread=1), tl2cgen.DMatrix(events)
+        predictor, matrix = tl2cgen.Predictor(library, nthread=1), tl2cgen.DMatrix(events)
     return lambda: predictor.predict(matrix)[:, 0, -1]
 
 
 def time_tmva(model: Model, events: np.ndarray, folder: Path) -> tuple[float, np.ndarray]:
-    """Seconds for all events, and their signal probabilities."""
+    """Give the seconds for all events, and their signal probabilities."""
     environment = root_environment()
     config = run(["root-config", "--cxx", "--cflags", "--libs"], "root-config", environment)
     cxx, *flags = shlex.split(config)

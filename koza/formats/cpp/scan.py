@@ -13,7 +13,7 @@ from koza.model.arrays import Flags, Indices
 
 _BAND_WIDTH = 64
 _TWIG_SPLITS = 5
-_ROWS_FOR_TWIGS = 20  # fetching the twigs takes as long as scanning so many rows
+_ROWS_FOR_TWIGS = 16  # fetching the twigs takes as long as scanning so many rows
 _NO_SPLIT = 0, 127, 0  # no rank passes its cut
 
 
@@ -68,8 +68,9 @@ def _order_of_splits(tops: Trees) -> _Order:
         place = _place_in_level(tops)
         return _Order(True, tops.depth, place, is_split & (place == 0))
     is_in_row = from_leaves(tops, np.add) > _TWIG_SPLITS
-    if is_split.sum() - is_in_row.sum() < _ROWS_FOR_TWIGS * len(tops):
-        is_in_row = is_split
+    saved = _count_in_bands(tops, is_split).max(1) - _count_in_bands(tops, is_in_row).max(1)
+    n_bands_with_twigs = np.flatnonzero(saved > _ROWS_FOR_TWIGS).max(initial=-1) + 1
+    is_in_row |= is_split & (tops.owner // _BAND_WIDTH >= n_bands_with_twigs)
     # The splits of a twig follow each other, after those in rows.
     twig = np.where(is_in_row, -1, np.arange(len(is_split)))
     for nodes in tops.levels():
@@ -82,6 +83,12 @@ def _order_of_splits(tops: Trees) -> _Order:
         exit[tops.child[splits]] = exit[splits]
         exit[tops.child[splits] + 1] = step[splits] + 1
     return _Order(False, step.astype(np.int32), exit, is_in_row)
+
+
+def _count_in_bands(tops: Trees, is_counted: Flags) -> Indices:
+    """Count the chosen nodes of each tree, and give a row for each band."""
+    counts = np.bincount(tops.owner, is_counted).astype(np.int32)
+    return np.pad(counts, (0, -len(tops) % _BAND_WIDTH)).reshape(-1, _BAND_WIDTH)
 
 
 def _are_symmetric(trees: Trees) -> bool:
@@ -116,24 +123,24 @@ def _for_one_event(tops: Trees, order: _Order, cuts: RankedCuts) -> list[str]:
     splits = np.zeros((len(is_split), 3), np.int32)
     splits[is_split] = np.column_stack([cuts.column, cuts.place - 128, order.exit[is_split]])
 
-    n_rows = np.bincount(tops.owner, is_in_row).astype(np.int32)
-    n_rows = np.pad(n_rows, (0, -len(tops) % _BAND_WIDTH))
-    heights = n_rows.reshape(-1, _BAND_WIDTH).max(axis=1)
+    n_rows = _count_in_bands(tops, is_in_row)
+    heights = n_rows.max(axis=1)
     first_row = starts_of(np.append(heights, 0))
     band, lane = np.divmod(tops.owner, _BAND_WIDTH)
     row = first_row[band] + order.step
     if order.is_symmetric:
-        row += heights[band] - n_rows[tops.owner]  # a row after its last would double its exit
+        row += heights[band] - n_rows[band, lane]  # a row after its last would double its exit
     # There is one row to spare, since C++ has no empty arrays.
     rows = np.tile(np.array(_NO_SPLIT)[:, None], (first_row[-1] + 1, 1, _BAND_WIDTH))
     rows[row[is_in_row], :, lane[is_in_row]] = splits[is_in_row]
 
     is_in_twig = is_split & ~is_in_row & (not order.is_symmetric)
+    n_bands = band[is_in_twig].max(initial=-1) + 1
     return [
         table("std::uint32_t", "first_row", first_row),
         table("std::int8_t", "rows", rows.astype(np.int8)),
-        constant("bool", "has_twigs", is_in_twig.any()),
-        *(_twigs(tops, order, is_in_twig, splits, n_rows + 1) if is_in_twig.any() else []),
+        constant("std::size_t", "n_bands_with_twigs", n_bands),
+        *(_twigs(tops, order, is_in_twig, splits, n_rows[:n_bands].ravel() + 1) if n_bands else []),
     ]
 
 

@@ -11,7 +11,7 @@ from koza.model import Trees
 from koza.model.arrays import Flags, Indices
 
 _TOP_SIZES = 255, 127, 63, 31, 15, 7  # in splits; a byte numbers the exits
-_STACK_BYTES, _MASK_BYTES, _EVENTS = 300_000, 32, 256
+_STACK_BYTES, _MASK_BYTES, _EVENTS = 250_000, 32, 256
 # These are rough counts of cycles an event, in a block.
 _COLUMN, _CUT, _SPLIT, _SLOT, _STEP = 2.0, 0.025, 0.02, 2.0, 2.2
 

@@ -3,6 +3,8 @@ from itertools import product
 import numpy as np
 import pytest
 
+from koza.formats.cpp.tops import choose_tops
+from koza.formats.cpp.walk import depths_of, find_slots
 from koza.model import Activation, Forest
 from tests.formats.cpp import zoo
 from tests.formats.cpp.programs import KERNELS, SANITIZED, score_all, write
@@ -55,6 +57,17 @@ def test_every_shape_of_model_gets_its_scores_alone_and_in_batches(kernel, build
         assert_right(name, scores, expected, 1e-9 if name in forests else 1e-5)
         for batched in scores:
             np.testing.assert_array_equal(batched, scores[0], err_msg=name)
+
+
+def test_large_trees_have_their_tops_scanned_and_small_ones_beside_them_are_scanned_whole():
+    trees = zoo.some_too_large().trees
+    is_top, steps = choose_tops(trees, find_slots(trees))
+    n_splits, n_scanned = np.diff(trees.start) // 2, np.bincount(trees.owner, is_top)
+    is_large, is_small = n_splits > 255, n_splits < 8
+    assert is_large.any()
+    assert (n_scanned[is_large] > 15).all()
+    assert (steps[is_large] < depths_of(trees)[is_large]).all()
+    np.testing.assert_array_equal(n_scanned[is_small], n_splits[is_small])
 
 
 @pytest.mark.parametrize(("kernel", "build"), [*product(KERNELS, ["g++"]), ("portable", "Arm g++")])

@@ -68,7 +68,8 @@ KOZA_INLINE void scan_band(std::size_t band, const std::int8_t* ranks, std::uint
   }
   KOZA_UNROLL
   for (std::size_t v = 0; v < n_vectors; ++v) store(reached + v * byte_lanes, exits[v]);
-  if constexpr (Forest::has_twigs) {
+  if constexpr (Forest::n_bands_with_twigs > 0) {
+    if (band >= Forest::n_bands_with_twigs) return;
     const std::uint32_t* first_twigs = Forest::first_twig + band * band_width;
     for (std::size_t t = 0; t < band_width; t += byte_lanes) {
       store(reached + t, scan_twigs<Forest>(first_twigs + t, reached + t, ranks));
