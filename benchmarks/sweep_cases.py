@@ -133,28 +133,34 @@ def _rounds(case: Case) -> int:
 
 
 def _forest_peers(case: Case, forest: Forest, fitted: Any) -> dict[str, Binder]:
-    import daal4py
     import treelite
 
-    for_daal = fitted
+    peers = {"ONNX Runtime": binder(onnx_runtime.scorer(onnx_runtime.forest_proto(forest)))}
+    if case.kind == "random forest":
+        peers["scikit-learn"] = binder(fitted.set_params(n_jobs=1).predict_proba)
+        # oneDAL takes no other, and stores each tree as a complete one.
+        if case.n_classes == 2 and forest.trees.depth.max() <= 15:
+            peers["oneDAL"] = _one_dal(treelite.sklearn.import_model(fitted))
+        return peers
     if case.kind == "XGBoost":
         own = binder(fitted.set_params(n_jobs=1).get_booster().inplace_predict)
     elif case.kind == "LightGBM":
         own = binder(partial(fitted.booster_.predict, num_threads=1))
-    elif case.kind == "CatBoost":  # it reads columns fastest
-
-        def own(events: np.ndarray) -> Bound:
-            return partial(fitted.predict_proba, np.asfortranarray(events), thread_count=1)
     else:
-        own = binder(fitted.set_params(n_jobs=1).predict_proba)
-        for_daal = treelite.sklearn.import_model(fitted)
+
+        def own(events: np.ndarray) -> Bound:  # CatBoost reads columns fastest
+            return partial(fitted.predict_proba, np.asfortranarray(events), thread_count=1)
+
+    return peers | {case.kind: own, "oneDAL": _one_dal(fitted)}
+
+
+def _one_dal(fitted: Any) -> Binder:
+    import daal4py
+
     daal4py.daalinit(1)
-    in_daal = daal4py.mb.convert_model(for_daal)
-    return {
-        "scikit-learn" if case.kind == "random forest" else case.kind: own,
-        "oneDAL": binder(in_daal.predict_proba if in_daal.is_classifier_ else in_daal.predict),
-        "ONNX Runtime": binder(onnx_runtime.scorer(onnx_runtime.forest_proto(forest))),
-    }
+    with warnings.catch_warnings(action="ignore"):
+        model = daal4py.mb.convert_model(fitted)
+    return binder(model.predict_proba if model.is_classifier_ else model.predict)
 
 
 def _ydf(case: Case, X: np.ndarray, y: np.ndarray) -> Binder:

@@ -74,6 +74,7 @@ def test_trees_of_every_size_and_form_share_a_forest(dtype):
     trees = [symmetric_tree(random, depth) for depth in range(11)]
     trees += [random_tree(random, 5, depth, split_chance=1) for depth in range(11)]
     trees += [random_tree(random, 5, 20, split_chance=0.7) for _ in range(10)]
+    trees += [random_tree(random, 5, 10, split_chance=0.95) for _ in range(10)]
     for field in "feature", "threshold", "nan_left":  # one node breaks the symmetry
         trees.append(symmetric_tree(random, 4))
         changed = getattr(trees[-1], field)

@@ -18,6 +18,6 @@ class CompiledForest:
     def add_leaves(self, events: Events, sums: Scores) -> None:
         kind = Sweep if len(events) >= _MIN_EVENTS_TO_SWEEP else Walk
         if (key := (kind, events.dtype)) not in self._kernels:
-            kernel = kind(self._trees, self._trees.cuts_for(events.dtype)).add_leaves
+            kernel = kind(self._trees, events.dtype).add_leaves
             self._kernels[key] = Threaded(kernel, _MIN_WORK_FOR_A_THREAD // len(self._trees))
         self._kernels[key](events, sums)

@@ -7,11 +7,11 @@ the crown of a large tree walk the rest of their way.
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from koza.model.arrays import Events, Floats, Scores
 from koza.model.evaluator.compiling import compiled, inlined
-from koza.model.evaluator.crowns import find_crowns
+from koza.model.evaluator.crowns import find_crowns, in_pieces
 from koza.model.evaluator.ranks import BLOCK, Lanes, fill_lanes, rank_cuts
 from koza.model.evaluator.threads import Scratch
 from koza.model.evaluator.walk import PATH_ROWS, Unsigned, any_nan, linked_nodes, walk
@@ -25,7 +25,9 @@ Records = NDArray[Any]
 
 
 class Sweep:
-    def __init__(self, trees: Trees, cuts: Events) -> None:
+    def __init__(self, trees: Trees, dtype: DTypeLike) -> None:
+        trees = in_pieces(trees)
+        cuts = trees.cuts_for(dtype)
         crowns = find_crowns(trees, cuts)
         chosen = crowns.splits
         self._ranking, lane, last_left = rank_cuts(trees.feature[chosen], cuts[chosen])
@@ -111,7 +113,8 @@ def _add_leaves(
             else:
                 for event in range(count):
                     at[event] = ends[np.uint64(tree.first_end + branches[0, event])]
-                walk(nodes, values, block.shape[1], has_nan, paths, count)
+                if not tree.is_whole:
+                    walk(nodes, values, block.shape[1], has_nan, paths, count)
                 for part in range(len(node_value)):
                     total, value = totals[tree.output + part], node_value[part]
                     for event in range(count):

@@ -7,7 +7,7 @@ Indices are unsigned, which spares numba's test for negative ones.
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from koza.model.arrays import Events, Floats, Indices, Scores
 from koza.model.evaluator.compiling import compiled, inlined
@@ -22,8 +22,9 @@ Unsigned = NDArray[np.uint32]
 class Walk:
     """An event goes down all trees at once."""
 
-    def __init__(self, trees: Trees, cuts: Events) -> None:
-        self._arrays = trees.roots, trees.output, linked_nodes(trees, cuts), trees.value
+    def __init__(self, trees: Trees, dtype: DTypeLike) -> None:
+        nodes = linked_nodes(trees, trees.cuts_for(dtype))
+        self._arrays = trees.roots, trees.output, nodes, trees.value
 
     def add_leaves(self, events: Events, sums: Scores) -> None:
         paths = np.empty((PATH_ROWS, len(self._arrays[0])), np.uint32)
