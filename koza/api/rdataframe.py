@@ -28,6 +28,7 @@ const std::vector<std::string> columns({model}::column_names.begin(), {model}::c
 """
 # The names of columns go in as strings, and never become code.
 _DEFINITION = """
+#pragma cling optimize(2)
 template <class... Columns>
 struct Score {{
   auto operator()(const Columns&... columns) const {{ return {model}::score(columns...); }}

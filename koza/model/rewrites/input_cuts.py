@@ -48,7 +48,7 @@ def _cuts_on_nodes(model: Model) -> Iterator[tuple[Node, Positions, Floats]]:
 
 def _traced(
     model: Model, node: Node, elements: Positions, cuts: Floats
-) -> tuple[Positions, Floats]:
+) -> tuple[Positions, Events]:
     source = raw_inputs_of(node)
     pairs = np.unique(np.column_stack([elements, cuts])[source[elements] >= 0], axis=0)
     elements, cuts = pairs[:, 0].astype(int), pairs[:, 1]
