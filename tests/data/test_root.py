@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import uproot
@@ -139,3 +141,12 @@ def test_the_elements_of_a_fixed_array_are_columns(tmp_path):
     np.testing.assert_array_equal(found["cell[0][1] * 2"], 2 * cells[1:, 0, 1], strict=True)
     assert column_types(path) == {"cell": None}
     assert np.isnan(read_events(path, ["cell[3][0]"])["cell[3][0]"]).all()
+
+
+def test_few_files_stay_open(tmp_path):
+    paths = [tmp_path / f"{index}.root" for index in range(12)]
+    for path in paths:
+        write_events(path, {"x": [1]})
+    before = len([*Path("/dev/fd").iterdir()])
+    assert read_events(paths)["x"].sum() == 12
+    assert len([*Path("/dev/fd").iterdir()]) <= before + 4

@@ -132,9 +132,12 @@ def _parse(stamp: Stamp, suffix: str, keeps_text: bool) -> _Parsed:
 
 
 def _parse_as(stamp: Stamp, suffix: str, keeps_text: bool, has_commas: bool) -> _Parsed:
-    compression = "gzip" if suffix.lower() == ".csv.gz" else None
+    is_packed = suffix.lower() == ".csv.gz"
     with (
-        TextIOWrapper(pa.input_stream(stamp.path.open("rb"), compression), "utf-8-sig") as file,
+        stamp.path.open("rb") as stream,
+        TextIOWrapper(
+            pa.input_stream(stream, "gzip") if is_packed else stream, "utf-8-sig"
+        ) as file,
         TemporaryFile() as stored,
     ):
         floats: set[int] = set()

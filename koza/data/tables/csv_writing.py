@@ -12,7 +12,7 @@ from koza.data.tables.arrow import texts, to_arrow
 from koza.data.tables.base import Columns, PlainTypes, cast
 from koza.errors import KozaError
 
-_NOTHING, _POINT_ZERO, _QUOTE = texts("", ".0", '"')
+_NOTHING, _POINT_ZERO, _QUOTE, _LINE_END = texts("", ".0", '"', "\n")
 
 
 def write(
@@ -45,9 +45,10 @@ def require_writable(location: Location, names: Collection[str], jagged: Mapping
         )
 
 
-def _lines(columns: list[Any], separator: str) -> bytes:
+def _lines(columns: list[Any], separator: str) -> Any:
     lines = pc.binary_join_element_wise(*map(_cells, columns), *texts(separator))
-    return "\n".join([*lines.to_pylist(), ""]).encode()
+    ended = pc.binary_join_element_wise(lines, _NOTHING, _LINE_END)
+    return ended.buffers()[2][: ended.total_values_length]
 
 
 def _cells(column: Any) -> Any:

@@ -24,7 +24,8 @@ from koza.errors import KozaError, naming
 def kept_open(location: Location, stamp: Stamp) -> Iterator[Any]:
     """Yield the file as it was at its stamp, and make a refusal of any failure to read it."""
     with _refusing(location.address):
-        yield _open(location.address, stamp, os.getpid(), threading.get_ident())
+        kept = _kept_file(location.address, stamp, os.getpid(), threading.get_ident())
+        yield kept.file
 
 
 def remote_stamp(location: Location) -> Stamp:
@@ -45,16 +46,21 @@ def tree_in(file: Any, key: str) -> Any:
         return file[key]
 
 
+class _KeptFile:
+    """This closes its file as soon as nobody holds it. uproot's own objects refer to each other."""
+
+    def __init__(self, file: Any) -> None:
+        self.file = file
+        weakref.finalize(self, file.file.source.close)
+
+
 @lru_cache(maxsize=4)
-def _open(address: Address | None, stamp: Stamp, process: int, thread: int) -> Any:
+def _kept_file(address: Address | None, stamp: Stamp, process: int, thread: int) -> _KeptFile:
     """Open a file for one thread of one process, since an open file has one position."""
     classes = {**uproot.classes, "TTreeIndex": Model_TTreeIndex}
     if address:
-        file = _open_remote(address, custom_classes=classes)
-    else:
-        file = open_local(stamp.path, custom_classes=classes, use_threads=False)
-    weakref.finalize(file.file, file.file.source.close)
-    return file
+        return _KeptFile(_open_remote(address, custom_classes=classes))
+    return _KeptFile(open_local(stamp.path, custom_classes=classes, use_threads=False))
 
 
 def _open_remote(address: Address, **options: Any) -> Any:
