@@ -239,9 +239,9 @@ def beside_agilepack(task: Task, folder: Path) -> None:
 
 
 def peak_growth(path: Path) -> int:
-    """Bytes. A first, tiny run has loaded all the code."""
+    """Count bytes, after a run on few events has loaded all the code, numba's too."""
     train = partial(koza.train, path, "y ~ *", SMALL, epochs=1, pretrain_epochs=1, verbose=False)
-    train(count=5000)
+    train(count=20_000, epochs=50, patience=None)
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     train()
     return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) << 10
