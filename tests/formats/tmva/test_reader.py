@@ -275,7 +275,7 @@ def test_a_broken_file_is_refused_with_its_name_and_the_cause(kind, replacement,
 def test_an_error_names_the_right_line(edited):
     path = edited("grad", ('itree="2" boostWeight="1"', 'itree="2" boostWeight="one"'))
     line = path.read_text().partition('"one"')[0].count("\n") + 1
-    with pytest.raises(koza.KozaError, match=f"line {line} holds .*'one'"):
+    with pytest.raises(koza.KozaError, match=f"line {line} has boostWeight='one'"):
         koza.load(path)
     path = edited("grad", ("</Weights>", "</Weight>"))
     with pytest.raises(koza.KozaError, match=f"line {len(path.read_text().splitlines()) - 1},"):

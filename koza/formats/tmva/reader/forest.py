@@ -31,7 +31,7 @@ def read_forest(document: Document) -> Model:
 
     leaf = _leaf_attribute(document, is_summed)
     trees = nodes.trees(leaf, n_variables, ties_go_low=document.is_from_tmva_3)
-    weights = np.array(nodes.boost_weights)
+    weights = np.array(nodes.boost_weights, np.float64)
     if not is_summed and weights.sum() <= np.finfo(np.float64).eps:
         raise KozaError("the boost weights add up to 0 or less, so TMVA scores every event 0")
     n_inputs = n_variables or max(int(trees.feature.max()) + 1, 1)

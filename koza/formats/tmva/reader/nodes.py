@@ -17,7 +17,7 @@ from koza.formats.tmva.reader.elements import (
     refuse,
 )
 from koza.model import Trees
-from koza.model.arrays import Floats, step_up, to_float32
+from koza.model.arrays import Floats, step_up
 from koza.model.limits import MAX_TREE_DEPTH
 
 LeafAttribute = Literal["res", "purity", "nType"]
@@ -30,7 +30,7 @@ class TreeNodes:
     """A node takes 28 bytes here, whatever its text."""
 
     def __init__(self) -> None:
-        self.boost_weights: list[float] = []
+        self.boost_weights = array("f")
         # The coefficients of each Fisher cut, and last its offset, by the number of the node.
         self.fisher_cuts: dict[int, Floats] = {}
         self._roots: list[int] = []
@@ -41,14 +41,14 @@ class TreeNodes:
         self._orphans: list[tuple[str | None, int]] = []  # side and number; the parent ends later
 
     def add_node(self, node: Element) -> None:
-        number, below = len(self._links) // 4, self._take_children(node)
-        if node_type := _number(node, "nType"):
-            links, values = _LEAF, (_value(node, "res"), _purity(node), node_type)
+        number, below = len(self._values) // 3, self._take_children(node) if len(node) else []
+        if node_type := _number(node, b"nType"):
+            links, values = _LEAF, [_number(node, b"res", math.nan), _purity(node), node_type]
         else:
-            links, values = self._split(node, number, below), (_number(node, "Cut"), 0, 0)
-        self._links.extend((*links, line_of(node)))
-        self._values.extend(values)
-        self._orphans.append((node.get("pos"), number))
+            links, values = self._split(node, number, below), [_number(node, b"Cut"), 0, 0]
+        self._links.fromlist([*links, line_of(node)])
+        self._values.fromlist(values)
+        self._orphans.append((node.get(b"pos"), number))
         if len(self._orphans) > MAX_TREE_DEPTH + 2:
             refuse(node, f"has too many siblings, or is past the limit of {MAX_TREE_DEPTH} levels")
 
@@ -56,7 +56,9 @@ class TreeNodes:
         if len(below := self._take_children(tree)) != 1 or self._orphans:
             refuse(tree, "must hold one root, and no node may stand beside it")
         self._roots.append(below[0][1])
-        self.boost_weights.append(float(to_float32(numbers(tree, 1, "boostWeight")[0])))
+        self.boost_weights.append(_number(tree, b"boostWeight"))
+        if math.isinf(self.boost_weights[-1]):
+            refuse(tree, "has a boostWeight that is not finite in float32")
 
     def trees(self, leaf: LeafAttribute, n_inputs: int, *, ties_go_low: bool) -> Trees:
         """Link the nodes. The Fisher cuts read further columns, after the inputs."""
@@ -92,36 +94,35 @@ class TreeNodes:
         sides = dict(below)
         if len(below) != 2 or sides.keys() != {"l", "r"}:
             refuse(node, 'has nType="0", and so must hold one left and one right node')
-        if (cut_type := _number(node, "cType")) not in (0, 1):
+        if (cut_type := _number(node, b"cType")) not in (0, 1):
             refuse(node, "has a cType that is neither 0 nor 1")
         low, high = (sides["l"], sides["r"]) if cut_type else (sides["r"], sides["l"])
-        if node.get("NCoef", "0") != "0" and (count := integer(node, "NCoef")):
+        if node.get(b"NCoef", "0") != "0" and (count := integer(node, "NCoef")):
             self.fisher_cuts[number] = np.hstack([numbers(node, 1, f"fC{i}") for i in range(count)])
             return 0, low, high
-        if not (index := _number(node, "IVar")).is_integer() or int(index) not in _INDICES:
+        if not (index := _number(node, b"IVar")).is_integer() or int(index) not in _INDICES:
             refuse(node, "has a variable index (IVar) out of range")
         return int(index), low, high
 
 
-def _value(node: Element, name: str) -> float:
-    """Give NaN for an attribute that is absent or no number."""
+def _number(node: Element, name: bytes, default: float | None = None) -> float:
+    """Without a default, refuse NaN and what is no number. lxml finds bytes faster than text."""
     text = node.get(name, "")
     try:
-        return math.nan if "_" in text else float(text)
+        if (value := float(text)) == value and "_" not in text:
+            return value
     except ValueError:
-        return math.nan
-
-
-def _number(node: Element, name: str) -> float:
-    if math.isnan(value := _value(node, name)):
-        refuse(node, f"has {name}={attribute(node, name)[:40]!r}, which is not a number")
-    return value
+        pass
+    if default is None:
+        shown = name.decode()
+        refuse(node, f"has {shown}={attribute(node, shown)[:40]!r}, which is not a number")
+    return default
 
 
 def _purity(leaf: Element) -> float:
-    if leaf.get("purity") is not None:
-        return _value(leaf, "purity")
+    if not math.isnan(purity := _number(leaf, b"purity", math.nan)) or "purity" in leaf.attrib:
+        return purity
     # Releases 4.0 and 3 give the weights of signal and background in its place.
-    names = ("nS", "nB") if "nS" in leaf.attrib else ("s", "b")
-    signal, background = (_value(leaf, name) for name in names)
+    names = (b"nS", b"nB") if "nS" in leaf.attrib else (b"s", b"b")
+    signal, background = (_number(leaf, name, math.nan) for name in names)
     return signal / (signal + background) if signal + background else math.nan

@@ -18,6 +18,8 @@ from koza.formats.tmva.reader.nodes import TreeNodes
 Forests = dict[Element, TreeNodes]
 """These are the trees of each <Weights> of a BDT."""
 
+_FEED = 1 << 13  # bytes, whose elements stay in the processor's cache until they are emptied
+
 
 def parse(path: Path, *, with_trees: bool) -> tuple[Element, Forests]:
     """Give the root, in which each tree is left as an empty <BinaryTree>, and the trees."""
@@ -35,7 +37,7 @@ def parse(path: Path, *, with_trees: bool) -> tuple[Element, Forests]:
                 raise KozaError(f"has more than koza's limit of {MAX_NODES_READ:,} nodes")
             if nodes:
                 nodes.add_node(element)
-            _empty(element)
+            element.clear(keep_tail=True)  # the parser may still be adding to the tail
             continue
         if (n_tags := n_tags + 1) > MAX_TAGS:
             raise KozaError(f"has more than koza's limit of {MAX_TAGS:,} tags outside its trees")
@@ -44,14 +46,10 @@ def parse(path: Path, *, with_trees: bool) -> tuple[Element, Forests]:
         elif nodes and element.tag != "Weights":
             refuse(element, "has no place among trees")
         if element.tag == "BinaryTree":
-            _empty(element)
+            element.clear(keep_tail=True)
         else:
             nodes, is_in_forest = None, False
     return element, forests
-
-
-def _empty(element: Any) -> None:
-    element.clear(keep_tail=True)  # the parser may still be adding to the tail
 
 
 def _weights_of_bdt(node: Element) -> Element | None:
@@ -59,7 +57,7 @@ def _weights_of_bdt(node: Element) -> Element | None:
     return next(node.iterancestors("Weights"), None) if method_type(method) == "BDT" else None
 
 
-def _ended_elements(path: Path) -> Iterator[Element]:
+def _ended_elements(path: Path) -> Iterator[Any]:
     """Yield each element after its children."""
     parser = etree.XMLPullParser(
         encoding="utf-8",
@@ -67,6 +65,7 @@ def _ended_elements(path: Path) -> Iterator[Element]:
         huge_tree=True,
         remove_comments=True,
         remove_pis=True,
+        collect_ids=False,
     )
     n_bytes = 0
     try:
@@ -90,7 +89,8 @@ def _blocks(path: Path) -> Iterator[bytes]:
     texts = codecs.iterdecode(read_blocks(path), "utf-8-sig", "replace")
     _check_opening(opening := next(texts, ""))
     opening = re.sub(r"^(\s*)<\?xml[^>]*>", r"\1 ", opening, count=1)
-    return map(str.encode, chain([opening], texts))
+    for block in map(str.encode, chain([opening], texts)):
+        yield from (block[start : start + _FEED] for start in range(0, len(block), _FEED))
 
 
 def _check_opening(text: str) -> None:
