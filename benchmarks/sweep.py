@@ -38,10 +38,11 @@ from timing import best_times, duration, higgs, varied
 
 import koza
 from koza.model import Forest, Model
+from koza.model.evaluator.forest import NUMPY_BUDGET
 
 INTERFACES = "predict", "header", "single", "portable", "onnx"
 _FEWEST_EVENTS = 8192  # in a timing; smaller batches are repeated, with other events
-_WARMING_EVENTS = 200_000
+_WARMING_EVENTS = 100_000  # after which a network is compiled
 
 
 class Ratio(NamedTuple):
@@ -175,6 +176,7 @@ def main() -> None:
     given = parser.parse_args()
 
     numba.config.NUMBA_NUM_THREADS = 1
+    NUMPY_BUDGET.covers(np.inf)
     events, labels, _ = higgs(given.cases)
     cases = FIXED_CASES * (not given.no_fixed) + drawn_cases(given.seed, given.draws)
     print(f"\n### The sweep, seed {given.seed}: time an event\n")

@@ -28,7 +28,7 @@ def test_forests_score_where_no_folder_can_be_written(tmp_path):
     path = koza.convert(random_forest(), tmp_path / "bdt.xml").path
     event = toy_events(1)[0].tolist()
     code = (
-        f"import koza, numpy, sys; many = numpy.tile({event}, (1_000_000, 1));"
+        f"import koza, numpy, sys; many = numpy.tile({event}, (2_000_000, 1));"
         "print(koza.__file__, koza.load('bdt.xml').predict(many)[0, 0]); "
         "assert 'numba' in sys.modules"
     )

@@ -1,7 +1,6 @@
 """ONNX Runtime gets the plain float32 graphs that it runs fastest, as other converters write."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 import onnx
@@ -9,10 +8,6 @@ import onnxruntime
 from onnx import helper, numpy_helper
 
 from koza.model import Activation, Forest, Model, Network
-
-
-def forest_call(forest: Forest, events: np.ndarray) -> Callable[[], np.ndarray]:
-    return partial(scorer(forest_proto(forest)), events)
 
 
 def forest_proto(forest: Forest) -> onnx.ModelProto:
@@ -43,10 +38,6 @@ def forest_proto(forest: Forest) -> onnx.ModelProto:
         **lists,
     )
     return _proto([ensemble, _activation(forest.link, "sum", "y")], {}, forest)
-
-
-def network_call(network: Network, events: np.ndarray) -> Callable[[], np.ndarray]:
-    return partial(scorer(network_proto(network)), events)
 
 
 def folded(network: Network) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -122,7 +122,7 @@ def test_a_small_job_starts_neither_numba_nor_scipy_but_a_loop_of_them_does():
         events = np.linspace(-1, 1, 5000)[:, None]
         first = forest.predict(events)
         assert not {"numba", "scipy"} & sys.modules.keys()
-        for _ in range(10_000):
+        for _ in range(15_000):
             forest.predict(events[:1])
         assert "numba" in sys.modules
         assert np.allclose(forest.predict(events), first, rtol=1e-14, atol=0)

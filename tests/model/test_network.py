@@ -98,6 +98,11 @@ def test_compiled_activations_round_no_more_than_the_trials_assume(activation):
     assert np.quantile(np.abs(roundings), 0.68) < 2
 
 
+def test_the_compiled_tanh_keeps_nan():
+    ACTIVATIONS[Activation.TANH](z := np.full(99, np.nan, np.float32), np.float32(1))
+    assert np.isnan(z).all()
+
+
 @pytest.mark.parametrize("hidden", sorted({*Activation} - {Activation.EXP, Activation.SOFTMAX}))
 def test_a_long_job_goes_on_in_float32(hidden):
     last = list(Activation)[list(Activation).index(hidden) - 1]

@@ -1,4 +1,4 @@
-"""The evaluators of forests and networks hold koza's only compiled code.
+"""The evaluators of forests and networks have kernels that numba compiles.
 
 numba takes most of a second to start, so it is imported only once there is enough work for it.
 """

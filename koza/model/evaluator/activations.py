@@ -1,6 +1,7 @@
 """These activations work in place on float32, and a compiler can vectorise them.
 
-They are for finite numbers, and within about two roundings of the rows of `FUNCTIONS`.
+For finite numbers they are within about two roundings of the rows of `FUNCTIONS`. The trainer also
+relies on `tanh` to keep NaN.
 """
 
 import math

@@ -107,13 +107,13 @@ def _scale_inputs(
     for first in range(0, n_together, _TRANSPOSED_TOGETHER):
         for index in range(events.shape[1]):
             for step in range(_TRANSPOSED_TOGETHER):
-                event = np.uint64(first + step)
-                columns[np.uint64(index * length) + event] = events[event, index]
+                place = np.uint64(first + step)
+                columns[np.uint64(index * length) + place] = events[place, index]
     for event in range(length):
         distance[event] = 0
     for index in range(events.shape[1]):
         column, row = columns[index * length :], x[index * length :]
-        for event in range(np.uint64(n_together), np.uint64(length)):
+        for event in range(n_together, length):
             column[event] = events[event, index] if event < len(events) else 0
         shift, scale = steps[0, index], steps[1, index]
         centre, per_radius = np.float32(steps[2, index]), np.float32(steps[3, index])

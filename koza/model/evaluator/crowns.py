@@ -36,7 +36,7 @@ def find_crowns(trees: Trees, cuts: Events) -> Crowns:
     is_symmetric &= is_whole
 
     count = np.cumsum(is_inside)
-    right_branch = count - (count - is_inside)[trees.roots][trees.owner]
+    right_branch: NDArray[np.intp] = count - (count - is_inside)[trees.roots][trees.owner]
     branch = np.zeros(len(cuts), np.intp)
     for nodes in trees.levels():
         nodes = nodes[is_inside[nodes]]
@@ -50,7 +50,7 @@ def find_crowns(trees: Trees, cuts: Events) -> Crowns:
         splits,
         np.searchsorted(splits, trees.start),
         branch[splits].astype(np.uint8),
-        ends[np.lexsort([branch[ends], trees.owner[ends]])].astype(np.uint32),
+        ends[np.lexsort((branch[ends], trees.owner[ends]))].astype(np.uint32),
         np.searchsorted(ends, trees.start),
         is_symmetric,
         is_whole,
@@ -102,7 +102,7 @@ def _is_near_top(trees: Trees) -> Flags:
     size = _count_leaves(trees)
     is_chosen = np.empty(len(size), bool)
     place = np.arange(len(size)) - trees.roots[trees.owner]
-    is_chosen[np.lexsort([-size, trees.owner])] = place < _SPLITS_OF_LARGE_TREE
+    is_chosen[np.lexsort((-size, trees.owner))] = place < _SPLITS_OF_LARGE_TREE
     return is_chosen
 
 

@@ -17,7 +17,7 @@ from koza.model.trees import Trees
 if TYPE_CHECKING:
     from koza.model.evaluator.compiled_forest import CompiledForest
 
-NUMPY_BUDGET = Budget(0.4)  # seconds for all forests together, since numba starts only once
+NUMPY_BUDGET = Budget(0.8)  # seconds for all forests together, since numba starts only once
 
 
 class ForestEvaluator:

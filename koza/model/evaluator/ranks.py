@@ -57,17 +57,17 @@ def fill_lanes(
     lanes: Lanes,
 ) -> None:
     """Rank a block, padded to `size` with its last event. Only NaN needs the second half."""
-    last = np.uint64(len(events) - 1)
+    last = len(events) - 1
     for first in range(0, size, _TRANSPOSED_TOGETHER):
         if first + _TRANSPOSED_TOGETHER <= len(events):
             for slot in range(len(features)):
                 feature = features[slot]
                 for step in range(_TRANSPOSED_TOGETHER):
-                    event = np.uint64(first + step)
-                    columns[slot, event] = events[event, feature]
+                    place = np.uint64(first + step)
+                    columns[slot, place] = events[place, feature]
         else:
             for slot in range(len(features)):
-                for event in range(np.uint64(first), np.uint64(first + _TRANSPOSED_TOGETHER)):
+                for event in range(first, first + _TRANSPOSED_TOGETHER):
                     columns[slot, event] = events[min(event, last), features[slot]]
     for slot in range(len(features)):
         values = columns[slot]

@@ -64,7 +64,8 @@ class Sweep:
 
 
 def _records(**fields: NDArray[Any]) -> Records:
-    return np.asarray(np.rec.fromarrays(list(fields.values()), names=list(fields), aligned=True))
+    layout = np.dtype([(name, each.dtype) for name, each in fields.items()], align=True)
+    return np.asarray(np.rec.fromarrays(list(fields.values()), layout))
 
 
 @compiled
@@ -98,10 +99,10 @@ def _add_leaves(
         for output in range(len(totals)):
             for event in range(count):
                 totals[output, event] = 0
-        index = np.int64(0)
+        index = np.int64(0)  # a plain 0 would compile the helpers twice
         while index < len(trees):
             tree, together = trees[index], index + _TOGETHER <= len(trees)
-            for other in range(index, min(index + _TOGETHER, len(trees))):
+            for other in range(index, min(int(index) + _TOGETHER, len(trees))):
                 together &= trees[other].is_whole and trees[other].output == tree.output
             n_trees = _TOGETHER if together else 1
             for place in range(n_trees):
