@@ -29,6 +29,7 @@ from timing import best_times, cases_folder, compare, duration, heading, higgs, 
 
 import koza
 from koza.data import read_matrix, write_events
+from koza.model.evaluator.forest import NUMPY_BUDGET
 from koza.scorers.process import run
 from koza.scorers.root import root_environment
 
@@ -73,7 +74,8 @@ def time_jets() -> None:
     trained([*(f"Jet_{field}" for field in fields), "MET", "rho"]).save_model("jets.ubj")
 
     ours = "jets.ubj", "jets.root", "--missing", "none", "-o", "ours.root"
-    # These fill numba's and Python's caches, as any earlier job would have.
+    # These load the kernels and fill numba's and Python's caches, as an earlier job would have.
+    NUMPY_BUDGET.covers(np.inf)
     koza.load("jets.ubj", missing="none").predict(varied(events[:, : jets.shape[1] + 2], BASKET))
     python("-m", "compileall", "-q", *koza.__path__)
     cost = command(*ours)
@@ -144,7 +146,7 @@ with TemporaryDirectory() as folder:
     time_flat_root()
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     booster.set_param({"nthread": 1})
-    numba.set_num_threads(1)
+    numba.config.NUMBA_NUM_THREADS = 1
     pyarrow.set_cpu_count(1)
     for count, goal in (SMALL, 1), (MEDIUM, 2):
         time_table(booster, "CSV", count, goal)
