@@ -48,7 +48,7 @@ def require_writable(location: Location, names: Collection[str], jagged: Mapping
 def _lines(columns: list[Any], separator: str) -> Any:
     lines = pc.binary_join_element_wise(*map(_cells, columns), *texts(separator))
     ended = pc.binary_join_element_wise(lines, _NOTHING, _LINE_END)
-    return ended.buffers()[2][: ended.total_values_length]
+    return ended.buffers()[2][: pc.sum(pc.binary_length(ended), min_count=0).as_py()]
 
 
 def _cells(column: Any) -> Any:
