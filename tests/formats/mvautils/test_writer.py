@@ -1,5 +1,4 @@
 import shutil
-import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from scipy.special import softmax
 import koza
 from koza.formats.mvautils import FORMAT
 from koza.model import Activation, Missing, ScoreKind, Tree, Trees
-from koza.scorers.process import compiler
+from tests.formats.mvautils.stand_in import build_stand_in
 from tests.formats.root_files import CUTS, braces, edge_events, leaves_of, run_in_root
 from tests.support import AWKWARD_NAMES, assert_same_scores, random_forest, random_network
 
@@ -60,12 +59,7 @@ def written(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def build(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("builds") / "my build (1)"
-    shutil.copytree(Path(__file__).with_name("mock"), folder)
-    (folder / "lib").mkdir()
-    command = [*compiler(), "-shared", "-fPIC", "library.cpp", "-o", "lib/libMVAUtils.so"]
-    subprocess.run(command, cwd=folder, check=True)
-    return folder
+    return build_stand_in(tmp_path_factory.mktemp("builds") / "my build (1)")
 
 
 def test_koza_reads_its_file_back_whole(written):
