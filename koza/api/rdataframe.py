@@ -118,7 +118,7 @@ def _with_header(df: Any, name: str, header: Path, available: Collection[str]) -
     interface, root = read_interface(header), sys.modules["ROOT"]
     if not interface.takes_columns:
         raise KozaError("is from an older koza and has no `score`; convert the model again")
-    _declare(read_bytes(header).decode(errors="replace"), "the header")
+    _declare(read_bytes(header).decode("utf-8-sig", "replace"), "the header")
     model = f"::{interface.namespace}::{interface.inner_namespace}"
     described = _compiled(_DESCRIPTION.format(model=model), "the header")
     if not described.is_sound:

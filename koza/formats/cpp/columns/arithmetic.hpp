@@ -28,9 +28,11 @@ constexpr auto promoted() {
   } else if constexpr (std::is_signed_v<A> == std::is_signed_v<B>) {
     return std::conditional_t<(sizeof(A) > sizeof(B)), A, B>{};
   } else {
-    constexpr auto size = std::max(sizeof(A) << std::is_unsigned_v<A>, sizeof(B) << std::is_unsigned_v<B>);
+    constexpr auto size =
+        std::max(sizeof(A) << std::is_unsigned_v<A>, sizeof(B) << std::is_unsigned_v<B>);
     using Wide = std::conditional_t<size == 8, std::int64_t, double>;
-    return std::conditional_t<size == 2, std::int16_t, std::conditional_t<size == 4, std::int32_t, Wide>>{};
+    using Narrow = std::conditional_t<size == 2, std::int16_t, std::int32_t>;
+    return std::conditional_t<size <= 4, Narrow, Wide>{};
   }
 }
 
@@ -51,7 +53,8 @@ constexpr std::pair<bool, std::uint64_t> whole_key(Number x) {
 inline Half round_to_half(double x) {
   x = round_to_float(x);
   if (has_nan_bits(x)) return {x};
-  if (size_key(x) >= key_of(65520.0)) return {std::copysign(bits_as<double>(hidden(infinity_key64)), x)};
+  const double infinity = bits_as<double>(hidden(infinity_key64));
+  if (size_key(x) >= key_of(65520.0)) return {std::copysign(infinity, x)};
   int exponent;
   std::frexp(x, &exponent);
   const int last_bit = std::max(exponent, -13) - 11;
@@ -143,7 +146,8 @@ struct Floating {
   auto operator()(Numbers... x) const {
     constexpr bool are_columns = !follows_root && (!is_plain<Numbers> && ...) &&
                                  !std::is_same_v<Promoted<Numbers...>, bool>;
-    constexpr auto size = are_columns ? std::max({real_size<Numbers>...}) : real_size<Counted<Numbers...>>;
+    constexpr auto size =
+        are_columns ? std::max({real_size<Numbers>...}) : real_size<Counted<Numbers...>>;
     return computed<Real<size>, function>(x...);
   }
 };
@@ -207,7 +211,8 @@ struct IntegerRemainder {
   template <class A, class B>
   double operator()(A x, B y) const {
     const auto a = on_integers<Whole::abs>(integer(x)), b = on_integers<Whole::abs>(integer(y));
-    if (!b || std::max(size_key(real(x)), size_key(real(y))) >= infinity_key64) return not_a_number();
+    const bool are_finite = std::max(size_key(real(x)), size_key(real(y))) < infinity_key64;
+    if (b == 0 || !are_finite) return not_a_number();
     return is_negative(integer(x)) ? -real(a % b) : real(a % b);
   }
 };
@@ -220,8 +225,8 @@ struct WithinBounds {
   Y operator()([[maybe_unused]] X x, Y y) const {
     if constexpr (std::is_floating_point_v<Y>) {
       using Table = std::conditional_t<std::is_same_v<Y, float>, OfFloats, OfDoubles>;
-      const Key64 key = key_of(real(y));
-      const Index row = count_up_to(Table::starts, std::size(Table::starts), key_of(real(cast<Y>(x))));
+      const Key64 operand = key_of(real(cast<Y>(x))), key = key_of(real(y));
+      const Index row = count_up_to(Table::starts, std::size(Table::starts), operand);
       if (row == 0 || size_key(real(y)) >= infinity_key64) return y;
       const Key64 held = std::clamp(key, Table::lowest[row - 1], Table::highest[row - 1]);
       if (held != key) return cast<Y>(held < 0 ? -bits_as<double>(-held) : bits_as<double>(held));

@@ -42,7 +42,8 @@ auto element(const Array& array, [[maybe_unused]] const First& index,
              [[maybe_unused]] const Later&... later) {
   static_assert(depth<Array> > int{sizeof...(Later)}, "a column has an index too many");
   static_assert(depth<First> < 2, "lists of lists cannot be indices");
-  static_assert(depth<First> == 0 || !std::is_same_v<Item<First>, bool>, "a list of bools cannot be an index");
+  static_assert(depth<First> == 0 || !std::is_same_v<Item<First>, bool>,
+                "a list of bools cannot be an index");
   constexpr bool takes_all = std::is_same_v<First, All>;
   if constexpr (takes_all && (std::is_same_v<Later, All> && ...)) {
     return element(array);
@@ -99,7 +100,8 @@ auto reduced(const Values& values, const Flags& are_taken) {
     if (kind == Reduction::sum || kind == Reduction::count) {
       result = opaque(result + (kind == Reduction::sum ? x : 1));
       if (in_float) result = round_to_float(result);
-    } else if (is_first || (comparable(x, result) && (kind == Reduction::max ? x > result : x < result))) {
+    } else if (is_first || (comparable(x, result) &&
+                            (kind == Reduction::max ? x > result : x < result))) {
       result = x;
     }
     is_first = false;

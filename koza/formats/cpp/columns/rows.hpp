@@ -1,6 +1,7 @@
 template <class Number>
 {% if fold_by %}
-KOZA_NOINLINE void score_rows(const Number* x, const std::uint64_t* numbers, double* y, std::size_t n) {
+KOZA_NOINLINE void score_rows(const Number* x, const std::uint64_t* numbers, double* y,
+                              std::size_t n) {
   score_folds(x, numbers, y, n);
 }
 {% else %}
@@ -56,7 +57,9 @@ inline constexpr bool needs_double =
 template <class Input, class Number>
 Input as_input(Number x) {
   if constexpr (std::is_same_v<Input, double>) return real(x);
-  if constexpr (is_whole<Number> || std::is_same_v<Number, float>) return static_cast<Input>(bare(x));
+  if constexpr (is_whole<Number> || std::is_same_v<Number, float>) {
+    return static_cast<Input>(bare(x));
+  }
   return as_float(real(x));
 }
 
@@ -72,7 +75,8 @@ auto score_values(const Fold& fold, const Values&... values) {
   constexpr int deepest = std::max({depth<Fold>, depth<Values>...});
   static_assert(deepest < 2, "a variable has a list for each object; choose from it with an index");
   constexpr bool takes_doubles = {{ score.takes_doubles | lower }};
-  using Input = std::conditional_t<takes_doubles && std::max({needs_double<Item<Values>>...}), double, float>;
+  using Input =
+      std::conditional_t<takes_doubles && std::max({needs_double<Item<Values>>...}), double, float>;
   if constexpr (deepest == 0) {
     const Input x[] = {as_input<Input>(values)...};
     const std::uint64_t number = event_number(fold);

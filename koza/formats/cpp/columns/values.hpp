@@ -64,7 +64,8 @@ constexpr bool is_negative([[maybe_unused]] Number x) {
 }
 
 template <class Vector>
-using Stored = typename std::iterator_traits<decltype(std::begin(std::declval<const Vector&>()))>::value_type;
+using Stored =
+    typename std::iterator_traits<decltype(std::begin(std::declval<const Vector&>()))>::value_type;
 
 template <class Given>
 auto copied(const Given& given, [[maybe_unused]] const char* column) {
@@ -95,7 +96,8 @@ Number item(const Number& x, std::size_t) {
 }
 
 template <class Value>
-std::conditional_t<depth<Value> == 0, Value, const Value&> item(const List<Value>& list, std::size_t i) {
+std::conditional_t<depth<Value> == 0, Value, const Value&> item(const List<Value>& list,
+                                                                std::size_t i) {
   return list.items[i];
 }
 
