@@ -138,5 +138,16 @@ class FloatProgram(Program):
         return buffer
 
 
+def with_softmax_powers(accurate: Range, output: Node) -> Range:
+    """Take the powers of a last softmax in float too, given the division that it was lowered to.
+
+    They are at most 1, and their rounding moves a score by less than 1e-7.
+    """
+    powers = output.operands[0]
+    if powers.operands[0] not in accurate.nodes:
+        return accurate
+    return accurate._replace(nodes=accurate.nodes | {powers})
+
+
 def _whole_panels(size: int) -> int:
     return size + -size % PANEL

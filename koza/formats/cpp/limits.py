@@ -3,7 +3,7 @@
 from koza.errors import KozaError
 
 MAX_WIDTH = 16_384  # the trees' inputs and sums are on the stack
-MAX_NODES = 8_000_000  # a leaf's number must fit between the key of infinity and 2^31
+MAX_NODES = 8_000_000  # a leaf's number plus the key of infinity must stay below 2^31
 MAX_WEIGHTS = 10_000_000  # a compiler needs gigabytes for more
 MAX_LOOPS = 5000  # a compiler needs many minutes for more
 MAX_EVENT_BYTES = 1 << 27  # they are static, and a program has 2 GiB of that

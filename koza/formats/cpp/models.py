@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from koza.errors import KozaError
-from koza.formats.cpp.float_program import FloatProgram
+from koza.formats.cpp.float_program import FloatProgram, with_softmax_powers
 from koza.formats.cpp.forest import forest_members
 from koza.formats.cpp.layers import layer_members
 from koza.formats.cpp.limits import MAX_EVENT_BYTES, MAX_LOOPS, MAX_WEIGHTS, require_at_most
@@ -13,7 +13,7 @@ from koza.formats.cpp.lowering import lower
 from koza.formats.cpp.program import Program
 from koza.formats.cpp.source import Tables, braced, constant, keys_of, struct, table
 from koza.model import Model
-from koza.model.operators import Dense, Node, SumTrees
+from koza.model.operators import Dense, Node, Softmax, SumTrees
 from koza.model.precision import float32_range
 from koza.model.switch import Switch
 
@@ -60,6 +60,8 @@ class Models:
             constant("bool", "takes_doubles", model.takes_doubles),
         ]
         if accurate := float32_range(model, nodes=nodes):
+            if isinstance(model.nodes[-1], Softmax):
+                accurate = with_softmax_powers(accurate, nodes[-1])
             in_float = FloatProgram(nodes, names, tables, accurate)
             members.append(constant("bool", "has_float_blocks", in_float.do_blocks_pay))
             function = braced(_IN_FLOAT, [_COUNT, *in_float.lines])

@@ -29,6 +29,7 @@ class _Order(NamedTuple):
     step: Indices  # how many of its tree's splits are tried before it
     exit: Indices  # at which the scan holds an event that has come so far
     is_in_row: Flags  # the other splits are in twigs, or repeat the first of a symmetric level
+    twig: Indices  # the root of the twig that holds a split, or -1
 
 
 def plan_scan(trees: Trees, slots: Slots) -> Scan:
@@ -66,13 +67,13 @@ def _order_of_splits(tops: Trees) -> _Order:
     is_split = ~tops.is_leaf
     if _are_symmetric(tops):
         place = _place_in_level(tops)
-        return _Order(True, tops.depth, place, is_split & (place == 0))
+        return _Order(True, tops.depth, place, is_split & (place == 0), np.full_like(place, -1))
     is_in_row = from_leaves(tops, np.add) > _TWIG_SPLITS
     saved = _count_in_bands(tops, is_split).max(1) - _count_in_bands(tops, is_in_row).max(1)
     n_bands_with_twigs = np.flatnonzero(saved > _ROWS_FOR_TWIGS).max(initial=-1) + 1
     is_in_row |= is_split & (tops.owner // _BAND_WIDTH >= n_bands_with_twigs)
     # The splits of a twig follow each other, after those in rows.
-    twig = np.where(is_in_row, -1, np.arange(len(is_split)))
+    twig = np.where(is_in_row, -1, np.arange(len(is_split), dtype=np.int32))
     for nodes in tops.levels():
         splits = nodes[is_split[nodes] & ~is_in_row[nodes]]
         twig[tops.child[splits]] = twig[tops.child[splits] + 1] = twig[splits]
@@ -82,7 +83,7 @@ def _order_of_splits(tops: Trees) -> _Order:
         splits = nodes[is_split[nodes]]
         exit[tops.child[splits]] = exit[splits]
         exit[tops.child[splits] + 1] = step[splits] + 1
-    return _Order(False, step.astype(np.int32), exit, is_in_row)
+    return _Order(False, step.astype(np.int32), exit, is_in_row, np.where(is_split, twig, -1))
 
 
 def _count_in_bands(tops: Trees, is_counted: Flags) -> Indices:
@@ -114,7 +115,7 @@ def _for_blocks(tops: Trees, order: _Order, cuts: RankedCuts) -> list[str]:
     )
     return [
         table("std::uint32_t", "first_split", first),
-        table("std::uint16_t", "splits", 4 * splits),
+        table("std::uint16_t", "splits", 4 * splits),  # masks are counted in quarters
     ]
 
 
@@ -134,34 +135,25 @@ def _for_one_event(tops: Trees, order: _Order, cuts: RankedCuts) -> list[str]:
     rows = np.tile(np.array(_NO_SPLIT)[:, None], (first_row[-1] + 1, 1, _BAND_WIDTH))
     rows[row[is_in_row], :, lane[is_in_row]] = splits[is_in_row]
 
-    is_in_twig = is_split & ~is_in_row & (not order.is_symmetric)
-    n_bands = band[is_in_twig].max(initial=-1) + 1
+    n_bands = band[order.twig >= 0].max(initial=-1) + 1
     return [
         table("std::uint32_t", "first_row", first_row),
         table("std::int8_t", "rows", rows.astype(np.int8)),
         constant("std::size_t", "n_bands_with_twigs", n_bands),
-        *(_twigs(tops, order, is_in_twig, splits, n_rows[:n_bands].ravel() + 1) if n_bands else []),
+        *(_twigs(tops, order, splits, n_rows[:n_bands].ravel() + 1) if n_bands else []),
     ]
 
 
-def _twigs(
-    tops: Trees, order: _Order, is_in_twig: Flags, splits: Indices, n_twigs: Indices
-) -> list[str]:
+def _twigs(tops: Trees, order: _Order, splits: Indices, n_twigs: Indices) -> list[str]:
     """Each exit that the rows lead to gets a twig, which may be empty."""
-    first_twig, root = starts_of(n_twigs), np.arange(len(is_in_twig))
-    for nodes in tops.levels():
-        inner = nodes[is_in_twig[nodes]]
-        root[tops.child[inner]] = root[tops.child[inner] + 1] = root[inner]
-    root = root[is_in_twig]
-    twig, first_step = first_twig[tops.owner[root]] + order.exit[root], order.step[root]
-    twigs, first_steps = (
-        np.tile(_NO_SPLIT, (n_twigs.sum(), _TWIG_SPLITS, 1)),
-        np.zeros(n_twigs.sum()),
-    )
-    twigs[twig, order.step[is_in_twig] - first_step] = splits[is_in_twig]
-    first_steps[twig] = first_step
-    packed = np.column_stack([twigs.reshape(len(twigs), -1), first_steps.astype(int)])
+    first_twig, is_in_twig = starts_of(n_twigs), order.twig >= 0
+    root = order.twig[is_in_twig]
+    twig = first_twig[tops.owner[root]] + order.exit[root]
+    place = order.step[is_in_twig] - order.step[root]
+    twigs = np.tile([*_NO_SPLIT * _TWIG_SPLITS, 0], (n_twigs.sum(), 1))
+    twigs[twig[:, None], 3 * place[:, None] + np.arange(3)] = splits[is_in_twig]
+    twigs[twig, -1] = order.step[root]
     return [
         table("std::uint32_t", "first_twig", first_twig),
-        table("std::int8_t", "twigs", packed.astype(np.int8)),
+        table("std::int8_t", "twigs", twigs.astype(np.int8)),
     ]

@@ -52,10 +52,10 @@ def cut_off(trees: Trees, is_top: Flags, order: Indices) -> tuple[Trees, Indices
     """
     n_nodes, is_filler = len(is_top), order < 0
     roots = np.where(is_filler, n_nodes + np.cumsum(is_filler) - 1, trees.roots[order])
-    fields = trees.feature, trees.cut, trees.nan_left, np.where(is_top, trees.child, -1)
-    feature, cut, nan_left, left = (
-        np.pad(each, (0, is_filler.sum()), constant_values=-1) for each in fields
-    )
+    room = 0, int(is_filler.sum())
+    left = np.pad(np.where(is_top, trees.child, -1), room, constant_values=-1)
+    feature, cut = np.pad(trees.feature, room), np.pad(trees.cut, room)
+    nan_left = np.pad(trees.nan_left, room)
     number = np.minimum(np.arange(len(left)), n_nodes)
     tops = Trees.link(roots, trees.output[order], feature, cut, left, left + 1, nan_left, number)
     # Only a leaf keeps its value, but a split is the parent of its child.

@@ -73,13 +73,14 @@ KOZA_INLINE void dense_rows_of_event(Operands layer) {
 
 inline constexpr std::size_t block_vectors = 3, dense_block_size = block_vectors * lanes;
 
+// Without `opaque`, clang reorders the products and runs out of registers.
 template <std::size_t n_sums>
 KOZA_INLINE void add_products(Floats (&sums)[n_sums], const float* in, const float* weights,
                               std::size_t input) {
   KOZA_UNROLL
   for (std::size_t s = 0; s < n_sums; ++s) {
     const Floats x = load<Floats>(in + input * dense_block_size + s % block_vectors * lanes);
-    sums[s] = multiply_add(x, splat(weights[input * panel + s / block_vectors]), sums[s]);
+    sums[s] = opaque(multiply_add(x, splat(weights[input * panel + s / block_vectors]), sums[s]));
   }
 }
 
@@ -96,11 +97,11 @@ KOZA_INLINE void units_of_block(std::size_t unit, std::size_t row, Operands laye
   for (std::size_t run = 0; run < Taken::n_runs; ++run) {
     const float* in = layer.in + Taken::start(row, run) * dense_block_size;
     const float* weights = layer.weights + weight_index<Layer>(unit, run * length);
-    for (std::size_t i = 1; i < length; i += 2) {
-      add_products(sums[0], in, weights, i - 1);
-      add_products(sums[chains - 1], in, weights, i);
+    for (std::size_t i = 0; i + chains <= length; i += chains) {
+      KOZA_UNROLL
+      for (std::size_t c = 0; c < chains; ++c) add_products(sums[c], in, weights, i + c);
     }
-    if constexpr (length % 2) add_products(sums[0], in, weights, length - 1);
+    if constexpr (length % chains > 0) add_products(sums[0], in, weights, length - 1);
   }
   KOZA_UNROLL
   for (std::size_t s = 0; s < n_sums; ++s) {

@@ -94,6 +94,7 @@ KOZA_INLINE Floats gelu(Floats z) { return multiply_add(-magnitude(z), normal_ta
 KOZA_INLINE Floats swish(Floats z, Floats alpha) { return z / exp_plus(-1, alpha * z, 1); }
 KOZA_INLINE Floats softsign(Floats z) { return z / (1 + magnitude(z)); }
 KOZA_INLINE Floats sigmoid(Floats z) { return 1 / exp_plus(-1, z, 1); }
+KOZA_INLINE Floats exp(Floats z) { return exp_plus(1, z, 0); }  // only of a softmax, where z <= 0
 KOZA_INLINE Floats gauss(Floats z) { return exp_plus(-1, z * z, 0); }
 KOZA_INLINE Floats softplus(Floats z) {
   return relu(z) + log_one_plus(exp_plus(-1, magnitude(z), 0));

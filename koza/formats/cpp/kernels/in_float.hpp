@@ -27,9 +27,9 @@ KOZA_INLINE void clear_padding([[maybe_unused]] float* end) {
   if constexpr (block == 1) store(end, Floats{});
 }
 
-// The range is an ellipsoid: the scaled offsets lie within a radius of 2^13. Their squares are added
-// as integers, which come to the same in any order, and put NaN outside whatever the build flags.
-// The result says whether any event is left inside.
+// The range is an ellipsoid: the scaled offsets lie within a radius of 2^13. Their squares are
+// added as integers, which come to the same in any order, and put NaN outside whatever the build
+// flags. The result says whether any event is left inside.
 template <Index block, Index size, std::size_t period>
 KOZA_INLINE bool check_range(const float* values, const float (&centre)[period],
                              const float (&scale)[period], std::int32_t* is_outside) {

@@ -1,9 +1,9 @@
-// This kernel scans a block of events, with an event in each bit of a vector. Such a mask tells which
-// events pass a cut, or have reached an exit.
+// This kernel scans a block of events, with an event in each bit of a vector. Such a mask tells
+// which events pass a cut, or have reached an exit.
 
 inline constexpr std::size_t scan_block_size = 8 * byte_lanes;
 
-// Eight vectors that hold a byte for each event become a mask for each bit of those bytes, and back.
+// Eight vectors with a byte for each event become a mask for each bit of those bytes, and back.
 KOZA_INLINE void transpose_bits(Bits (&vectors)[8]) {
   KOZA_UNROLL
   for (unsigned round = 0; round < 3; ++round) {
@@ -18,7 +18,7 @@ KOZA_INLINE void transpose_bits(Bits (&vectors)[8]) {
   }
 }
 
-// masks[n] gets the events whose number is at least n. That number has these bits, the lowest first.
+// masks[n] gets the events whose number is at least n. That number has these bits, lowest first.
 KOZA_INLINE void put_at_least(const Bits* bits, std::size_t n_bits, Bits* masks) {
   masks[0] = ~Bits{};
   for (std::size_t b = 0, size = 1; b < n_bits; ++b, size *= 2) {
@@ -61,8 +61,8 @@ KOZA_INLINE Bits ranks_of(const KeysOfBlock& floats, std::size_t first, const Co
   for (std::size_t lane = 0; lane < lanes; ++lane) {
     KOZA_UNROLL
     for (std::size_t i = 0; i < 4; ++i) {
-      const int passed = count_passed(pivots + 16 + blocks[4 * lane + i], each_key[i * lanes + lane]);
-      within[4 * lane + i] = static_cast<std::uint8_t>(passed);
+      const Key *cuts = pivots + 16 + blocks[4 * lane + i], key = each_key[i * lanes + lane];
+      within[4 * lane + i] = static_cast<std::uint8_t>(count_passed(cuts, key));
     }
   }
   return ranks << 4 | load<Bits>(within);
@@ -120,11 +120,13 @@ KOZA_TARGET KOZA_NOINLINE void scan_tree(const std::uint16_t* split, std::size_t
       from ^= moved;
       at[k + 1] = moved;
     }
+    // A bit of the exit's number is set for the events at any exit that has this bit.
     KOZA_UNROLL
     for (std::size_t i = 1; i < 8; ++i) at[n_splits + i] = Bits{};
     for (std::size_t first = 0; first <= n_splits; first += 8) {
       const Bits* m = at + first;
-      const Bits last_two = m[6] | m[7], last_four = m[4] | m[5] | last_two, second_two = m[2] | m[3];
+      const Bits second_two = m[2] | m[3], last_two = m[6] | m[7];
+      const Bits last_four = m[4] | m[5] | last_two;
       const Bits any = m[0] | m[1] | second_two | last_four;
       bits[0] |= m[1] | m[3] | m[5] | m[7];
       bits[1] |= second_two | last_two;

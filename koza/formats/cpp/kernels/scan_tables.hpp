@@ -4,7 +4,7 @@
 // nothing. A symmetric tree has one cut a level, which gives one more bit of the exit's number.
 
 // A column holds up to 255 of the cuts on a slot, in rising order and in blocks of 16. A block of
-// pivots, the last cut of each block, comes first. A key's rank is the number of cuts that it passes.
+// pivots, the last cut of each block, comes first. A key's rank is how many cuts it passes.
 struct Column {
   Slot slot;
   std::uint32_t first_cut, n_cuts;

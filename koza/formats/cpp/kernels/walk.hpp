@@ -15,9 +15,9 @@ inline Key key_in(const Slot& slot, const float* x) {
 using UnsignedKey = std::uint32_t;
 constexpr UnsignedKey without_sign(Key key) { return static_cast<UnsignedKey>(key) ^ 0x80000000; }
 
-// A node holds, from its highest bits: the distance to its left child, 2^32 minus its cut's key, and
-// its slot. So a key that passes the cut carries into the distance. A leaf is its own left child,
-// and in place of the cut it has its number, which is too small to carry.
+// A node holds, from its highest bits: the distance to its left child, 2^32 minus its cut's key,
+// and its slot. So a key that passes the cut carries into the distance. A leaf is its own left
+// child, and in place of the cut it has its number, which is too small to carry.
 using Node = std::uint64_t;
 
 // A group is a few trees of about the same depth that add to the same outputs.
