@@ -261,9 +261,11 @@ class Softmax(Node):
             powers = np.exp(x - x.max(axis=-1, keepdims=True))
             return powers / powers.sum(axis=-1, keepdims=True)
         # numpy is slow along a short last axis. With so few terms it adds in the same order here.
-        classes = x.T.copy()
-        powers = np.exp(classes - classes.max(axis=0))
-        return (powers / powers.sum(axis=0)).T.copy()
+        classes = x.T.astype(np.float64, order="C")
+        classes -= classes.max(axis=0)
+        np.exp(classes, out=classes)
+        classes /= classes.sum(axis=0)
+        return classes.T.copy()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

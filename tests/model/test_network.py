@@ -110,10 +110,11 @@ def test_a_long_job_goes_on_in_float32(hidden):
     assert_rounded_within_tolerance(in_a_long_job(network), typical(network, 100))
 
 
-@pytest.mark.parametrize("widths", [(1, 1), (9, 1), (30, 13, 2), (3, 70, 90, 1)])
+@pytest.mark.parametrize("widths", [(1, 1), (9, 1), (30, 13, 2), (5, 4), (3, 70, 90, 9)])
 def test_no_batch_or_thread_moves_a_score_beyond_the_tolerance(widths, monkeypatch):
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
-    network = in_a_long_job(random_network(widths=widths))
+    last = Activation.SIGMOID if widths[-1] < 3 else Activation.SOFTMAX
+    network = in_a_long_job(random_network(widths=widths, last=last))
     events = typical(network, 30_001)
     for count in 1, 2, 12, 13, 48, 49, 30_001:
         assert_rounded_within_tolerance(network, events[-count:])
@@ -129,8 +130,9 @@ def test_a_loop_of_single_events_becomes_a_long_job():
     assert_rounded_within_tolerance(network, events)
 
 
-def test_events_far_out_are_still_scored_in_double():
-    network = in_a_long_job(random_network(last=Activation.LINEAR))
+@pytest.mark.parametrize(("last", "width"), [("linear", 1), ("sigmoid", 1), ("softmax", 3)])
+def test_events_far_out_are_still_scored_in_double(last, width):
+    network = in_a_long_job(random_network(widths=(4, 7, width), last=Activation(last)))
     events = typical(network, 100)
     events[3::20, 1] = 1e5, -1e30, np.inf, np.nan, 3e38
     np.testing.assert_array_equal(

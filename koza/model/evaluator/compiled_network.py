@@ -28,9 +28,10 @@ class CompiledNetwork:
         self, layers: Sequence[Layer], shift: Floats, scale: Floats, safe: Ellipsoid
     ) -> None:
         self._steps = np.array(np.broadcast_arrays(shift, scale, safe.centre, 1 / safe.radius))
-        # The last activation is left to double, which keeps probabilities near 1 apart.
+        # The last activation ends in double, which keeps probabilities near 1 apart.
         self._last = layers[-1]
-        self._is_sigmoid = self._last.activation is Activation.SIGMOID
+        usual = Activation.SIGMOID if self._last.n_outputs == 1 else Activation.SOFTMAX
+        self._is_classifier = self._last.activation is usual
         linear = replace(self._last, activation=Activation.LINEAR)
         self._layers = [_CompiledLayer(layer) for layer in (*layers[:-1], linear)]
 
@@ -47,13 +48,15 @@ class CompiledNetwork:
 
     def score(self, events: Events) -> Scores:
         """Give NaN for an event that lies outside the safe range."""
-        scores = np.empty((len(events), self._last.n_outputs))
+        last = self._last
+        scores = np.empty((len(events), last.n_outputs))
         self._threaded(events, scores)
-        return scores if self._is_sigmoid else self._last.activation.apply(scores, self._last.alpha)
+        return scores if self._is_classifier else last.activation.apply(scores, last.alpha)
 
     def _fill_scores(self, events: Events, scores: Scores) -> None:
         blocks, distances, doubles = self._scratch.arrays
         x, z, distance = blocks[0], blocks[1], distances[0]
+        collect = _collect_probabilities if self._is_classifier else _collect_sums
         for first in range(0, len(events), self._block):
             block = events[first : first + self._block]
             length = len(block) if len(block) <= self._most_unpadded else _padded(len(block))
@@ -62,7 +65,7 @@ class CompiledNetwork:
             for layer in self._layers:
                 layer.apply(x, z, length)
                 x, z = z, x
-            _collect(x, length, distance, self._is_sigmoid, scores[first : first + self._block])
+            collect(x, length, distance, scores[first : first + self._block])
 
 
 def _padded(n_events: int) -> int:
@@ -124,13 +127,35 @@ def _scale_inputs(
 
 
 @compiled
-def _collect(
-    z: Floats32, length: int, distance: Floats32, is_sigmoid: bool, scores: Scores
-) -> None:
+def _collect_sums(z: Floats32, length: int, distance: Floats32, scores: Scores) -> None:
     for unit in range(scores.shape[1]):
         row = z[unit * length :]
-        for event in range(length if is_sigmoid else 0):
-            row[event] = exp_plus(-row[event], np.float32(0))
         for event in range(len(scores)):
-            score = 1 / (1 + np.float64(row[event])) if is_sigmoid else row[event]
-            scores[event, unit] = score if distance[event] <= 1 else np.nan
+            scores[event, unit] = row[event] if distance[event] <= 1 else np.nan
+
+
+@compiled
+def _collect_probabilities(z: Floats32, length: int, distance: Floats32, scores: Scores) -> None:
+    """Take the softmax of several sums, or the sigmoid of one: its softmax beside a sum of 0."""
+    n_units = scores.shape[1]
+    largest = z[n_units * length :]  # a spare row
+    for event in range(length):
+        largest[event] = z[event] if n_units > 1 else np.float32(0)
+    for unit in range(1, n_units):
+        row = z[unit * length :]
+        for event in range(length):
+            largest[event] = max(largest[event], row[event])
+    for unit in range(n_units):
+        row = z[unit * length :]
+        for event in range(length):
+            row[event] = exp_plus(row[event] - largest[event], np.float32(0))
+    if n_units == 1:
+        for event in range(len(scores)):
+            scores[event, 0] = z[event] / (1.0 + z[event]) if distance[event] <= 1 else np.nan
+        return
+    for event in range(len(scores)):
+        total = 0.0 if distance[event] <= 1 else np.nan
+        for unit in range(n_units):
+            total += z[unit * length + event]
+        for unit in range(n_units):
+            scores[event, unit] = z[unit * length + event] / total
