@@ -159,10 +159,14 @@ def xrootd():
     user = ["-R", "nobody"] if os.getuid() == 0 else []
     with TemporaryDirectory() as name:
         (folder := Path(name)).chmod(0o777)
-        command = [program("xrootd"), *user, "-p", str(port), "-a", f"{name}/admin", name]
+        source, library = Path(__file__).with_name("loopback.cpp"), folder / "loopback.so"
+        subprocess.run(["c++", "-shared", "-fPIC", source, "-o", library], check=True)
+        command = ["env", f"LD_PRELOAD={library}", program("xrootd"), *user, "-I", "v4"]
+        command += ["-p", str(port), "-a", f"{name}/admin", name]
         with subprocess.Popen(command, cwd=name, stderr=subprocess.PIPE, text=True) as server:
             try:
                 assert any(f":{port} initialization completed" in line for line in server.stderr)
+                assert f"0100007F:{port:04X} 00000000:0000" in Path("/proc/net/tcp").read_text()
                 yield f"root://127.0.0.1:{port}/{name}", folder
             finally:
                 server.kill()
