@@ -1,10 +1,15 @@
 """Sphinx builds the manual's site with these settings: `make docs`."""
 
+import inspect
 import re
+from typing import Any
 
 import typer
+from numpy.typing import ArrayLike, DTypeLike
+from sphinx.util.typing import stringify_annotation
 
 from koza.cli import app
+from koza.common.files import AnyPath
 from koza.version import VERSION
 
 project = "koza"
@@ -15,12 +20,12 @@ extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 myst_heading_anchors = 3
 default_role = "literal"  # as in Markdown
 highlight_language = "text"
+smartquotes_action = "D"  # dashes only, so that quoted examples can be copied
 
-add_module_names = True
 autodoc_member_order = "bysource"
-autodoc_typehints = "none"
-maximum_signature_line_length = 400
-napoleon_use_ivar = True
+autodoc_typehints = "none"  # add_types writes them shorter
+python_use_unqualified_type_names = True
+napoleon_custom_sections = [("Attributes", "params_style")]
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
@@ -50,7 +55,8 @@ def with_commands(page):
         usage = " ".join(command.collect_usage_pieces(context))
         page += f"\nkoza {name}\n{'-' * 40}\n\n::\n\n    koza {name} {usage}\n\n"
         page += f"{plain(command.help)}\n\n"
-        records = [parameter.get_help_record(context) for parameter in command.params]
+        ordered = sorted(command.params, key=lambda each: each.param_type_name != "argument")
+        records = [each.get_help_record(context) for each in ordered]
         rows = [f"   * - ``{term}``\n     - {plain(meaning)}\n" for term, meaning in records]
         page += ".. list-table::\n   :widths: 2 3\n\n" + "".join(rows) if rows else ""
     return page
@@ -61,6 +67,25 @@ def plain(text):
     return re.sub(r"([*|_\\-])", r"\\\1", " ".join(text.split()))
 
 
+def short_type(annotation):
+    """Spell a type with the names of its aliases, which Python has expanded."""
+    text = stringify_annotation(annotation, "smart")
+    for alias, name in ((ArrayLike, "array"), (DTypeLike, "dtype"), (AnyPath, "path")):
+        text = text.replace(stringify_annotation(alias, "smart"), name)
+    return re.sub(r"ndarray\[.*\]", "ndarray", text)
+
+
+def add_types(_sphinx, _kind, _name, documented, _options, lines):
+    """Give each parameter and the result its type."""
+    for index, line in reversed(list(enumerate(lines))):
+        if field := re.match(r":param (\w+):|:returns:", line):
+            signature = inspect.signature(documented)
+            name = field[1]
+            hint = signature.parameters[name].annotation if name else signature.return_annotation
+            if hint is not Any:
+                lines.insert(index, f":{f'type {name}' if name else 'rtype'}: {short_type(hint)}")
+
+
 def complete(_sphinx, page, source):
     if step := {"index": with_menu, "commands": with_commands}.get(page):
         source[0] = step(source[0])
@@ -68,3 +93,4 @@ def complete(_sphinx, page, source):
 
 def setup(sphinx):
     sphinx.connect("source-read", complete)
+    sphinx.connect("autodoc-process-docstring", add_types, priority=600)  # after napoleon

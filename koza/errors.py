@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 
 class KozaError(Exception):
-    """Base of every error that koza raises on purpose. Its message is meant for the user."""
+    """Every error that koza raises on purpose is one of these. Its message is for the user."""
 
 
 class ScoresDiffer(KozaError):

@@ -34,6 +34,7 @@ def test_a_public_call_spells_out_and_explains_its_arguments(name):
     assert set(re.findall(r"^    (\w+):", listed, re.MULTILINE)) == set(parameters)
     assert all(each.annotation is not each.empty for each in parameters.values())
     assert all(each.kind is not each.VAR_KEYWORD for each in parameters.values())
+    assert not re.search(r"\nReturns:\n.*:", text), "Sphinx takes what is before a colon for a type"
     assert "\nRaises:\n" in text
     assert "\nExample:\n" in text
 

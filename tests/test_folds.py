@@ -50,3 +50,12 @@ def test_folds_of_tmvas_cross_validation_need_their_parent_file(tmp_path):
     for model, fold_by in (folds, "event"), (folds[0], None):
         with pytest.raises(KozaError, match="CrossValidation"):
             koza.score(model, COLUMNS, tmp_path / "scores.root", fold_by=fold_by)
+
+
+def test_files_of_all_folds_are_not_described_as_the_first(tmp_path):
+    folds = [random_forest(seed, n_trees=1) for seed in range(2)]
+    files = koza.convert(folds, tmp_path / "bdt.xml", fold_by="n").paths
+    assert "fold 0 of 2" in str(koza.convert(files[0], tmp_path / "one.xml"))
+    summary = koza.convert(files, tmp_path / "again.xml", fold_by="n")
+    report = koza.validate(files, tmp_path / "again.xml", scorer="builtin", fold_by="n")
+    assert "fold 0 of 2" not in f"{summary}{report}"

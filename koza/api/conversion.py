@@ -17,7 +17,13 @@ from koza.model.limits import MAX_GROWN_NODES
 from koza.model.rewrites.categories import cut_out_categories
 from koza.model.rewrites.composition import simplify
 from koza.model.rewrites.forests import obstacle
-from koza.sources.folds import as_folds, fold_paths, marked_as_folds, require_alike
+from koza.sources.folds import (
+    as_folds,
+    fold_paths,
+    marked_as_folds,
+    require_alike,
+    standing_for_all,
+)
 from koza.sources.reading import read_source
 from koza.spec.options import Options, ReadingOptions, Variables
 from koza.validation.check import Check, check_file, with_reference
@@ -25,13 +31,23 @@ from koza.validation.check import Check, check_file, with_reference
 
 @dataclass(frozen=True, repr=False)
 class Summary:
-    """A summary says what `convert` wrote, and what it checked."""
+    """`koza.convert` returns this. It prints as the command's summary.
+
+    Attributes:
+        paths: The files that were written; one for each fold, unless the format holds them all.
+        path: The first of them.
+        format: The format's name.
+        model: The model that was written, or its first fold.
+        convention: What the file's score means, in words.
+        checks: The comparison with the source, for each fold. With `check=False` there is none.
+        notes: What you should know before you apply the file.
+    """
 
     paths: tuple[Path, ...]
     format: str
-    model: Model  # the first, if there are folds
+    model: Model
     convention: str
-    checks: tuple[Check, ...]  # one a fold; none with check=False
+    checks: tuple[Check, ...]
     notes: tuple[str, ...]
 
     @property
@@ -122,9 +138,10 @@ def convert(
         pairs = zip(sources, files, strict=True)
         checks = [check_file(source, target, *file) for source, file in pairs if check]
 
-    convention = target.convention(models[0]).text
+    first = standing_for_all(models)
+    convention = target.convention(first).text
     return Summary(
-        tuple(paths), target.name, models[0], convention, tuple(checks), tuple(dict.fromkeys(notes))
+        tuple(paths), target.name, first, convention, tuple(checks), tuple(dict.fromkeys(notes))
     )
 
 

@@ -22,7 +22,7 @@ def load(model: Any, *, fold_by: str | None = None, **options: Unpack[ModelOptio
         fold_by: The column of event numbers. Model i scores those that are i modulo k.
 
     Returns:
-        The plainest form that is exact: a `Forest`, a `Network` or a `Graph`.
+        A `Forest`, a `Network` or a `Graph`, whichever is the plainest that keeps the scores.
 
     Raises:
         KozaError: If koza cannot give the source's scores, or needs an option to know them.

@@ -21,7 +21,7 @@ from koza.reporting.performance import PerformanceReport
 from koza.reporting.plot import EXPERIMENTS, ExperimentLabel
 from koza.reporting.provenance import RecordedFile, record_files
 from koza.reporting.report import check_page_path
-from koza.sources.folds import as_folds, require_alike
+from koza.sources.folds import as_folds, require_alike, standing_for_all
 from koza.sources.reading import read_source
 from koza.spec.options import Options
 from koza.spec.provenance import SIDE_FILE
@@ -109,7 +109,7 @@ def report(
     named = {"labels": names_in(labels, models[0].n_outputs), "weights": names_in(weights, 1)}
     said = {**trees, **named, "fold_by": fold_by, "yields": yields, **options}
     found = PerformanceReport(
-        model=models[0],
+        model=standing_for_all(models),
         folds=folds,
         test=Scored.of(folds, test, folds.number(test)),
         training=Scored.of(folds, training, folds.trained_on(training)) if training else None,

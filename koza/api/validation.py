@@ -16,7 +16,7 @@ from koza.formats import Format
 from koza.model import Source
 from koza.model.evaluator.exact import in_double
 from koza.reporting.validation import ValidationReport
-from koza.sources.folds import as_folds, fold_paths, require_alike
+from koza.sources.folds import as_folds, fold_paths, require_alike, standing_for_all
 from koza.sources.reading import read_source
 from koza.validation.against import pairs_against
 from koza.validation.assessment import assess
@@ -66,7 +66,7 @@ def validate(
         cuts: A cut-based selection to set against the model, such as "pt > 25".
 
     Returns:
-        A report. Scores that differ raise nothing: its `passed` is then false.
+        A report. Scores that differ raise nothing, but make its `passed` false.
 
     Raises:
         KozaError: If the model, the file or the events cannot be read, or do not fit together.
@@ -121,7 +121,7 @@ def validate(
         paths=tuple(paths),
         format=target.name if target else None,
         sample=sample,
-        model=first.model,
+        model=standing_for_all(models),
         convention=first.convention.text,
         source=first.source.name,
         scorer=first.file.name,

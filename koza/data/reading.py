@@ -38,7 +38,7 @@ def column_types(data: Any) -> Types:
         data: The events.
 
     Returns:
-        The numpy type of each column: `object` for text, and `None` for a jagged one.
+        The numpy type of each column, which is `object` for text, and `None` for a jagged one.
 
     Raises:
         KozaError: A source cannot be opened.

@@ -12,12 +12,17 @@ from koza.model.arrays import Flags, Floats
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Roc:
-    """Point i keeps the events with `score >= thresholds[i]`, from none of them to all.
+    """`koza.roc_curve` returns this. Point i keeps the events with `score >= thresholds[i]`.
 
     Negative weights can make an efficiency fall back, or leave the range from 0 to 1.
+
+    Attributes:
+        thresholds: Infinity, and then each distinct score, falling.
+        signal_efficiency: The weighted share of the signal that each point keeps.
+        background_efficiency: The same for the background.
     """
 
-    thresholds: Floats  # infinity, then each distinct score, falling
+    thresholds: Floats
     signal_efficiency: Floats
     background_efficiency: Floats
 
@@ -52,7 +57,25 @@ class Roc:
 
 
 def roc_curve(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) -> Roc:
-    """Compute the ROC curve of one score an event. `labels` are true or 1 for signal."""
+    """Compute the ROC curve, with one point for each distinct score.
+
+    Args:
+        labels: True or 1 for each signal event, and one other value for the background.
+        scores: One score for each event.
+        weights: The events' weights, which may be negative.
+
+    Returns:
+        The curve, which also gives its AUC and its working points.
+
+    Raises:
+        KozaError: If a score or a weight is not finite, a class has no events, or its weights do
+            not add up to more than 0.
+
+    Example:
+        >>> roc = koza.roc_curve([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9])
+        >>> roc.auc, float(roc.thresholds[roc.index_at(0.5)])
+        (0.75, 0.9)
+    """
     is_signal = _is_signal(labels)
     values = one_number_each(scores, "scores", len(is_signal))
     order = np.argsort(values)[::-1]

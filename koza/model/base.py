@@ -130,7 +130,7 @@ class Model(ABC):
 
     @property
     def outputs(self) -> list[str]:
-        """List the outputs' names in order: the model's own, or else score or score_0, ..."""
+        """List the outputs' names in order. By default they are score, or score_0, ..."""
         if self.output_names:
             return list(self.output_names)
         return ["score"] if self.n_outputs == 1 else [f"score_{i}" for i in range(self.n_outputs)]
@@ -235,8 +235,8 @@ class Model(ABC):
             values: A number for each variable, or named columns as for `predict`.
 
         Returns:
-            For each output, a number if the values were numbers, and else a column: flat, jagged
-            or lazy, as `predict` gives it.
+            For each output, a number if the values were numbers, and else a column. That is flat,
+            jagged or lazy, as `predict` gives it.
 
         Raises:
             KozaError: The model or the values have no names, or `predict` refuses them.

@@ -15,8 +15,9 @@ from koza.model.trees import Trees
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Forest(Model):
-    """The scores are `link(offset + the sum of the leaves that the event reaches)`.
+    """A forest is a sum of decision trees, such as a BDT.
 
+    The scores are `link(offset + the sum of the leaves that the event reaches)`.
     Learning rates, tree weights and the 1/n of an average are already in the leaves.
     """
 

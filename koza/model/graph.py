@@ -14,7 +14,10 @@ from koza.model.traversal import ordered, rewrite
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Graph(Model):
-    """The nodes stand in order, and the last one gives the flat row of scores."""
+    """A graph is the general model, such as a network with branches, or trees behind a PCA.
+
+    The nodes stand in order, and the last one gives the flat row of scores.
+    """
 
     nodes: tuple[Node, ...] = field()  # type: ignore[assignment]
 

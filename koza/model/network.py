@@ -30,8 +30,9 @@ _WIDE_SPREAD = 8  # few events lie further out
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Network(Model):
-    """Missing values become `fill`; then the layers take `(x - shift) * scale`.
+    """A network is a chain of dense layers.
 
+    Missing values become `fill`; then the layers take `(x - shift) * scale`.
     The scaling is a step of its own, so that a float32 consumer loses no digits to a large shift.
     """
 

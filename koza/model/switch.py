@@ -44,7 +44,14 @@ class Switch(Node):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class FoldedModel(Graph):
-    """Fold i scores the events whose number modulo k is i. That number is the last input."""
+    """Fold i scores the events whose number modulo k is i. That number is the last input.
+
+    `koza.load` and `koza.train` return this when they are given `fold_by`.
+
+    Attributes:
+        folds: The k models, in order.
+        fold_by: The column of event numbers.
+    """
 
     fold_by: str
 

@@ -18,6 +18,10 @@ class ValidationReport(Findings, Report):
     Attributes:
         passed: Whether it does.
         max_difference: The largest difference of any event.
+        n_events: How many were compared, probe events included.
+        n_wrong: How many of them differ.
+        worst_events: Those that differ most, with `row`, `inputs`, `expected` and `actual`.
+        native: Whether the consumer's own code scored the file.
         cause: Why the scores differ, where the numbers show it.
         warnings: What seems wrong all the same, such as folds that score their training events.
     """

@@ -36,6 +36,10 @@ class ScoringSummary:
         per_object: Those of the scores that have a value for each object of an event.
         models: The main model, and then those of `also`.
         variations: The systematic variations.
+        paths: The files that were written.
+        n_events: The events of all inputs.
+        n_unscored: Those with NaN among their scores.
+        n_reused: Those that an earlier run had scored.
     """
 
     files: tuple[ScoredFile, ...]

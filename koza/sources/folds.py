@@ -46,6 +46,12 @@ def marked_as_folds(models: Sequence[Model]) -> list[Model]:
     ]
 
 
+def standing_for_all(models: Sequence[Model]) -> Model:
+    """Give the first fold to describe them all, so without its own place among them."""
+    first = models[0]
+    return replace(first, origin=replace(first.origin, fold=None)) if models[1:] else first
+
+
 def require_alike(models: Sequence[Model]) -> None:
     """Folds stand in for one another, so they must take and give the same things."""
     first = models[0]

@@ -44,7 +44,8 @@ class ReadingOptions(TypedDict, total=False):
     heads: Annotated[Sequence[str] | None, "Which of the source's outputs to keep, in order."]
     shapes: Annotated[
         Mapping[str, Sequence[int]] | None,
-        "The shape of one event in each input that leaves it open, as in tracks=40x7.",
+        "The shape of one event in each input that leaves it open, as in {'tracks': (40, 7)}, or "
+        "tracks=40x7 in a command.",
     ]
     object: Annotated[str | None, "Which model of a ROOT file that holds several."]
     call: Annotated[

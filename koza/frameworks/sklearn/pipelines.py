@@ -158,7 +158,7 @@ def _after_steps(
 
     return replace(
         scorer,
-        name=f"{scorer.name} after the Pipeline's own steps in {dtype}",
+        name=f"{scorer.name} after scikit-learn's preprocessing in {dtype}",
         score=through(scorer.score),
         margin=scorer.margin and through(scorer.margin),
         takes_infinity=scorer.takes_infinity
