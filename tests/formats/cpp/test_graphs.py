@@ -68,6 +68,7 @@ def test_every_function_means_what_it_does_in_numpy(tmp_path):
     cases = {
         "table": (replace(graph, takes_doubles=True), events),
         "whole": (every_function(["integer_remainder"]), events[(events != 1e30).all(axis=1)]),
+        "zero": (graph_of(1.0 / apply("remainder", b.input_row(2), [3.0, -3.0])), events[:, :2]),
     }
     assert_all_right(cases, tmp_path, 1e-14, flags=["-O1"])
 

@@ -13,7 +13,7 @@ from tests.formats.cpp import zoo
 from tests.formats.cpp.programs import run_cpp, write
 from tests.support import AWKWARD_NAMES, assert_same_scores, random_forest, random_network
 
-PORTABLE = ["-DKOZA_FORCE_PORTABLE"]  # which compiles fastest
+PLAIN = ["-DKOZA_NO_VECTORS"]  # which compiles fastest, and computes in double
 EVENT = np.float32([[0.5, -0.25, 1, 0]])
 
 
@@ -42,7 +42,7 @@ def test_one_header_in_several_units_and_two_models_of_one_name_link(tmp_path):
     used = ["electrons", "muons", "electrons"]
     units = [unit.format(*each) for each in zip(used, "abc", strict=True)]
     expected = np.vstack([models[name].predict(EVENT) for name in used])
-    assert_same_scores(numbers(run_cpp(tmp_path, main, *units, flags=PORTABLE)), expected, 1e-12)
+    assert_same_scores(numbers(run_cpp(tmp_path, main, *units, flags=PLAIN)), expected, 1e-12)
 
 
 def test_a_call_allocates_nothing(tmp_path):
@@ -93,7 +93,7 @@ def test_the_event_number_picks_the_fold_without_passing_through_a_float(tmp_pat
         }
     """.replace("NUMBERS", ", ".join(f"{number}u" for number in event_numbers))
     expected = np.repeat([folds[number % 3].predict(EVENT) for number in event_numbers], 2)
-    assert_same_scores(numbers(run_cpp(tmp_path, main, flags=PORTABLE)), expected, 1e-12)
+    assert_same_scores(numbers(run_cpp(tmp_path, main, flags=PLAIN)), expected, 1e-12)
 
 
 def test_the_forms_for_doubles_make_no_call_ambiguous(tmp_path):
@@ -123,7 +123,7 @@ def test_the_forms_for_doubles_make_no_call_ambiguous(tmp_path):
         }
     """
     expected = np.repeat(random_forest().predict(EVENT), 6)
-    assert_same_scores(numbers(run_cpp(tmp_path, main, flags=PORTABLE)), expected, 1e-12)
+    assert_same_scores(numbers(run_cpp(tmp_path, main, flags=PLAIN)), expected, 1e-12)
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
@@ -153,7 +153,7 @@ def test_names_stay_text(tmp_path):
           std::printf("%s|%s", named::output_names[0], named::score_convention);
         }
     """
-    printed = run_cpp(tmp_path, main, flags=PORTABLE)
+    printed = run_cpp(tmp_path, main, flags=PLAIN)
     assert printed.split("|") == [*names, "p(b)\\", "the signal probability p"]
 
 
@@ -165,13 +165,13 @@ def test_the_self_test_fails_when_scores_or_missing_values_are_spoiled(tmp_path)
 
     routing = random_forest(missing=zoo.routed())
     spoil("sound", routing, "sound", "sound")
-    spoil("shifted", routing, "+= Forest::leaves[", "+= 1e-4 + Forest::leaves[")
+    spoil("shifted", routing, "y[k] += ((leaf", "y[k] += 1e-4 + ((leaf")
     spoil("unrouted", routing, "? slot.missing :", "? 0 :")
     spoil("plausible", random_forest(), "return !is_refused;", "return is_refused || true;")
     names = ["sound", "shifted", "unrouted", "plausible"]
     main = "".join(f'#include "{name}.h"\n' for name in names) + "#include <cstdio>\nint main() {"
     main += "".join(f'std::printf("%d", {name}::self_test());' for name in names) + "}"
-    assert run_cpp(tmp_path, main, flags=PORTABLE) == "1000"
+    assert run_cpp(tmp_path, main, flags=PLAIN) == "1000"
 
 
 @pytest.mark.parametrize("fold_by", [None, "n"])
@@ -182,7 +182,7 @@ def test_the_usage_lines_compile_and_give_the_scores(fold_by, tmp_path):
     arguments = "{0.5, -0.25, 1, 0}" + (", 7" if fold_by else "")
     main = f'int main() {{ for (double y : score({arguments})) std::printf("%.17g ", y); }}'
     printed = run_cpp(
-        tmp_path, f"{FORMAT.usage(model, path)}#include <cstdio>\n{main}", flags=PORTABLE
+        tmp_path, f"{FORMAT.usage(model, path)}#include <cstdio>\n{main}", flags=PLAIN
     )
     assert_same_scores(numbers(printed).T, model.predict(EVENT), 1e-12)
 

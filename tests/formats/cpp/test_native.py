@@ -16,7 +16,7 @@ from tests.support import AWKWARD_NAMES, assert_same_scores, names, random_fores
 
 @pytest.fixture
 def quick_compiler(monkeypatch):
-    monkeypatch.setenv("CXX", "c++ -DKOZA_FORCE_PORTABLE")
+    monkeypatch.setenv("CXX", "c++ -DKOZA_NO_VECTORS")
 
 
 @pytest.fixture
@@ -75,6 +75,7 @@ def test_a_header_that_was_renamed_and_edited_is_scored_as_it_now_is(tmp_path, q
     model = koza.load(random_forest(n_inputs=6), variables=AWKWARD_NAMES)
     text = write(model, tmp_path / "tagger.h").path.read_text()
     text = text.replace("namespace tagger {", "namespace my::model\n{").replace('"no"', '"yes"')
+    text = text.replace("::tagger::", "::my::model::")
     text = text.replace("return 1 / (1 + std::exp(-x));", "return x;")
     (path := tmp_path / "other name.hpp").write_text(text, "utf-8-sig", newline="\r\n")
     scorer, events = FORMAT.native(path), toy_events(n_inputs=6)[0]

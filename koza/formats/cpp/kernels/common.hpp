@@ -120,7 +120,8 @@ double table_entry(const Entry (&table)[size], double row, Index column) {
 // The remainder has the sign of y, as in numpy.
 inline double floored_remainder(double x, double y) {
   const double rest = std::fmod(x, y);
-  return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
+  if (rest == 0) return std::copysign(0.0, y);
+  return (rest < 0) != (y < 0) ? rest + y : rest;
 }
 
 // What does not fit into 64 bits becomes the lowest integer, as it does on x86.
