@@ -52,7 +52,7 @@ census: cases .venv/installed-test
 
 bench: cases .venv/installed-bench
 	$(BIN)/koza install-root
-	for name in tmva predict cpp training scoring validation commands categories; do \
+	for name in sweep tmva cpp rdataframe training scoring validation commands categories; do \
 		$(BIN)/python benchmarks/$$name.py "$(CASES)" || exit; done
 
 .PHONY: cases

@@ -2,8 +2,9 @@
 
 Models are trained on 10,000 HIGGS events, and score varied events in batches of the drawn size, on
 one thread. The rivals take turns, and the least processor time of five counts. `predict` is timed
-as in a long job, once it has compiled its kernels. Every score is held to koza's, except YDF's,
-which trains a model of the same shape. The header is compiled at plain -O2.
+once it has compiled its kernels, and with precision="float32", which it chooses by itself from
+10,000 events a call. Every score is held to koza's, except YDF's, which trains a model of the same
+shape. The header is compiled at plain -O2.
 """
 
 import argparse
@@ -42,7 +43,7 @@ from koza.model.evaluator.forest import NUMPY_BUDGET
 
 INTERFACES = "predict", "header", "single", "portable", "onnx"
 _FEWEST_EVENTS = 8192  # in a timing; smaller batches are repeated, with other events
-_WARMING_EVENTS = 100_000  # after which a network is compiled
+_WARMING_EVENTS = 100_000  # after which a forest is compiled
 
 
 class Ratio(NamedTuple):
@@ -71,7 +72,7 @@ def interfaces(model: Model, wanted: list[str], folder: Path) -> dict[str, Binde
         headers = dict(zip(kernels, pool.map(header, kernels), strict=True))
     found = {name: partial(headers[kernel].call, call) for name, (kernel, call) in forms.items()}
     if "predict" in wanted:
-        found["predict"] = binder(model.predict)
+        found["predict"] = binder(partial(model.predict, precision="float32"))
     if "onnx" in wanted:
         path = koza.convert(model, folder / "tagger.onnx", check=False).path
         found["onnx"] = binder(onnx_runtime.scorer(onnx.load(path)))
@@ -85,7 +86,7 @@ def race(model: Model, rivals: dict[str, Binder], batches: np.ndarray) -> dict[s
         for call in calls:
             call()
 
-    expected = model.predict(batches[0])
+    expected = model.predict(batches[0], precision="float64")
     bound = {name: list(map(bind, batches)) for name, bind in rivals.items()}
     for name in bound.keys() - {SAME_SHAPE_ONLY}:
         scores = bound[name][0]().reshape(len(expected), -1)[:, -model.n_outputs :]

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from koza.model.columns import (
     needed_columns,
 )
 from koza.model.description import FLOAT_TOLERANCE, Origin, Reference, ScoreKind, Variable
+from koza.model.evaluator.exact import Precision, computing_in
 from koza.model.expression import Rules
 from koza.model.jagged import Jagged
 from koza.model.missing import Missing
@@ -189,13 +190,16 @@ class Model(ABC):
             )
         self.missing.require_known_sentinel()
 
-    def predict(self, X: Any) -> Scores | Any:
+    def predict(self, X: Any, *, precision: Precision = "auto") -> Scores | Any:
         """Score events, or each of their objects if a variable is jagged.
 
         Args:
             X: An array of (events, inputs) in the model's order; or named columns in any order, as
                 a dict, a DataFrame, or an array of numpy, Arrow, Awkward or dask-awkward; or a
                 dict with an array for each of the source's input tensors.
+            precision: With "float32", a chain of dense layers computes so wherever the error stays
+                below half the tolerance, which is several times as fast after a start of some
+                seconds. "auto" chooses that from 10,000 rows on, and "float64" never does.
 
         Returns:
             A numpy array of (events, outputs), with NaN for an event that the source cannot score.
@@ -220,9 +224,10 @@ class Model(ABC):
         """
         given = X.values() if isinstance(X, dict) else (X,)
         if type(X) is not np.ndarray and any(map(is_lazy, given)):
-            return self._predict_lazily(by_name(X))
+            return self._predict_lazily(by_name(X), precision)
         events, offsets = self.as_rows(X)
-        scores = self._evaluate(self.missing.as_nan(events))
+        with computing_in(precision, len(events)):
+            scores = self._evaluate(self.missing.as_nan(events))
         scores[self.missing.unscored(events)] = np.nan
         if offsets is None or any(isinstance(each, Jagged) for each in given):
             return scores  # whoever has koza's own columns has their offsets
@@ -256,15 +261,18 @@ class Model(ABC):
                 return dict(zip(self.outputs, scores[0].tolist(), strict=True))
         return {name: scores[..., index] for index, name in enumerate(self.outputs)}
 
-    def _predict_lazily(self, X: Any) -> Any:
+    def _predict_lazily(self, X: Any, precision: Precision) -> Any:
+        predict = partial(Model.predict, precision=precision)
         if (available := column_names(X)) is None:
-            return lazily(lambda columns: self.predict(columns["events"]), {"events": X})
+            return lazily(lambda columns: predict(self, columns["events"]), {"events": X})
         if self.takes_tensors(X):
-            return lazily(self.predict, {name: X[name] for name, _ in self.input_shapes})
+            return lazily(partial(predict, self), {name: X[name] for name, _ in self.input_shapes})
         names = self.variables_in(available)
         # A partition has only the needed columns, among which a label might be read otherwise.
         model = self if names == self.variables else replace(self, inputs=(*map(Variable, names),))
-        return lazily(model.predict, needed_columns(X, names or available, self.expression_rules))
+        return lazily(
+            partial(predict, model), needed_columns(X, names or available, self.expression_rules)
+        )
 
     def _evaluate(self, events: Events) -> Scores:
         """Give scores in a new array, for events whose missing values are all NaN."""

@@ -11,8 +11,7 @@ from koza.model.arrays import Events, Floats, Scores, freeze
 from koza.model.base import Model
 from koza.model.building import input_row
 from koza.model.description import ScoreKind
-from koza.model.evaluator.budget import Budget
-from koza.model.evaluator.exact import needs_double
+from koza.model.evaluator.exact import may_round
 from koza.model.functions import FUNCTIONS
 from koza.model.graph import infer_score as infer_from_node
 from koza.model.layer import Layer
@@ -22,9 +21,6 @@ from koza.model.precision import float32_range
 if TYPE_CHECKING:
     from koza.model.evaluator.compiled_network import CompiledNetwork
 
-# Finding the range of float32 and starting numba take about as long as this much work in double.
-_EVENTS_IN_NUMPY, _PRODUCTS_IN_NUMPY = 100_000, 3e10
-_EVENTS_PER_CALL = 200  # numpy's overhead
 _WIDE_SPREAD = 8  # few events lie further out
 
 
@@ -83,9 +79,8 @@ class Network(Model):
         return x
 
     def _evaluate(self, events: Events) -> Scores:
-        """Compute a long job in float32, except for the events for which that is not safe."""
-        is_exact = needs_double() or self._numpy_budget.covers(max(len(events), _EVENTS_PER_CALL))
-        if is_exact or not self._compiled:
+        """Compute in float32 where that is allowed, except for events for which it is not safe."""
+        if not (may_round() and self._compiled):
             return super()._evaluate(events)
         filled = events if self.fill is None else FUNCTIONS["fill"].numpy(events, self.fill)
         scores = self._compiled.score(filled)
@@ -95,12 +90,7 @@ class Network(Model):
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out of a pickle what belongs to this process."""
-        return {k: v for k, v in vars(self).items() if k not in ("_numpy_budget", "_compiled")}
-
-    @cached_property
-    def _numpy_budget(self) -> Budget:
-        n_weights = sum(layer.weights.size for layer in self.layers)
-        return Budget(min(_EVENTS_IN_NUMPY, _PRODUCTS_IN_NUMPY / n_weights))
+        return {k: v for k, v in vars(self).items() if k != "_compiled"}
 
     @cached_property
     def _compiled(self) -> "CompiledNetwork | None":

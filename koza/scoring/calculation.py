@@ -6,6 +6,7 @@ from koza.data.reading import CHUNK_SIZE
 from koza.data.selection import Selection, read_together
 from koza.data.tables.base import FLOAT, Columns, Table, pieces
 from koza.errors import KozaError, naming
+from koza.model.evaluator.exact import Precision, precision_for
 from koza.model.expression import Rules
 from koza.model.jagged import Jagged, per_object
 from koza.scoring.planning import Evaluation, plan_evaluations
@@ -41,11 +42,15 @@ class Calculation:
         """Yield the output's columns in order, and the number of their events."""
         size = min(CHUNK_SIZE, int(CHUNK_VALUES / self._values_per_event()) + 1)
         chunks = read_together([self._read, self._kept], events, size)
+        # One choice for the table keeps the last digits the same however the work is divided.
+        precision = precision_for(self._table.count)
         for piece, (read, columns) in zip(pieces(events, size), chunks, strict=True):
             shared: dict[Rules, Columns] = {}
             with naming(self._table.name):
                 for each in self._evaluations:
-                    columns |= _scores(each, each.inputs.evaluate(read, len(piece), shared))
+                    columns |= _scores(
+                        each, each.inputs.evaluate(read, len(piece), shared), precision
+                    )
             yield {name: columns[name] for name in self.types}, len(piece)
 
     def _values_per_event(self) -> float:
@@ -56,9 +61,9 @@ class Calculation:
         return sum(lengths) + len(self._read.types) + self._kept.values_per_event + made
 
 
-def _scores(evaluation: Evaluation, inputs: Columns) -> Columns:
+def _scores(evaluation: Evaluation, inputs: Columns, precision: Precision) -> Columns:
     rows, offsets = per_object(inputs)
-    scores = evaluation.model.predict(rows).astype(FLOAT, copy=False)
+    scores = evaluation.model.predict(rows, precision=precision).astype(FLOAT, copy=False)
     return {
         name: values if offsets is None else Jagged(offsets, values)
         for name, values in zip(evaluation.names, scores.T, strict=True)

@@ -71,9 +71,12 @@ def test_layers_must_chain_and_be_finite():
         Layer([[np.nan]], [0])
 
 
-def in_a_long_job(network):
-    network.predict(np.zeros((100_000, network.n_inputs), np.float32))
-    return network
+def rounded(network, events):
+    return network.predict(events, precision="float32")
+
+
+def exact(network, events):
+    return network.predict(events, precision="float64")
 
 
 def typical(network, count):
@@ -82,9 +85,9 @@ def typical(network, count):
 
 
 def assert_rounded_within_tolerance(network, events):
-    exact, scores = in_double()(network.predict)(events), network.predict(events)
-    assert_same_scores(scores, exact, network.tolerance / 2)
-    assert np.abs(scores - exact).max() > 1e-11
+    expected, scores = exact(network, events), rounded(network, events)
+    assert_same_scores(scores, expected, network.tolerance / 2)
+    assert np.abs(scores - expected).max() > 1e-11
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
@@ -104,40 +107,45 @@ def test_the_compiled_tanh_keeps_nan():
 
 
 @pytest.mark.parametrize("hidden", sorted({*Activation} - {Activation.EXP, Activation.SOFTMAX}))
-def test_a_long_job_goes_on_in_float32(hidden):
+def test_every_activation_works_in_float32(hidden):
     last = list(Activation)[list(Activation).index(hidden) - 1]
     network = random_network(widths=(4, 7, 5, 3), hidden=hidden, last=last, alpha=0.3)
-    assert_rounded_within_tolerance(in_a_long_job(network), typical(network, 100))
+    assert_rounded_within_tolerance(network, typical(network, 100))
 
 
 @pytest.mark.parametrize("widths", [(1, 1), (9, 1), (30, 13, 2), (5, 4), (3, 70, 90, 9)])
 def test_no_batch_or_thread_moves_a_score_beyond_the_tolerance(widths, monkeypatch):
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
     last = Activation.SIGMOID if widths[-1] < 3 else Activation.SOFTMAX
-    network = in_a_long_job(random_network(widths=widths, last=last))
+    network = random_network(widths=widths, last=last)
     events = typical(network, 30_001)
     for count in 1, 2, 12, 13, 48, 49, 30_001:
         assert_rounded_within_tolerance(network, events[-count:])
-    assert network.predict(events[:0]).shape == (0, widths[-1])
+    assert rounded(network, events[:0]).shape == (0, widths[-1])
 
 
-def test_a_loop_of_single_events_becomes_a_long_job():
-    network = random_network()
-    events = typical(network, 1)
-    np.testing.assert_array_equal(network.predict(events), in_double()(network.predict)(events))
-    for _ in range(500):
-        network.predict(events)
-    assert_rounded_within_tolerance(network, events)
+@pytest.mark.parametrize("is_folded", [False, True])
+def test_the_precision_depends_on_the_call_alone(is_folded):
+    model = random_network()
+    many = typical(model, 10_000)
+    if is_folded:
+        model = FoldedModel.of_folds([model] * 2, "event")
+        many = np.column_stack([many, np.arange(len(many))])
+    for _ in range(2):
+        np.testing.assert_array_equal(model.predict(many[1:]), exact(model, many[1:]))
+        np.testing.assert_array_equal(model.predict(many), rounded(model, many))
+    np.testing.assert_array_equal(rounded(model, many[3:8]), model.predict(many)[3:8])
+    np.testing.assert_array_equal(in_double()(model.predict)(many), exact(model, many))
+    with pytest.raises(KozaError, match="precision must be"):
+        model.predict(many, precision="half")
 
 
 @pytest.mark.parametrize(("last", "width"), [("linear", 1), ("sigmoid", 1), ("softmax", 3)])
 def test_events_far_out_are_still_scored_in_double(last, width):
-    network = in_a_long_job(random_network(widths=(4, 7, width), last=Activation(last)))
+    network = random_network(widths=(4, 7, width), last=Activation(last))
     events = typical(network, 100)
     events[3::20, 1] = 1e5, -1e30, np.inf, np.nan, 3e38
-    np.testing.assert_array_equal(
-        network.predict(events)[3::20], in_double()(network.predict)(events[3::20])
-    )
+    np.testing.assert_array_equal(rounded(network, events)[3::20], exact(network, events[3::20]))
 
 
 def test_doubles_are_filled_and_scaled_before_they_are_rounded():
@@ -146,13 +154,13 @@ def test_doubles_are_filled_and_scaled_before_they_are_rounded():
     network = random_network(missing=missing, shift=shift, fill=shift + 0.01, takes_doubles=True)
     events = shift + np.random.default_rng(0).normal(size=(100, 4))
     events[::3, 0], events[::4, 1] = np.nan, -999
-    assert_rounded_within_tolerance(in_a_long_job(network), events)
+    assert_rounded_within_tolerance(network, events)
 
 
-def test_a_long_job_keeps_probabilities_near_1_apart():
+def test_float32_keeps_probabilities_near_1_apart():
     network = random_network(widths=(1, 1), layers=(Layer([[1]], [20], Activation.SIGMOID),))
-    tails = 1 - in_a_long_job(network).predict(events := typical(network, 50))
-    np.testing.assert_allclose(tails, 1 - in_double()(network.predict)(events), rtol=1e-4)
+    tails = 1 - rounded(network, events := typical(network, 50))
+    np.testing.assert_allclose(tails, 1 - exact(network, events), rtol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -161,22 +169,21 @@ def test_a_long_job_keeps_probabilities_near_1_apart():
 def test_a_network_stays_in_double_where_float32_is_not_safe(changes):
     network = random_network(**changes)
     before = network.predict(EVENTS)
-    np.testing.assert_array_equal(in_a_long_job(network).predict(EVENTS), before)
+    np.testing.assert_array_equal(rounded(network, EVENTS), before)
 
 
 def test_a_switch_may_round_only_where_nothing_follows_it():
-    network = in_a_long_job(random_network())
+    network = random_network()
     events = np.column_stack([typical(network, 100), np.zeros(100)])
     folded, row = FoldedModel.of_folds([network] * 2, "event"), input_row(5)
     assert_rounded_within_tolerance(folded, events)
     switch = Switch((take(row, 4), take(row, np.arange(4))), (network,))
     magnified = Graph.like(folded, switch * 1024)
-    exact = in_double()(network.predict)(events[:, :4])
-    np.testing.assert_array_equal(magnified.predict(events), exact * 1024)
+    np.testing.assert_array_equal(rounded(magnified, events), exact(network, events[:, :4]) * 1024)
 
 
-def test_a_network_in_a_long_job_can_be_pickled():
+def test_a_compiled_network_can_be_pickled():
     network = random_network()
-    before = network.predict(EVENTS)
-    copy = pickle.loads(pickle.dumps(in_a_long_job(network)))
-    np.testing.assert_array_equal(copy.predict(EVENTS), before)
+    before = rounded(network, EVENTS)
+    copy = pickle.loads(pickle.dumps(network))
+    np.testing.assert_array_equal(rounded(copy, EVENTS), before)
