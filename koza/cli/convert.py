@@ -14,7 +14,9 @@ from koza.errors import KozaError
 
 @with_model_options
 def convert(
-    models: Annotated[list[Path], Argument(metavar="MODEL", help="A saved model, or one a fold.")],
+    models: Annotated[
+        list[Path], Argument(metavar="MODEL", help="A saved model, or one per fold.")
+    ],
     out: Annotated[Path, Argument(help="The file to write.")],
     format: Annotated[str | None, Option(help="The format, if not that of the suffix.")] = None,
     check: Annotated[bool, Option(help="Compare with the source on probe events.")] = True,

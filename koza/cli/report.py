@@ -15,7 +15,9 @@ from koza.reporting.limits import MAX_DRAWN_INPUTS
 @with_model_options
 @with_event_options
 def report(
-    models: Annotated[list[Path], Argument(metavar="MODEL", help="A saved model, or one a fold.")],
+    models: Annotated[
+        list[Path], Argument(metavar="MODEL", help="A saved model, or one per fold.")
+    ],
     *,
     out: Annotated[
         Path | None, Option("--out", "-o", metavar="OUT.html", help="Write the page.")

@@ -18,11 +18,11 @@ def score(
         list[str],
         Argument(
             metavar="MODEL DATA...",
-            help="A saved model, or one a fold; then x.csv, x.parquet or x.root:tree.",
+            help="A saved model, or one per fold; then x.csv, x.parquet or x.root:tree.",
         ),
     ],
     out: Annotated[
-        str, Option("--out", "-o", help="The file to write, or a folder for one file an input.")
+        str, Option("--out", "-o", help="The file to write, or a folder for one file per input.")
     ],
     keep: Annotated[
         list[str] | None, Option(metavar="A,B,...", help="Columns to copy to the output.")
@@ -57,7 +57,7 @@ def score(
     ] = None,
     **options: Any,
 ) -> None:
-    """Apply a model to files of events: one score an event, or an object if inputs are jagged."""
+    """Apply a model to files of events: one score per event, or per object if inputs are jagged."""
     if not (n_models := _count_models(paths)):
         raise KozaError("give the model first, and then the events: koza score MODEL DATA...")
     models, data = paths[:n_models], paths[n_models:]

@@ -54,7 +54,7 @@ def train(
     learning_curve: Annotated[Path | None, Option(help="Plot to this PNG, PDF or SVG.")] = None,
     **settings: Any,
 ) -> None:
-    """Train a stacked autoencoder, or one a fold, and write it in a format that C++ can apply."""
+    """Train a stacked autoencoder, or one per fold, and write it in a format that C++ can apply."""
     from koza import formats
     from koza.data import WithFriends
     from koza.sources.folds import as_folds, fold_paths

@@ -18,7 +18,7 @@ def validate(
         list[Path],
         Argument(
             metavar="MODEL... [FILE]",
-            help="A saved model, or one a fold; then the converted file, unless with --against.",
+            help="A saved model, or one per fold; then the converted file, unless with --against.",
         ),
     ],
     *,
