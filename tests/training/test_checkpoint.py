@@ -116,6 +116,24 @@ def test_format_1_still_resumes(tmp_path):
     assert history.loss[3] < history.loss[2]
 
 
+def second_format_run():
+    events, settings = first_format_run()
+    more = {"formula": "y ~ x + abs(z - 3)", "folds": 2, "fold_by": "event", "balance": True}
+    return events | {"event": np.arange(120)}, settings | more
+
+
+def test_format_2_still_resumes(tmp_path, monkeypatch):
+    """The file is from koza 0.2.0, stopped four epochs before the end. Never rewrite it."""
+    path = shutil.copy(Path(__file__).with_name("checkpoint_format_2.npz"), tmp_path)
+    events, settings = second_format_run()
+    unbroken = train(events, **settings)
+    run_epoch, epochs = Stage.run_epoch, []
+    monkeypatch.setattr(Stage, "run_epoch", lambda *given: epochs.append(run_epoch(*given)))
+    resumed = train(events, checkpoint=path, **settings)
+    assert len(epochs) == 4
+    np.testing.assert_allclose(resumed.predict(events), unbroken.predict(events), atol=1e-4)
+
+
 def test_format_1_keeps_its_arithmetic_and_its_settings(tmp_path, monkeypatch):
     events, settings = first_format_run()
     first, second = (
