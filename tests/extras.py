@@ -6,6 +6,8 @@ extras.py EXTRA   uses one of them
 
 import sys
 from importlib.metadata import metadata
+from pathlib import Path
+from tempfile import mkdtemp
 
 import numpy as np
 
@@ -30,7 +32,7 @@ def network_file(path="network.xml"):
 
 
 def require_scored(events, **options):
-    output = f"{sys.argv[1]}.root"
+    output = Path(mkdtemp(dir="."), "scores.root")
     koza.score(model := network_file(), events, output, **options)
     assert np.array_equal(read_events(output)["score"], koza.load(model).predict(X)[:, 0])
 
@@ -89,7 +91,7 @@ def use_onnx():
 def use_tables():
     for path in ("events.csv", "events.parquet"):
         write_events(path, EVENTS)
-        require_scored(path, overwrite=True)
+        require_scored(path)
 
 
 def use_hdf5():
@@ -106,7 +108,7 @@ def use_report():
 
 def use_dask():
     write_events("events.root:jets", EVENTS)
-    require_scored("events.root", workers=2)
+    require_scored("events.root", jobs=2)
 
 
 def use_remote():
