@@ -15,6 +15,9 @@ _FEATURES = {"portable": set(), "avx2": {"avx2", "fma"}, "avx512": {"avx512f"}}
 _FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 KERNELS = [kernel for kernel, features in _FEATURES.items() if features <= _FLAGS]
 """Those that this machine can run, the best last."""
+SIMULATED_KERNELS = ["avx512"] if "avx2" in KERNELS else []
+"""Those that it can run with these flags, whether or not it has their instructions."""
+SIMULATED = ["-include", "simulated_avx512.hpp", "-Wno-psabi"]
 
 write = partial(koza.convert, check=False)
 """These tests compile each header themselves."""

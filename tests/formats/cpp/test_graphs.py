@@ -13,7 +13,7 @@ from koza.model.operators import apply
 from koza.model.precision import FLOAT32_NODES, float32_range
 from koza.model.switch import Switch
 from tests.formats.cpp import zoo
-from tests.formats.cpp.programs import SANITIZED, score_all
+from tests.formats.cpp.programs import SANITIZED, SIMULATED, SIMULATED_KERNELS, score_all
 from tests.graphs import arity, every_function, graph_of, random_events, random_graph
 from tests.support import random_forest, random_network, random_tree
 
@@ -125,6 +125,13 @@ def test_large_graphs_run_in_float_within_the_stack_and_without_huge_tables(tmp_
         text = (tmp_path / f"{name}.h").read_text()
         assert "runs_in_float = true" in text
         assert len(text[text.index("known_scores[") :]) < 300_000
+
+
+@pytest.mark.parametrize("kernel", SIMULATED_KERNELS)
+def test_rows_windows_and_sums_fit_the_widest_vectors(kernel, tmp_path):
+    cases = {"objects": deep_set(11), "image": image()}
+    flags = ["-O1", *SANITIZED, *SIMULATED, f"-DKOZA_FORCE_{kernel.upper()}"]
+    assert_all_right(cases, tmp_path, compiler="clang++", flags=flags)
 
 
 def on_the_cuts(trees, random, others):

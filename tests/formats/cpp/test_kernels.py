@@ -7,17 +7,26 @@ from koza.formats.cpp.tops import choose_tops
 from koza.formats.cpp.walk import depths_of, find_slots
 from koza.model import Activation, Forest
 from tests.formats.cpp import zoo
-from tests.formats.cpp.programs import KERNELS, SANITIZED, score_all, write
+from tests.formats.cpp.programs import (
+    KERNELS,
+    SANITIZED,
+    SIMULATED,
+    SIMULATED_KERNELS,
+    score_all,
+    write,
+)
 
 BUILDS = {
     "g++": {"compiler": "g++", "flags": ["-O2", "-Wstack-usage=450000"]},
     "clang++ sanitized": {"compiler": "clang++", "flags": ["-O1", *SANITIZED]},
     "Arm g++": {"compiler": "aarch64-g++", "flags": ["-O2"]},
+    "simulated": {"compiler": "clang++", "flags": ["-O1", *SANITIZED, *SIMULATED]},
 }
 NATIVE = "g++", "clang++ sanitized"
 ONLY_PORTABLE = {"no_cuts", "many_inputs"}
 # Emulation is slow. These reach all code that is particular to Arm.
 EMULATED = "all_sizes", "many_columns", "extreme_cuts", "symmetric", "large", "filled", "wide"
+OTHER_BUILDS = ("portable", "Arm g++"), *product(SIMULATED_KERNELS, ["simulated"])
 
 
 def forcing(kernel, build):
@@ -44,13 +53,15 @@ def assert_right(name, scores, expected, tolerance):
         np.testing.assert_allclose(batched, expected, tolerance, tolerance, err_msg=name)
 
 
-@pytest.mark.parametrize(("kernel", "build"), [*product(KERNELS, NATIVE), ("portable", "Arm g++")])
+@pytest.mark.parametrize(("kernel", "build"), [*product(KERNELS, NATIVE), *OTHER_BUILDS])
 def test_every_shape_of_model_gets_its_scores_alone_and_in_batches(kernel, build, tmp_path):
     forests = zoo.forests()
     models = {**forests, **zoo.networks()}
     if kernel != "portable":
         models = {name: model for name, model in models.items() if name not in ONLY_PORTABLE}
-    if build not in NATIVE:
+    if build == "simulated":
+        models = {name: models[name] for name in ("multiclass", *zoo.networks())}
+    elif build not in NATIVE:
         models = {name: models[name] for name in EMULATED}
     for name, used, scores, expected in results(models, tmp_path, **forcing(kernel, build)):
         assert used == kernel, name
@@ -70,7 +81,7 @@ def test_large_trees_have_their_tops_scanned_and_small_ones_beside_them_are_scan
     np.testing.assert_array_equal(n_scanned[is_small], n_splits[is_small])
 
 
-@pytest.mark.parametrize(("kernel", "build"), [*product(KERNELS, ["g++"]), ("portable", "Arm g++")])
+@pytest.mark.parametrize(("kernel", "build"), [*product(KERNELS, ["g++"]), *OTHER_BUILDS])
 def test_activations_are_right_to_the_last_digits_of_a_float(kernel, build, tmp_path):
     folds = zoo.activations()
     write(folds, tmp_path / "each.h", fold_by="position")
