@@ -29,7 +29,7 @@ class Intervals(NamedTuple):
 
 def cuts_on_inputs(model: Model) -> tuple[Positions, Floats]:
     """List the inputs, and the doubles at which they pass a cut that can be traced back to them."""
-    found: list[tuple[Positions, Floats]] = [(np.empty(0, int), np.empty(0))]
+    found: list[tuple[Positions, Events]] = [(np.empty(0, int), np.empty(0))]
     found += [_traced(model, *each) for each in _cuts_on_nodes(model)]
     inputs, cuts = map(np.concatenate, zip(*found, strict=True))
     return inputs[np.isfinite(cuts)], cuts[np.isfinite(cuts)]
