@@ -82,6 +82,7 @@ KOZA_TARGET KOZA_NOINLINE void scan_event(const float* x, double* y) {
   constexpr std::size_t n_columns = std::size(Forest::columns);
   constexpr std::size_t n_groups = std::size(Forest::scanned_groups);
   alignas(64) std::int8_t ranks[(n_columns + 63) / 64 * 64] = {};
+  KOZA_UNROLL  // for ROOT's interpreter, whose loops are slow
   for (std::size_t c = 0; c < n_columns; ++c) {
     const Key key = key_in(Forest::columns[c].slot, x);
     const Key* pivots = Forest::cuts + Forest::columns[c].first_cut;
