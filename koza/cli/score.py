@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import koza
-from koza.cli.model_options import split_names, with_model_options
+from koza.cli.model_options import option_value, split_names, with_model_options
 from koza.errors import KozaError, listing, refuse_unknown
 from koza.spec.options import MODEL_OPTIONS
 
@@ -134,7 +134,7 @@ def _other_models(
     models = {}
     for name, text in given.items():
         options: dict[str, Any] = {
-            key.replace("-", "_"): split_names(value) if key in ("variables", "heads") else value
+            key.replace("-", "_"): option_value(key, value)
             for key, value in _pairs("--also-option", groups.get(name), example)
         }
         refuse_unknown("option", options, MODEL_OPTIONS.keys() - {"outputs", "allow_pickle"})

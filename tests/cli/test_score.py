@@ -2,9 +2,11 @@ import subprocess
 import sys
 
 import numpy as np
+import onnx
 import pytest
 
 import koza
+from koza.cli.model_options import option_value
 from koza.data import column_types, read_matrix, write_events
 from tests.scoring.support import saved_events
 from tests.support import assert_same_scores, random_forest
@@ -120,3 +122,38 @@ def test_one_pass(koza_command, folds):
     expected.append(folds[1].predict(np.column_stack([up[:, :3], 2 * up[:, 1]])))
     found = read_matrix("out.root", [f"{n}_x0_0p5_up" for n in ("score", "k", "b")], dtype=float)
     assert_same_scores(found, 2 * np.hstack(expected) - 1, 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ("n==2,a>=b", ["n==2", "a>=b"]),
+        ("a<=b,c!=d", ["a<=b", "c!=d"]),
+        ("jet=n==2, max(a,b)", {"jet": ["n==2", "max(a,b)"]}),
+        ("x:0 = pt; tracks=d0,z0,-1e3;", {"x:0": ["pt"], "tracks": ["d0", "z0", -1000.0]}),
+    ],
+)
+def test_the_spelling_of_variables(text, meaning):
+    assert option_value("variables", text) == meaning
+
+
+def test_the_columns_of_a_deep_sets_inputs(koza_command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    onnx.save(
+        onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 13]>
+        sums (float[N, 1] jet, float[N, 2, 2] tracks) => (float[N, 1] y)
+        <float[4, 1] weights = {1, 10, 100, 1000}>
+        { row = Flatten(tracks)  sum = MatMul(row, weights)  y = Add(sum, jet) }
+        """),
+        "set.onnx",
+    )
+    write_events("in.root", {"n": [2, 0], "d0": [[1, 3, 9], [5]], "z0": [[2, 4, 9], [6]]})
+    variables = "jet=n==2;tracks=d0,z0,7"
+    assert koza_command("convert", "set.onnx", "named.onnx", "--variables", variables).status == 0
+    others = ["--also=b=named.onnx", "--also=c=set.onnx", f"--also-option=c:variables={variables}"]
+    command = ["score", "set.onnx", "in.root", "-o", "out.root", "--variables"]
+    koza_command(*command, variables, *others)
+    assert read_matrix("out.root", ["score", "b", "c"]).tolist() == [[4322] * 3, [7765] * 3]
+    for wrong in "jet=n;d0,z0", "jet=n;jet=n":
+        assert "name each input once" in koza_command(*command, wrong).err
