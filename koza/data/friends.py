@@ -53,6 +53,10 @@ class Joined(Table):
     def text_chunks(self, names: Sequence[str], events: range, size: int) -> Iterator[Columns]:
         return self._gather(names, events, size, lambda table: table.text_chunks)
 
+    def origin(self, name: str) -> tuple[Table, str]:
+        table, own = self._routes[name]
+        return table.origin(own)
+
     def checked_type(self, name: str, *, may_be_text: bool) -> np.dtype[Any]:
         table, own = self._routes[name]
         if table is self._table:

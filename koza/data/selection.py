@@ -1,6 +1,6 @@
 """A selection reads the named columns of one table, and computes those that are expressions."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import repeat
 from typing import Any
 
@@ -21,25 +21,17 @@ class Selection:
         names: Sequence[str],
         text: Collection[str] = (),
         rules: Rules = "numpy",
-        within: Sequence[str] = (),  # the aliases that led here
     ) -> None:
         self.table = table
         with naming(table.name):
-            columns = table.all_types
-            self._plan = plan = _plan(table, names, {**table.aliases, **columns}, rules)
-            self._aliases = {
-                name: _alias(table, own, name in text, within)
-                for name, own in plan.stored.items()
-                if own not in columns
-            }
-            stored = {name: own for name, own in plan.stored.items() if own in columns}
+            self._plan = plan = _plan(table, names, rules)
+            stored, operands = plan.stored, plan.operands
             self._texts = {
                 name: own
                 for name, own in stored.items()
                 if table.checked_type(own, may_be_text=name in text) == TEXT
             }
             # A column such as 007 may be wanted both as text and, in an expression, as a number.
-            operands = {name for each in plan.computed.values() for name in each.columns}
             self._numbers = {
                 name: (own, table.checked_type(own, may_be_text=False))
                 for name, own in stored.items()
@@ -47,9 +39,6 @@ class Selection:
             }
             self.number_types: PlainTypes = dict(self._numbers.values())  # of what is read
             self.text_names = set(self._texts.values())
-            for alias in self._aliases.values():
-                self.number_types |= alias.number_types
-                self.text_names |= alias.text_names
             empty = self._complete(
                 {own: _kind(table, own, t).empty() for own, t in self.number_types.items()},
                 dict.fromkeys(self.text_names, ColumnType(TEXT).empty()),
@@ -57,7 +46,6 @@ class Selection:
         self.kinds = {name: ColumnType.of(empty[name]) for name in names}
         self.types: PlainTypes = {name: empty[name].dtype for name in names}  # of the values
         self.jagged = {name: kind.depth for name, kind in self.kinds.items() if kind.depth}
-        self.computed = plan.computed
 
     @property
     def values_per_event(self) -> float:
@@ -73,8 +61,6 @@ class Selection:
 
     def _complete(self, numbers: Columns, texts: Columns) -> Columns:
         columns = {name: cast(name, numbers[own], t) for name, (own, t) in self._numbers.items()}
-        for name, alias in self._aliases.items():
-            columns[name] = alias._complete(numbers, texts)[next(iter(alias.types))]
         words = {name: cast(name, texts[own], TEXT) for name, own in self._texts.items()}
         return self._plan.complete(columns) | words
 
@@ -98,26 +84,15 @@ def read_together(
             yield [each._complete(numbers, texts) for each in selections]
 
 
-def _plan(
-    table: Table, names: Sequence[str], available: Mapping[str, object], rules: Rules
-) -> ColumnPlan:
+def _plan(table: Table, names: Sequence[str], rules: Rules) -> ColumnPlan:
+    columns = table.all_types
+    aliases = {name: formula for name, formula in table.aliases.items() if name not in columns}
     try:
-        return ColumnPlan(names, available, rules)
+        return ColumnPlan(names, {**aliases, **columns}, rules, aliases)
     except KozaError as error:
         if not table.lost_friends:
             raise
         raise KozaError(". ".join([str(error), *table.lost_friends])) from None
-
-
-def _alias(table: Table, name: str, may_be_text: bool, within: Sequence[str]) -> Selection:
-    if name in within:
-        raise KozaError(f"the alias {name!r} is defined by itself")
-    meaning = table.aliases[name]
-    try:
-        return Selection(table, [meaning], [meaning] * may_be_text, "root", (*within, name))
-    except KozaError as error:
-        cause = str(error).removeprefix(f"{table.name}: ")
-        raise KozaError(f"{name!r} stands for {meaning!r}: {cause}") from None
 
 
 def _kind(table: Table, name: str, dtype: np.dtype[Any]) -> ColumnType:

@@ -59,29 +59,75 @@ class _Available:
 
 
 class ColumnPlan:
-    """A plan says which columns to read for some names. A name that is no column is computed."""
+    """A plan says which columns to read for some names. A name that is no column is computed.
 
-    def __init__(self, names: Sequence[str], available: Collection[str], rules: Rules) -> None:
-        self._available, self._rules = _Available(available), rules
+    Some of the `available` names may be a tree's `aliases`, whose formulas follow ROOT's rules.
+    """
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        available: Collection[str],
+        rules: Rules,
+        aliases: Mapping[str, str] = {},
+    ) -> None:
+        self._available, self._rules, self._formulas = _Available(available), rules, aliases
         self.stored: dict[str, str] = {}  # the table's spelling of each column that is read
         self.computed: dict[str, Expression] = {}
+        self._aliases: dict[str, Expression] = {}  # each after those that it uses
         self._asked: dict[str, str] = {}
         for name in names:
             if not self._take(name):
                 self.computed[name] = self._expression(name)
+            if name not in self.stored and not self.columns_behind(name):
+                constant = f"{name!r} stands for a constant, and for no column"
+                raise KozaError(constant if name in self._aliases else self._absence(name))
+
+    @property
+    def operands(self) -> set[str]:
+        """Collect the names that go into some formula."""
+        return {name for each in (self.computed | self._aliases).values() for name in each.columns}
+
+    def columns_behind(self, name: str) -> list[str]:
+        if name in self.stored:
+            return [self.stored[name]]
+        formula = self.computed.get(name) or self._aliases[name]
+        return [*{own: None for each in formula.columns for own in self.columns_behind(each)}]
 
     def complete(self, stored: Mapping[str, Any]) -> dict[str, Any]:
         """Add the computed columns to those that were read. Each is an array, or `Jagged`."""
-        computed = evaluate_all(self.computed, stored, self._rules) if self.computed else {}
-        return {**stored, **computed}
+        if not (self.computed or self._aliases):
+            return dict(stored)
+        return {**stored, **evaluate_all(self.computed, stored, self._rules, self._aliases)}
 
     def _take(self, name: str) -> bool:
         if (own := self._available.find(name)) is None:
             return False
         if (other := self._asked.setdefault(own, name)) != name:
             raise KozaError(f"{other!r} and {name!r} are both needed, but there is only {own!r}")
-        self.stored[name] = own
+        self._follow(name, own, ())
         return True
+
+    def _follow(self, name: str, own: str, within: tuple[str, ...]) -> None:
+        """Note what a name stands for. `within` has the aliases that led here."""
+        if own in within:
+            raise KozaError(f"the alias {own!r} is defined by itself")
+        if own not in self._formulas:
+            self.stored[name] = own
+        elif name not in self._aliases:
+            with naming(f"{own!r} stands for {self._formulas[own]!r}"):
+                self._define(name, self._formulas[own], (*within, own))
+
+    def _define(self, name: str, formula: str, within: tuple[str, ...]) -> None:
+        if own := self._available.find(formula):  # a second name keeps the column's type
+            self._follow(name, own, within)
+            return
+        expression = Expression(formula, "root", self._available)
+        for column in expression.columns:
+            if (own := self._available.find(column)) is None:
+                raise KozaError(self._absence(column))
+            self._follow(column, own, within)
+        self._aliases[name] = expression
 
     def _expression(self, name: str) -> Expression:
         try:
@@ -92,7 +138,7 @@ class ColumnPlan:
         except KozaError as error:
             cause = f"as an expression it fails too: {error}"
             raise KozaError(f"{self._absence(name)} ({cause})") from None
-        if expression.is_name or not expression.columns:
+        if expression.is_name:
             raise KozaError(self._absence(name))
         return expression
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from koza.data.tables.base import Columns, ColumnType
-from koza.errors import KozaError, naming
+from koza.errors import KozaError, listing, naming
 from koza.model import Model
 from koza.model.columns import find_column
 from koza.model.expression import Expression, Rules
@@ -40,20 +40,25 @@ class Inputs:
         available = available.with_columns(replacements)
         names = model.variables_in(available.formulas)
         self._names = dict(zip(model.variables, names, strict=True))
-        nominal = Quantities(names, available, rules)
+        nominal = Quantities(names, available, rules).plan
         number = self._names.get(model.fold_by) if isinstance(model, FoldedModel) else None
-        if number and not nominal.is_stored(number):
+        if number in nominal.computed:
             raise KozaError(f"the event number must be a column, but {number!r} is none")
         # In TMVA's TestTree, `pt := log(pt)` is stored as pt, which no formula may take for that.
         raw = available.without([name for each, name in self._names.items() if name != each])
         fixed, varied, stale = [], [], []
-        for variable, name in self._names.items():
+        for (variable, _, label), name in zip(model.inputs, names, strict=True):
             if replacements.keys() & nominal.columns_behind(name):
                 varied.append(name)
-            elif nominal.is_stored(name) and _is_stale(variable, name, raw, replacements):
+            elif name not in nominal.computed and _is_stale(variable, name, raw, replacements):
                 self._names[variable] = variable
                 varied.append(variable)
                 stale.append(name)
+            elif label and find_column(label, replacements):
+                raise KozaError(
+                    f"the variable {label} := {variable} is computed, and would not follow the "
+                    f"column {label!r}; change {listing(nominal.columns_behind(name))} too"
+                )
             else:
                 fixed.append(name)
         self._fixed = Quantities(fixed, available, rules)

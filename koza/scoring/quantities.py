@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from koza.data.tables.base import Columns, Table
-from koza.errors import KozaError, naming, suggestion
+from koza.errors import KozaError, suggestion
 from koza.model.columns import ColumnPlan, find_column
 from koza.model.expression import Rules
 
@@ -18,7 +18,13 @@ class Names:
 
     @classmethod
     def of(cls, table: Table) -> Self:
-        return cls({**table.aliases, **dict.fromkeys(table.all_types)})
+        """Take `nominal.sf` for an alias where it is the friend's column that `sf` is too."""
+        shortest: dict[object, str] = {}
+        formulas: dict[str, str | None] = {**table.aliases, **dict.fromkeys(table.all_types)}
+        for name in sorted(table.all_types, key=len):
+            if (first := shortest.setdefault(table.origin(name), name)) != name:
+                formulas[name] = first
+        return cls(formulas)
 
     def with_columns(self, names: Collection[str]) -> "Names":
         """Take these for columns, whether they are aliases or absent."""
@@ -46,26 +52,10 @@ class Quantities:
 
     def __init__(self, names: Sequence[str], available: Names, rules: Rules) -> None:
         self.names = names
-        self._plan = ColumnPlan(names, available.formulas, rules)
-        self._aliases = {}
-        for own in self._plan.stored.values():
-            if formula := available.formulas[own]:
-                with naming(f"{own!r} stands for {formula!r}"):
-                    self._aliases[own] = Quantities([formula], available.without([own]), "root")
-        self.columns = [own for name in names for own in self.columns_behind(name)]
-
-    def is_stored(self, name: str) -> bool:
-        return name in self._plan.stored
-
-    def columns_behind(self, name: str) -> list[str]:
-        operands = [name] if self.is_stored(name) else self._plan.computed[name].columns
-        columns: list[str] = []
-        for own in (self._plan.stored[each] for each in operands):
-            columns += self._aliases[own].columns if own in self._aliases else [own]
-        return columns
+        aliases = {name: formula for name, formula in available.formulas.items() if formula}
+        self.plan = ColumnPlan(names, available.formulas, rules, aliases)
+        self.columns = [*dict.fromkeys(self.plan.stored.values())]
 
     def evaluate(self, columns: Columns) -> Columns:
-        meant = {own: each.evaluate(columns)[each.names[0]] for own, each in self._aliases.items()}
-        known = columns | meant
-        values = self._plan.complete({name: known[own] for name, own in self._plan.stored.items()})
+        values = self.plan.complete({name: columns[own] for name, own in self.plan.stored.items()})
         return {name: values[name] for name in self.names}

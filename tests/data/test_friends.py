@@ -1,3 +1,4 @@
+import json
 import pickle
 import shutil
 
@@ -8,7 +9,7 @@ import uproot
 from koza import KozaError
 from koza.data import Labelled, WithFriends, column_types, read_events, write_events
 from koza.data.sources import open_tables
-from tests.data.support import as_lists
+from tests.data.support import as_lists, run_in_root
 
 NUMBERS = np.arange(10.0)
 
@@ -136,3 +137,41 @@ def test_a_tree_is_parsed_once(tmp_path, monkeypatch):
     monkeypatch.setattr(uproot, "open", lambda *a, **how: calls.append(a) or opener(*a, **how))
     assert [as_lists(path, first=n, count=1)["x"] for n in range(3)] == [[0], [1], [2]]
     assert len(calls) == 1
+
+
+def test_an_element_that_an_alias_lacks_is_missing(tmp_path):
+    formulas = ["log(second)", "second>25", "Alt$(second,-1)", "Alt$(ratio,-1)", "two*lead"]
+    formulas += ["Alt$(picked,-1)", "Sum$(gev)", "i>=0?picked:-1"]
+    printed = run_in_root(
+        tmp_path,
+        f"""
+        TFile file("in.root", "recreate");
+        TTree tree("events", "");
+        int n, i; float pt[3] = {{40, 30, 20}};
+        tree.Branch("n", &n); tree.Branch("i", &i); tree.Branch("pt", pt, "pt[n]/F");
+        for (n = 0; n < 4; ++n) {{ i = n - 1; tree.Fill(); }}
+        tree.SetAlias("lead", "pt[0]"); tree.SetAlias("second", "pt[1]");
+        tree.SetAlias("ratio", "second/lead"); tree.SetAlias("two", "2");
+        tree.SetAlias("picked", "pt[i]"); tree.SetAlias("gev", "pt/1000");
+        tree.Write();
+        for (auto text : {{{json.dumps(formulas)[1:-1]}}})
+          for (int entry = 0; entry < 4; ++entry) {{
+            bool found = tree.Draw(text, "", "goff", 1, entry) > 0;
+            printf("= %.17g\\n", found ? tree.GetV1()[0] : NAN);
+          }}
+        """,
+    )
+    expected = [float(line[2:]) for line in printed.splitlines() if line.startswith("= ")]
+    found = read_events(tmp_path / "in.root", formulas, rules="root")
+    for text, values in zip(formulas, np.reshape(expected, (-1, 4)), strict=True):
+        np.testing.assert_allclose(found[text], values, rtol=1e-14, err_msg=text)
+    assert as_lists(tmp_path / "in.root", ["n", "Alt$(ratio,-1)"], selection="!(second>35)") == {
+        "n": [2, 3],
+        "Alt$(ratio,-1)": [0.75, 0.75],
+    }
+    assert as_lists(tmp_path / "in.root", ["Alt$(second,-1)"])["Alt$(second,-1)"] == [
+        -1,
+        -1,
+        30,
+        30,
+    ]

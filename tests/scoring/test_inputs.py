@@ -132,3 +132,25 @@ def test_remote_files_get_local_names_without_their_token(tmp_path):
         assert_lists(path, score=jet_scores())
     written = [path.read_bytes() for path in Path("out").rglob("*") if path.is_file()]
     assert b"SECRET" not in b"".join([*written, str(summary).encode()])
+
+
+@pytest.mark.parametrize(("used", "varied"), [("x3", "nominal.x3"), ("nominal.x3", "x3")])
+def test_a_variation_reaches_a_friends_column_under_either_name(used, varied):
+    X = saved_events("whole.root")
+    write_events("in.root", dict(zip(names(3), X.T, strict=False)))
+    write_events("friend.root:nominal", {"x3": X[:, 3]})
+    vary = {"up": {"x0": "2*x0", varied: "2*x3"}}
+    koza.score(
+        named(MODEL, *names(3), used), "in.root", "out.root", friend="friend.root", vary=vary
+    )
+    assert_holds("out.root", MODEL.predict(X * [2, 1, 1, 2]), ["score_up"])
+
+
+def test_a_variation_of_a_label_is_not_passed_over():
+    model = replace(MODEL, inputs=(*MODEL.inputs[:3], Variable("2*x3", "F", "ht")))
+    X = saved_events("in.root", ht=np.zeros(50))
+    up = {"x0": "2*x0", "ht": "2*ht"}
+    with pytest.raises(KozaError, match="would not follow the column 'ht'; change 'x3' too"):
+        koza.score(model, "in.root", "out.root", vary={"up": up})
+    koza.score(model, "in.root", "out.root", vary={"up": {**up, "x3": "2*x3"}})
+    assert_holds("out.root", MODEL.predict(X * [2, 1, 1, 4]), ["score_up"])

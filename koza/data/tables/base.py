@@ -96,6 +96,10 @@ class Table(ABC):
         """Return the table's own spelling of a listed column."""
         return find_column(name, self.types)
 
+    def origin(self, name: str) -> "tuple[Table, str]":
+        """Give the table that holds a column, and its name there."""
+        return self, name
+
     def checked_type(self, name: str, *, may_be_text: bool) -> np.dtype[Any]:
         """Return the type of the values in a column that is about to be read."""
         if name in self.lists:

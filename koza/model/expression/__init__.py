@@ -1,18 +1,22 @@
 """Expressions do arithmetic over columns. They are parsed, never run as code."""
 
-from collections.abc import Container, Mapping
+from collections import ChainMap
+from collections.abc import Callable, Container, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from koza.errors import KozaError, naming
 from koza.model.expression.backends import ArrayBackend, NodeBackend
-from koza.model.expression.parser import columns_of, parse, with_flat_elements
+from koza.model.expression.parser import Instruction, columns_of, parse, with_flat_elements
 from koza.model.expression.walking import Backend, Rules, Walk
 from koza.model.jagged import Column, Jagged
 from koza.model.operators import Node, as_node
 
 __all__ = ["Backend", "Expression", "Rules", "evaluate_all", "walk_all"]
+
+_Evaluator = Callable[[Sequence[Instruction]], Any]
 
 
 class Expression:
@@ -73,6 +77,13 @@ class Expression:
         nodes = walk_all({self.text: self}, NodeBackend(columns), self.rules, columns)
         return as_node(nodes[self.text])
 
+    def _walked(self, value_of: _Evaluator, available: Container[str]) -> Any:
+        with naming(repr(self.text)):
+            try:
+                return value_of(with_flat_elements(self._postfix, available))
+            except (OverflowError, ValueError) as error:
+                raise KozaError(f"cannot be computed: {error}") from error
+
     def __repr__(self) -> str:
         return f"Expression({self.text!r})"
 
@@ -84,26 +95,36 @@ def walk_all(
     available: Container[str] = (),
 ) -> dict[str, Any]:
     """Give the backend's value of each expression."""
-    walk, values = Walk(backend, rules), {}
-    for name, expression in expressions.items():
-        with naming(repr(expression.text)):
-            try:
-                values[name] = walk.value_of(with_flat_elements(expression._postfix, available))
-            except (OverflowError, ValueError) as error:
-                raise KozaError(f"cannot be computed: {error}") from error
-    return values
+    walk = Walk(backend, rules)
+    return {name: each._walked(walk.value_of, available) for name, each in expressions.items()}
 
 
 def evaluate_all(
-    expressions: Mapping[str, Expression], columns: Mapping[str, Any], rules: Rules
+    expressions: Mapping[str, Expression],
+    columns: Mapping[str, Any],
+    rules: Rules,
+    aliases: Mapping[str, Expression] = {},
 ) -> dict[str, Column]:
-    """Compute several expressions, and what they share only once."""
-    with np.errstate(all="ignore"):
-        values = walk_all(expressions, ArrayBackend(columns, rules), rules, columns)
-    for name, expression in expressions.items():
+    """Compute several expressions, and what they share only once.
+
+    The `aliases` come first, in order and by ROOT's rules, and are among the results.
+    """
+    defined: dict[str, Column] = {}
+    known = ChainMap(defined, dict(columns)) if aliases else columns
+    walk = Walk(ArrayBackend(known, rules), rules)
+    by_root = Walk(ArrayBackend(known, "root"), "root")
+
+    def computed(expression: Expression, value_of: _Evaluator, rules: Rules) -> Column:
+        value = expression._walked(value_of, known)
         if not expression.columns:
-            values[name] = np.full(next((len(columns[each]) for each in columns), 1), values[name])
-    return {name: _typed(value, rules) for name, value in values.items()}
+            value = np.full(next((len(columns[each]) for each in columns), 1), value)
+        return _typed(value, rules)
+
+    with np.errstate(all="ignore"):
+        for name, alias in aliases.items():
+            defined[name] = computed(alias, partial(by_root.define, name, walk), "root")
+        values = {name: computed(each, walk.value_of, rules) for name, each in expressions.items()}
+    return defined | values
 
 
 def _typed(value: Any, rules: Rules) -> Column:

@@ -73,16 +73,26 @@ class Walk:
     def __init__(self, backend: Backend, rules: Rules) -> None:
         self._backend, self._call, self._is_root = backend, backend.call, rules == "root"
         self._arrays: dict[str, tuple[Any, Any]] = {}
+        self._aliases: dict[str, _Term] = {}
 
     def value_of(self, postfix: Sequence[Instruction]) -> Any:
         """Give the value of an expression, which is NaN where it needs a missing element."""
         return self._with_nan(self._term(postfix))
 
+    def define(self, alias: str, other: "Walk", postfix: Sequence[Instruction]) -> Any:
+        """Give an alias's value for the backends to keep, and tell both walks of its gaps."""
+        term = self._term(postfix)
+        self._aliases[alias] = gaps = _Term(None, term.exists, term.is_valid)
+        merged = _Term(None, None, self._all(term.exists, term.is_valid))
+        other._aliases[alias] = gaps if other._is_root else merged
+        return self._with_nan(term)
+
     def _term(self, postfix: Sequence[Instruction]) -> _Term:
         stack: list[_Term] = []
         for item in postfix:
             if isinstance(item, str):
-                stack.append(_Term(self._backend.column(item)))
+                term = self._aliases.get(item, _Term(None))
+                stack.append(term._replace(value=self._backend.column(item)))
                 continue
             operands = [stack.pop() for _ in range(item.arity)][::-1]
             has_alternative = item is ALTERNATIVE or any(each.has_alternative for each in operands)
