@@ -103,7 +103,7 @@ def validate(
 
     reader, sample = settings.reader(models, fold_by), None
     if X is not None:
-        sample = reader.read(X, labels, weights, settings.choice, cuts=cuts, stored=stored)
+        sample = reader.read(X, labels, weights, replace(settings.choice, cuts=cuts), stored)
     needs_labels = cuts is not None or settings.train_events is not None
     if needs_labels and (sample is None or sample.truth is None):
         raise KozaError("cuts and training events need events with labels (--events, --label)")

@@ -232,6 +232,7 @@ class Chunk(NamedTuple):
     table: Table
     entries: NDArray[np.int64]  # the stored event of each row, counted from the table's first
     columns: Columns
+    passes_cuts: NDArray[np.bool_] | None
 
 
 class Reading:
@@ -247,15 +248,18 @@ class Reading:
         rules: Rules = "numpy",
         selection: str | None = None,
         per_object: bool = False,
+        cuts: str | None = None,  # a second selection, which only marks the rows
     ) -> None:
         tables = open_tables(data)
         names = list(column_types(tables)) if names is None else names
         if isinstance(names, str) or not len(names):
             raise KozaError(f"columns must be a list of at least one name, not {names!r}")
-        self._selection, self._per_object = selection, per_object
+        given = {"selection": selection, "cuts": cuts}
+        self._conditions = {role: text for role, text in given.items() if text is not None}
+        self._per_object = per_object
         wanted = [Selection(table, names, text, rules) for table in tables]
         self._parts = [
-            ([each, *_condition(each.table, selection, per_object)], events)
+            ([each, *self._conditions_on(each.table)], events)
             for each, events in zip(wanted, event_ranges(tables, first, count), strict=True)
         ]
         self.count = sum(len(events) for _, events in self._parts)  # before the selection
@@ -274,46 +278,52 @@ class Reading:
             read = read_together(selections, events, step)
             for piece, (columns, *conditions) in zip(pieces(events, step), read, strict=True):
                 with naming(table.name):
-                    entries, rows = self._rows(piece, columns, conditions)
-                if len(entries):
-                    yield Chunk(table, entries, rows)
+                    chunk = Chunk(table, *self._rows(piece, columns, conditions))
+                if len(chunk.entries):
+                    yield chunk
+
+    def _conditions_on(self, table: Table) -> Iterator[Selection]:
+        for role, text in self._conditions.items():
+            with naming(role):
+                if not isinstance(text, str):
+                    raise KozaError(f"must be an expression, such as 'pt > 20', not {text!r:.60}")
+                condition = Selection(table, [text], rules="root")
+                if condition.jagged and not self._per_object:
+                    raise KozaError(
+                        f"{text!r} is true or false for each object, but a row is an event; count "
+                        f"the objects, as in Sum$({text}) > 0"
+                    )
+            yield condition
 
     def _rows(
         self, events: range, columns: Columns, conditions: list[Columns]
-    ) -> tuple[NDArray[np.int64], Columns]:
+    ) -> tuple[NDArray[np.int64], Columns, NDArray[np.bool_] | None]:
         entries = np.arange(events.start, events.stop)
         rows = {n: cast(n, columns[n], np.dtype(kind.dtype)) for n, kind in self.kinds.items()}
-        key = f"the selection {self._selection}"
-        for condition in conditions:
-            rows[key] = condition[str(self._selection)]
-        if conditions and not isinstance(rows[key], Jagged):
+        keys = {role: f"the {role} {text}" for role, text in self._conditions.items()}
+        for (role, text), condition in zip(self._conditions.items(), conditions, strict=True):
+            rows[keys[role]] = condition[text]
+        key = keys.get("selection", "")
+        if key and not isinstance(rows[key], Jagged):
             # Dropping events first lets a selection rule out those whose lists differ in length.
             entries, rows = _passing(entries, rows, rows.pop(key))
         if self._per_object:
             rows, offsets = jagged.per_object(rows)
             entries = entries if offsets is None else np.repeat(entries, np.diff(offsets))
-        return _passing(entries, rows, rows.pop(key)) if key in rows else (entries, rows)
+        if key and key in rows:
+            entries, rows = _passing(entries, rows, rows.pop(key))
+        return entries, rows, _passes(rows.pop(keys["cuts"])) if "cuts" in keys else None
 
 
-def _condition(table: Table, selection: str | None, per_object: bool) -> list[Selection]:
-    if selection is None:
-        return []
-    with naming("selection"):
-        if not isinstance(selection, str):
-            raise KozaError(f"must be an expression, such as 'pt > 20', not {selection!r:.60}")
-        condition = Selection(table, [selection], rules="root")
-        if condition.jagged and not per_object:
-            raise KozaError(
-                f"{selection!r} is true or false for each object, but a row is an event; count "
-                f"the objects, as in Sum$({selection}) > 0"
-            )
-    return [condition]
+def _passes(verdicts: Any) -> NDArray[np.bool_]:
+    """NaN stands for an object that is not there."""
+    return np.asarray((verdicts != 0) & ~np.isnan(verdicts))
 
 
 def _passing(
     entries: NDArray[np.int64], rows: Columns, verdicts: Any
 ) -> tuple[NDArray[np.int64], Columns]:
-    passes = (verdicts != 0) & ~np.isnan(verdicts)  # NaN stands for an object that is not there
+    passes = _passes(verdicts)
     return entries[passes], {name: _kept(column, passes) for name, column in rows.items()}
 
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from koza.data import Labelled, WithFriends, column_types
+from koza.data import Labelled, WithFriends
 from koza.data.reading import Reading
 from koza.data.sources import open_tables, text_labels
 from koza.data.tables.base import Table
 from koza.errors import KozaError
 from koza.model import Model
-from koza.model.arrays import Events
+from koza.model.arrays import Events, Flags
 from koza.model.awkward_arrays import is_awkward
 from koza.model.columns import as_matrix, column_names, fill_matrix, float_type
 
@@ -27,6 +27,7 @@ class Choice:
     first: int = 0
     count: int | None = None
     selection: str | None = None
+    cuts: str | None = None  # which mark rows, and drop none
 
 
 def names_in(given: Any, count: int) -> list[str]:
@@ -43,6 +44,7 @@ class Rows(NamedTuple):
     entries: NDArray[Any]
     n_stored: int
     unit: str = "events"
+    passes_cuts: Flags | None = None
 
     def values(self, what: str, width: int) -> NDArray[Any]:
         """Get named columns, or an array that has a value for each stored event or each row."""
@@ -80,7 +82,8 @@ def read_rows(
             "neither the model nor the file names its inputs, so columns cannot be matched to "
             "them; give the names with variables= (--variables), or the events as an array"
         )
-    inputs = model.variables_in(column_types(tables := open_tables(X)))
+    tables = open_tables(X)
+    inputs = model.variables_in(set.intersection(*({*t.all_types, *t.aliases} for t in tables)))
     return _read_tables(tables, model, inputs, given, others, choice)
 
 
@@ -99,8 +102,8 @@ def _read_tables(
     numeric = [*inputs, *weights, *scores, *others]
     names = list(dict.fromkeys([*numeric, *labels]))
     text = text_labels(tables, [name for name in labels if name not in numeric])
-    first, count, selection = astuple(choice)
-    reading = Reading(tables, names, text, first, count, rules, selection, is_per_object)
+    first, count, selection, cuts = astuple(choice)
+    reading = Reading(tables, names, text, first, count, rules, selection, is_per_object, cuts)
     for name in () if is_per_object else reading.jagged:
         raise KozaError(
             f"column {name!r} has a value for each object, but the model scores events; choose "
@@ -108,17 +111,19 @@ def _read_tables(
         )
     unit = "objects" if is_per_object else "events"
     if not (chunks := list(reading.chunks())):
-        raise KozaError(f"there are no {unit}" + " among those chosen" * (choice != Choice()))
+        is_chosen = choice != Choice(cuts=cuts)
+        raise KozaError(f"there are no {unit}" + " among those chosen" * is_chosen)
     columns = {
         name: np.concatenate([np.asarray(c.columns[name]) for c in chunks]) for name in names
     }
     starts = {table: end - table.count for table, end in zip(tables, ends, strict=True)}
     entries = np.concatenate([starts[chunk.table] + chunk.entries for chunk in chunks])
+    passes = None if cuts is None else np.concatenate([np.asarray(c.passes_cuts) for c in chunks])
     del chunks
     values = [columns[name] for name in inputs]
     events = np.empty((len(entries), len(values)), float_type(values))
     fill_matrix(events, values)
-    return Rows(events, columns, given, entries, ends[-1], unit)
+    return Rows(events, columns, given, entries, ends[-1], unit, passes)
 
 
 def _with_jagged_arrays(

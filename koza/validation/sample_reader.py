@@ -10,7 +10,6 @@ from koza.errors import KozaError, naming
 from koza.metrics.roc import one_number_each
 from koza.model import Model
 from koza.model.arrays import Scores
-from koza.model.expression import Expression
 from koza.model.switch import folds_of
 from koza.validation.rows import Choice, names_in, read_rows
 from koza.validation.sample import Sample
@@ -26,25 +25,13 @@ class SampleReader:
     fold_by: str | None
     n_folds: int
 
-    def read(
-        self,
-        X: Any,
-        labels: Any,
-        weights: Any,
-        choice: Choice,
-        *,
-        cuts: str | None = None,
-        stored: Any = None,
-    ) -> Sample:
+    def read(self, X: Any, labels: Any, weights: Any, choice: Choice, stored: Any = None) -> Sample:
         """`labels`, `weights` and `stored` are names of columns, or arrays."""
         model = self.model
         if isinstance(X, Labelled) and labels is None:
             labels = X.label
-        with naming("cuts"):
-            passing = None if cuts is None else Expression(cuts)
         given = {"labels": labels, "weights": weights, "scores": stored}
-        others = [*filter(None, [self.fold_by]), *(passing.columns if passing else ())]
-        rows = read_rows(X, model, given, others, choice)
+        rows = read_rows(X, model, given, [*filter(None, [self.fold_by])], choice)
         if not (count := len(rows.events)):
             raise KozaError("there are no events")
 
@@ -63,7 +50,7 @@ class SampleReader:
         if self.fold_by:
             with naming(f"column {self.fold_by!r}"):
                 fold = folds_of(rows.columns[self.fold_by], self.n_folds).astype(int)
-        selected = np.broadcast_to(passing.evaluate(rows.columns) != 0, count) if passing else None
+        selected = rows.passes_cuts
         weights = np.ones(count) if weights is None else weights
         return Sample(rows.events, rows.entries, rows.unit, truth, weights, fold, selected, stored)
 

@@ -10,7 +10,7 @@ from scipy.special import logit
 from sklearn.ensemble import GradientBoostingClassifier
 
 import koza
-from koza.data import write_events
+from koza.data import WithFriends, write_events
 from koza.model import Variable
 from koza.model.arrays import step_down
 from tests.support import names, random_forest, random_network, toy_events
@@ -188,3 +188,27 @@ def test_a_network_is_the_reference_in_double_however_many_events_there_are():
     network, events = random_network(), np.tile(X, (400, 1))
     stored = np.tile(random_network().predict(X), (400, 1))
     assert koza.validate(network, X=events, against=stored).max_difference < 1e-12
+
+
+JETS = {"pt": ak.Array([[50.0, 60.0], [], [70.0], [20.0, 10.0]]), "met": [1.0, 2.0, 3.0, 4.0]}
+
+
+@pytest.mark.parametrize(
+    ("variable", "cuts", "passes"),
+    [
+        ("pt", "Sum$(pt) > 100", [1, 1, 0, 0, 0]),
+        ("pt", "pt > 15 && pt[1] < 30", [0, 0, 0, 1, 0]),
+        ("Sum$(pt)", "!(pt[1] > 30)", [0, 0, 0, 1]),
+    ],
+)
+def test_cuts_see_whole_events_as_a_selection_does(variable, cuts, passes):
+    model = koza.load(FOREST, variables=[variable, "met", "2*met", "3*met"])
+    report = koza.validate(model, X=JETS, labels="met > 1", against=model.predict, cuts=cuts)
+    assert report.sample.selected.tolist() == passes
+
+
+def test_a_labelled_variable_is_computed_from_a_friend_as_in_scoring(tmp_path):
+    model = replace(FOREST, inputs=(*FOREST.inputs[:3], Variable("2*nominal.a", "F", "x3")))
+    write_events(friend := f"{tmp_path}/friend.root:nominal", {"a": X[:, 3] / 2})
+    events = WithFriends({**COLUMNS, "x3": np.zeros(len(X)), "old": P}, friend)
+    assert koza.validate(model, X=events, against="old").passed
