@@ -125,7 +125,8 @@ def use_root():
     assert "KOZA_CACHE" in conda.activated(conda.install("zlib", ["zlib"]))
 
 
-if len(sys.argv) > 1:
-    globals()[f"use_{sys.argv[1]}"]()
-else:
-    print(*sorted(set(metadata("koza-hep").get_all("Provides-Extra")) - FOR_DEVELOPERS))
+if __name__ == "__main__":  # Dask's workers import this file
+    if len(sys.argv) > 1:
+        globals()[f"use_{sys.argv[1]}"]()
+    else:
+        print(*sorted(set(metadata("koza-hep").get_all("Provides-Extra")) - FOR_DEVELOPERS))
