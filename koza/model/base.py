@@ -227,8 +227,7 @@ class Model(ABC):
             return self._predict_lazily(by_name(X), precision)
         events, offsets = self.as_rows(X)
         with computing_in(precision, len(events)):
-            scores = self._evaluate(self.missing.as_nan(events))
-        scores[self.missing.unscored(events)] = np.nan
+            scores = self._score(events)
         if offsets is None or any(isinstance(each, Jagged) for each in given):
             return scores  # whoever has koza's own columns has their offsets
         return to_awkward(Jagged(offsets, scores))
@@ -273,6 +272,12 @@ class Model(ABC):
         return lazily(
             partial(predict, model), needed_columns(X, names or available, self.expression_rules)
         )
+
+    def _score(self, events: Events) -> Scores:
+        """Give scores in a new array, by the rules of `missing`."""
+        scores = self._evaluate(self.missing.as_nan(events))
+        scores[self.missing.unscored(events)] = np.nan
+        return scores
 
     def _evaluate(self, events: Events) -> Scores:
         """Give scores in a new array, for events whose missing values are all NaN."""

@@ -50,7 +50,9 @@ class Forest(Model):
 
     def margin(self, events: Events) -> Scores:
         """Give the sums before the link, for events whose missing values are all NaN."""
-        return self._sums.evaluate(events) + self.offset
+        sums = self._sums.evaluate(events)
+        sums += self.offset
+        return sums
 
     def _evaluate(self, events: Events) -> Scores:
         # Unlike a graph, this spares float32 events the way through double.

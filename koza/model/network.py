@@ -78,14 +78,17 @@ class Network(Model):
             x = layer.build(x)
         return x
 
-    def _evaluate(self, events: Events) -> Scores:
+    def _score(self, events: Events) -> Scores:
         """Compute in float32 where that is allowed, except for events for which it is not safe."""
         if not (may_round() and self._compiled):
-            return super()._evaluate(events)
-        filled = events if self.fill is None else FUNCTIONS["fill"].numpy(events, self.fill)
+            return super()._score(events)
+        filled = events  # NaN lies outside the safe range, so it needs no search of its own
+        if self.fill is not None:
+            filled = FUNCTIONS["fill"].numpy(self.missing.as_nan(events), self.fill)
+            filled[self.missing.unscored(events)] = np.nan
         scores = self._compiled.score(filled)
         if len(far_out := np.isnan(scores[:, 0]).nonzero()[0]):
-            scores[far_out] = super()._evaluate(events[far_out])
+            scores[far_out] = super()._score(events[far_out])
         return scores
 
     def __getstate__(self) -> dict[str, Any]:

@@ -7,12 +7,11 @@ from hypothesis import strategies as st
 
 from koza.errors import KozaError
 from koza.model import Forest, Missing, building
-from koza.model.evaluator import sweep
 from koza.model.graph import Graph
 from koza.model.rewrites import categories
 from koza.model.rewrites.categories import CategoricalSplits, cut_out_categories
 from koza.model.rewrites.composition import prepend, simplify
-from tests.model.test_forest import by_definition
+from tests.model.test_forest import assert_every_kernel_gives_the_defined_sum
 from tests.support import random_forest
 
 VALUES = np.array([21, -11, 0, 4, 5, 0.5])
@@ -76,8 +75,8 @@ def test_small_trees_become_a_forest_and_large_ones_a_graph(monkeypatch):
 def test_a_few_large_trees_among_small_ones_keep_their_sums_to_the_last_bit():
     forest, splits, _ = drawn(3, n_trees=30, depth=6, split_chance=0.85)
     plain, events = simplify(splits.model(forest, CATEGORIES)), some_events(3, 1200)
-    assert sweep.suits(plain.trees) and np.diff(plain.trees.start).max() > sweep.MAX_NODES
-    np.testing.assert_array_equal(plain.margin(events), by_definition(plain, events))
+    assert np.diff(plain.trees.start).max() > 256
+    assert_every_kernel_gives_the_defined_sum(plain, events)
 
 
 def test_categories_that_float32_cannot_tell_apart():

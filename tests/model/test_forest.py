@@ -1,4 +1,5 @@
 import pickle
+import shutil
 import subprocess
 import sys
 from unittest.mock import patch
@@ -10,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from koza.model import Missing, Tree, Trees
+from koza.model.evaluator import compiling
 from koza.model.evaluator.budget import Budget
 from koza.validation.probes import make_probes
 from tests.support import random_forest, random_tree
@@ -51,7 +53,7 @@ def test_all_kernels_give_the_defined_sum_to_the_last_bit(seed, depth, n_trees, 
     assert_every_kernel_gives_the_defined_sum(forest, events)
 
 
-@pytest.mark.parametrize("n_trees", [254, 255, 256, 510, 511])
+@pytest.mark.parametrize("n_trees", [32, 33, 47, 48, 254, 255, 256, 510, 511, 528, 1100])
 def test_ranks_stay_exact_where_an_input_has_more_cuts_than_a_byte_counts(n_trees):
     forest = random_forest(
         0, n_trees, 1, 1, split_chance=1, missing=Missing.routed(1, learned=True)
@@ -128,6 +130,21 @@ def test_a_small_job_starts_neither_numba_nor_scipy_but_a_loop_of_them_does():
         assert np.allclose(forest.predict(events), first, rtol=1e-14, atol=0)
     """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_cached_kernel_is_compiled_again_when_only_its_helper_changes(tmp_path):
+    shutil.copy(compiling.__file__, tmp_path)
+    (tmp_path / "kernel.py").write_text(
+        "from compiling import compiled\nfrom helper import release\n"
+        "@compiled\ndef kernel(): return release()\n"
+        "print(kernel(), kernel.stats.cache_hits.total())"
+    )
+    for release, n_from_cache in (1, 0), (1, 1), (2, 0):
+        (tmp_path / "helper.py").write_text(
+            f"from compiling import inlined\n@inlined\ndef release(): return {release}"
+        )
+        printed = subprocess.check_output([sys.executable, "-B", tmp_path / "kernel.py"], text=True)
+        assert printed.split() == [str(release), str(n_from_cache)]
 
 
 def test_nan_has_no_score_where_the_source_refuses_it():

@@ -157,6 +157,14 @@ def test_doubles_are_filled_and_scaled_before_they_are_rounded():
     assert_rounded_within_tolerance(network, events)
 
 
+def test_float32_fills_no_nan_that_the_source_refuses():
+    missing = replace(Missing.routed(4, learned=True), takes_nan=np.arange(4) > 0)
+    network = random_network(missing=missing, fill=np.zeros(4))
+    events = typical(network, 3)
+    events[0, 0] = events[1, 1] = np.nan
+    assert np.isnan(rounded(network, events)[:, 0]).tolist() == [True, False, False]
+
+
 def test_float32_keeps_probabilities_near_1_apart():
     network = random_network(widths=(1, 1), layers=(Layer([[1]], [20], Activation.SIGMOID),))
     tails = 1 - rounded(network, events := typical(network, 50))

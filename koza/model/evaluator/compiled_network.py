@@ -11,6 +11,7 @@ from koza.model.arrays import Events, Floats, Floats32, Scores, to_float32
 from koza.model.evaluator.activations import ACTIVATIONS, exp_plus
 from koza.model.evaluator.compiling import compiled
 from koza.model.evaluator.dense import TILE_EVENTS, TILE_UNITS, as_panels, multiply
+from koza.model.evaluator.scaling import scale_inputs
 from koza.model.evaluator.threads import Scratch, Threaded
 from koza.model.layer import Layer
 from koza.model.precision import Ellipsoid
@@ -20,14 +21,15 @@ _MIN_WORK_FOR_A_THREAD = 1 << 26  # events times weights
 _MAX_WEIGHTS_TO_PAD = 5000  # beyond that, a few events are not worth a whole tile
 _FEW_EVENTS = 12
 _NEGLIGIBLE = 1e-30  # a smaller weight would only bring slow subnormal numbers
-_TRANSPOSED_TOGETHER = 8
 
 
 class CompiledNetwork:
     def __init__(
         self, layers: Sequence[Layer], shift: Floats, scale: Floats, safe: Ellipsoid
     ) -> None:
-        self._steps = np.array(np.broadcast_arrays(shift, scale, safe.centre, 1 / safe.radius))
+        self._steps = np.column_stack([shift, scale])
+        self._limits = np.empty(self._steps.shape, np.float32)
+        self._limits[:, 0], self._limits[:, 1] = safe.centre, 1 / safe.radius
         # The last activation ends in double, which keeps probabilities near 1 apart.
         self._last = layers[-1]
         usual = Activation.SIGMOID if self._last.n_outputs == 1 else Activation.SOFTMAX
@@ -39,11 +41,7 @@ class CompiledNetwork:
         self._most_unpadded = _FEW_EVENTS if n_weights > _MAX_WEIGHTS_TO_PAD else 0
         n_rows = max(len(shift), *(layer.n_outputs + TILE_UNITS for layer in layers))
         self._block = _padded(_VALUES_PER_BLOCK // n_rows)
-        self._scratch = Scratch(
-            (2, n_rows * self._block, np.float32),
-            (1, self._block, np.float32),
-            (len(shift), self._block, np.float64),
-        )
+        self._scratch = Scratch((2, n_rows * self._block, np.float32), (1, self._block, np.float32))
         self._threaded = Threaded(self._fill_scores, _MIN_WORK_FOR_A_THREAD // n_weights)
 
     def score(self, events: Events) -> Scores:
@@ -54,14 +52,13 @@ class CompiledNetwork:
         return scores if self._is_classifier else last.activation.apply(scores, last.alpha)
 
     def _fill_scores(self, events: Events, scores: Scores) -> None:
-        blocks, distances, doubles = self._scratch.arrays
+        blocks, distances = self._scratch.arrays
         x, z, distance = blocks[0], blocks[1], distances[0]
         collect = _collect_probabilities if self._is_classifier else _collect_sums
         for first in range(0, len(events), self._block):
             block = events[first : first + self._block]
-            length = len(block) if len(block) <= self._most_unpadded else _padded(len(block))
-            columns = z if events.dtype == np.float32 else doubles.ravel()
-            _scale_inputs(block, columns, self._steps, x, length, distance)
+            length = len(block) if len(events) <= self._most_unpadded else _padded(len(block))
+            scale_inputs(block, self._steps, self._limits, x, length, distance)
             for layer in self._layers:
                 layer.apply(x, z, length)
                 x, z = z, x
@@ -99,31 +96,6 @@ class _CompiledLayer:
             kernel(sums, self._alpha)
         else:
             sums[:] = self._activation.apply(sums)
-
-
-@compiled
-def _scale_inputs(
-    events: Events, columns: Events, steps: Floats, x: Floats32, length: int, distance: Floats32
-) -> None:
-    """Also find each event's square distance from the centre of the safe range, in its radii."""
-    n_together = len(events) - len(events) % _TRANSPOSED_TOGETHER
-    for first in range(0, n_together, _TRANSPOSED_TOGETHER):
-        for index in range(events.shape[1]):
-            for step in range(_TRANSPOSED_TOGETHER):
-                place = np.uint64(first + step)
-                columns[np.uint64(index * length) + place] = events[place, index]
-    for event in range(length):
-        distance[event] = 0
-    for index in range(events.shape[1]):
-        column, row = columns[index * length :], x[index * length :]
-        for event in range(n_together, length):
-            column[event] = events[event, index] if event < len(events) else 0
-        shift, scale = steps[0, index], steps[1, index]
-        centre, per_radius = np.float32(steps[2, index]), np.float32(steps[3, index])
-        for event in range(length):
-            row[event] = value = np.float32((column[event] - shift) * scale)
-            offset = (value - centre) * per_radius
-            distance[event] += offset * offset
 
 
 @compiled

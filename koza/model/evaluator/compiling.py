@@ -1,15 +1,22 @@
 """numba compiles the kernels, and keeps them for the next process where it can."""
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite import ir
 
 # A product may be fused with a sum, but nothing is reordered, and NaN keeps its meaning.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    # numba watches only a kernel's own file, and its cache outlives an upgrade. It files a kernel
+    # by name, so this keeps one from running with the helpers or constants of another release.
+    function.__qualname__ += f"_{_SOURCES:08x}"
     try:
         return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
     except RuntimeError:  # no folder is writable, as on CVMFS and on batch nodes
@@ -17,8 +24,24 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a helper that only kernels may call, which spares it a wrapper for Python.
-
-    A kernel's cache goes stale only when the kernel's own file changes, and not a helper's.
-    """
+    """Compile a helper that only kernels may call, which spares it a wrapper for Python."""
     return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
+
+
+def repeated(code: ir.IRBuilder, value: ir.Value, width: int) -> ir.Value:
+    """Fill a vector with one value, in a helper that is written in LLVM's instructions."""
+    index = ir.IntType(32)
+    first = code.insert_element(ir.VectorType(value.type, width)(None), value, index(0))
+    return code.shuffle_vector(first, first, ir.VectorType(index, width)(None))
+
+
+def arrays_of(context: Any, code: ir.IRBuilder, signature: Any, given: Any) -> list[Any]:
+    """Open the first arguments of such a helper, which are contiguous arrays."""
+    kinds = signature.args
+    return [context.make_array(kinds[i])(context, code, each) for i, each in enumerate(given)]
+
+
+def vector_at(code: ir.IRBuilder, array: Any, place: ir.Value, width: int) -> ir.Value:
+    """Give the address of so many neighbouring values."""
+    vector = ir.VectorType(array.data.type.pointee, width)
+    return code.bitcast(code.gep(array.data, [place]), vector.as_pointer())

@@ -3,13 +3,12 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from koza.model.arrays import Floats32
-from koza.model.evaluator.compiling import compiled
+from koza.model.evaluator.compiling import arrays_of, compiled, repeated, vector_at
 
 # The sums of a tile fill 12 of AVX2's 16 registers.
 TILE_UNITS, _TILE_VECTORS = 4, 3
@@ -39,24 +38,18 @@ def _multiply_tile(_: Any, panel: Any, x: Any, z: Any, length: Any, floor: Any) 
 
     def generate(context: Any, code: Any, signature: Any, given: Any) -> Any:
         width = 16 if "+avx512f" in context.codegen().magic_tuple()[-1] else 8
-        vector, number = ir.VectorType(ir.FloatType(), width), cgutils.intp_t
-        panel, x, z = (
-            context.make_array(signature.args[i])(context, code, given[i]) for i in range(3)
-        )
+        number = cgutils.intp_t
+        panel, x, z = arrays_of(context, code, signature, given[:3])
         length, floor = given[3:]
-
-        def repeated(value: Any) -> Any:
-            first = code.insert_element(vector(None), value, number(0))
-            return code.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), width)(None))
 
         def weight(term: Any, unit: int) -> Any:
             place = code.add(code.mul(term, number(TILE_UNITS)), number(unit))
-            return repeated(code.load(code.gep(panel.data, [place])))
+            return repeated(code, code.load(code.gep(panel.data, [place])), width)
 
         def addresses(block: Any, row: Any) -> list[Any]:
-            start = code.gep(block.data, [code.mul(row, length)])
-            starts = (code.gep(start, [number(i * width)]) for i in range(_TILE_VECTORS))
-            return [code.bitcast(each, vector.as_pointer()) for each in starts]
+            start = code.mul(row, length)
+            places = (code.add(start, number(i * width)) for i in range(_TILE_VECTORS))
+            return [vector_at(code, block, place, width) for place in places]
 
         sums = [
             [cgutils.alloca_once_value(code, weight(number(0), unit)) for _ in range(_TILE_VECTORS)]
@@ -69,7 +62,7 @@ def _multiply_tile(_: Any, panel: Any, x: Any, z: Any, length: Any, floor: Any) 
                 for total, values in zip(totals, inputs, strict=True):
                     product = code.fmul(factor, values, flags=["contract"])
                     code.store(code.fadd(code.load(total), product, flags=["contract"]), total)
-        least = repeated(floor)
+        least = repeated(code, floor, width)
         for unit, totals in enumerate(sums):
             for total, address in zip(
                 map(code.load, totals), addresses(z, number(unit)), strict=True

@@ -4,17 +4,21 @@ Ranks are held in lanes. A lane is a row of signed bytes with the ranks of a blo
 up to 255 cuts. NaN ranks lowest in the first half of the lanes, and highest in the second.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from koza.model.arrays import Events, Indices
-from koza.model.evaluator.compiling import inlined
+from koza.model.evaluator.compiling import inlined, repeated, vector_at
 
 BLOCK = 1024  # events
 _CUTS_PER_LANE = 255
 _MAX_COUNTED = 32
+_WINDOW = 16  # so many neighbouring cuts are compared with one value at once
 _TRANSPOSED_TOGETHER = 16
 
 Lanes = NDArray[np.int8]
@@ -87,9 +91,10 @@ def fill_lanes(
 def _rank(values: Events, size: int, cuts: Events, ranks: NDArray[np.uint32]) -> None:
     """Count the sorted cuts that each value reaches.
 
-    Counting some evenly spaced cuts vectorises well. A binary search, which does not, ends the job.
+    Counting evenly spaced cuts vectorises over the events, and counting a window of neighbours over
+    the cuts. Where there are very many, a binary search leads from the first to the second.
     """
-    n_open = 1
+    n_open = 1 if len(cuts) <= _MAX_COUNTED else _WINDOW
     while len(cuts) // n_open > _MAX_COUNTED:
         n_open *= 2
     for event in range(size):
@@ -102,10 +107,26 @@ def _rank(values: Events, size: int, cuts: Events, ranks: NDArray[np.uint32]) ->
         for event in range(size):
             x = values[event]
             ranks[event] += np.uint32((x >= a) + (x >= b) + (x >= c) + (x >= d))
+    highest = np.uint32(len(cuts) - n_open * (n_open > 1))  # no window may pass the last cut
     for event in range(size):
-        ranks[event] = min(np.uint32(ranks[event] * n_open), np.uint32(len(cuts) + 1 - n_open))
-    while n_open > 1:
+        ranks[event] = min(np.uint32(ranks[event] * n_open), highest)
+    while n_open > _WINDOW:
         n_open //= 2
         middles = cuts[n_open - 1 :]
         for event in range(size):
             ranks[event] += np.uint32(n_open) * (values[event] >= middles[ranks[event]])
+    for event in range(size * (n_open > 1)):
+        ranks[event] += _count_in_window(values[event], cuts, ranks[event])
+
+
+@intrinsic
+def _count_in_window(_: Any, value: Any, cuts: Any, first: Any) -> tuple[Any, Any]:
+    """Compute `sum(value >= cuts[first : first + _WINDOW])`, which numba would not vectorise."""
+
+    def generate(context: Any, code: Any, signature: Any, given: Any) -> Any:
+        array = context.make_array(cuts)(context, code, given[1])
+        window = code.load(vector_at(code, array, given[2], _WINDOW), align=4)
+        is_reached = code.fcmp_ordered(">=", repeated(code, given[0], _WINDOW), window)
+        return code.ctpop(code.bitcast(is_reached, ir.IntType(_WINDOW)))
+
+    return types.uint16(value, cuts, types.intp), generate

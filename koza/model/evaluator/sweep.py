@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from koza.model.arrays import Events, Floats, Scores
+from koza.model.evaluator.branches import RUN, find_branches
 from koza.model.evaluator.compiling import compiled, inlined
 from koza.model.evaluator.crowns import find_crowns, in_pieces
 from koza.model.evaluator.ranks import BLOCK, Lanes, fill_lanes, rank_cuts
@@ -18,7 +19,7 @@ from koza.model.evaluator.walk import PATH_ROWS, Unsigned, any_nan, linked_nodes
 from koza.model.trees import Trees
 
 _VECTOR = 64  # a block is padded to a multiple of so many events
-_TOGETHER = 4  # splits share a pass over the block, and so do trees
+_TOGETHER = 4  # trees add their leaves in one pass over the block
 
 Bytes = NDArray[np.uint8]
 Records = NDArray[Any]
@@ -32,25 +33,21 @@ class Sweep:
         chosen = crowns.splits
         self._ranking, lane, last_left = rank_cuts(trees.feature[chosen], cuts[chosen])
         n_lanes = int(self._ranking.first_lane[-1])
-        splits = _records(
-            lane=lane.astype(np.uint32),
-            nan_lane=(lane + n_lanes * ~trees.nan_left[chosen]).astype(np.uint32),
-            last_left=last_left,
-            branch=crowns.branch,
-        )
+        length = BLOCK + _VECTOR  # rows a power of two apart would compete for the same cache lines
+        nan_lane = lane + n_lanes * ~trees.nan_left[chosen]
+        splits = np.array([lane, nan_lane]) * length, last_left, crowns.branch
         # Each output still gets its leaves in the order of the trees.
         order = np.argsort(trees.output * (trees.leaf_width == 1), kind="stable")
         listed = _records(
             first_split=crowns.first_split[:-1],
-            n_splits=np.diff(crowns.first_split),
+            end_split=crowns.first_split[1:],
             first_end=crowns.first_end[:-1],
             is_symmetric=crowns.is_symmetric,
             is_whole=crowns.is_whole,
             output=trees.output,
         )[order]
         values = [np.array(each.T, order="C") for each in (trees.value[crowns.ends], trees.value)]
-        self._arrays = listed, splits, crowns.ends, linked_nodes(trees, cuts), *values
-        length = BLOCK + _VECTOR  # rows a power of two apart would compete for the same cache lines
+        self._arrays = listed, *splits, crowns.ends, linked_nodes(trees, cuts), *values
         self._scratch = Scratch(
             (len(self._ranking.features), length, cuts.dtype),
             (2 * n_lanes, length, np.int8),
@@ -76,7 +73,9 @@ def _add_leaves(
     first_cut: NDArray[np.int64],
     first_lane: NDArray[np.int64],
     trees: Records,
-    splits: Records,
+    lane_starts: NDArray[np.int64],
+    last_left: Lanes,
+    own_branch: Bytes,
     ends: Unsigned,
     nodes: Records,
     end_value: Floats,
@@ -95,6 +94,7 @@ def _add_leaves(
         size = -(-count // _VECTOR) * _VECTOR
         values = block.ravel()
         has_nan = any_nan(values)
+        starts = lane_starts[int(has_nan)]
         fill_lanes(block, size, has_nan, features, cuts, first_cut, first_lane, columns, at, lanes)
         for output in range(len(totals)):
             for event in range(count):
@@ -106,7 +106,11 @@ def _add_leaves(
                 together &= trees[other].is_whole and trees[other].output == tree.output
             n_trees = _TOGETHER if together else 1
             for place in range(n_trees):
-                _sweep(trees[index + place], splits, lanes, has_nan, size, branches[place])
+                each, on = trees[index + place], branches[place]
+                splits = slice(each.first_split, each.end_split)
+                lane, bound, own = starts[splits], last_left[splits], own_branch[splits]
+                for event in range(0, count, RUN):
+                    find_branches(lanes, lane, bound, own, on, event, each.is_symmetric)
             if together:
                 for part in range(len(end_value)):
                     total = totals[tree.output + part]
@@ -124,42 +128,6 @@ def _add_leaves(
         for output in range(len(totals)):
             for event in range(count):
                 sums[np.uint64(first + event), output] += totals[output, event]
-
-
-@inlined
-def _sweep(tree: Any, splits: Records, lanes: Lanes, has_nan: bool, size: int, on: Bytes) -> None:
-    """Find the branch on which each event leaves the crown."""
-    for event in range(size):
-        on[event] = 0
-    if tree.is_symmetric:
-        for index in range(tree.n_splits):
-            lane, last_left, _, _ = _split(tree, splits, index, has_nan)
-            for event in range(size):
-                on[event] = 2 * on[event] + (lanes[lane, event] > last_left)
-        return
-    for index in range(0, tree.n_splits, _TOGETHER):
-        a, b = _split(tree, splits, index, has_nan), _split(tree, splits, index + 1, has_nan)
-        c, d = _split(tree, splits, index + 2, has_nan), _split(tree, splits, index + 3, has_nan)
-        for event in range(size):
-            branch = _pass(a, lanes[a[0], event], on[event])
-            branch = _pass(b, lanes[b[0], event], branch)
-            branch = _pass(c, lanes[c[0], event], branch)
-            on[event] = _pass(d, lanes[d[0], event], branch)
-
-
-@inlined
-def _split(tree: Any, splits: Records, index: int, has_nan: bool) -> tuple[Any, ...]:
-    """Give a split's lane, bound and two branches. Repeating a tree's last split is harmless."""
-    index = min(index, tree.n_splits - 1)
-    split = splits[np.uint64(tree.first_split + index)]
-    lane = split.nan_lane if has_nan else split.lane
-    return lane, split.last_left, split.branch, np.uint8(index + 1)
-
-
-@inlined
-def _pass(split: tuple[Any, ...], rank: np.int8, branch: np.uint8) -> np.uint8:
-    _, last_left, own, right = split
-    return right if (branch == own) & (rank > last_left) else branch
 
 
 @inlined
