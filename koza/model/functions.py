@@ -9,11 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from koza.model.evaluator.budget import Budget
-
 SELU_ALPHA = 1.6732632423543772
 SELU_SCALE = 1.0507009873554805
-_WITHOUT_SCIPY = Budget(0.2)
 
 
 class Function(NamedTuple):
@@ -27,8 +24,6 @@ class Function(NamedTuple):
 
 
 def _erf(x: Any) -> Any:
-    if _WITHOUT_SCIPY.covers(np.size(x) * 1e-7):
-        return np.vectorize(math.erf, [np.result_type(x, 1.0)])(x)
     from scipy.special import erf  # slow to import
 
     return erf(x)

@@ -116,8 +116,8 @@ def test_a_small_job_starts_neither_numba_nor_scipy_but_a_loop_of_them_does():
         forest = Forest(
             trees=Trees.join([Tree(*map(np.array, nodes))] * 100, left_if="<"),
             offset=[0.0],
-            link=Activation.GELU,
-            score=ScoreKind.REGRESSION,
+            link=Activation.SIGMOID,
+            score=ScoreKind.BOOSTED,
             origin=Origin("test", "1", "stumps"),
             missing=Missing.refused(1),
         )
@@ -127,7 +127,7 @@ def test_a_small_job_starts_neither_numba_nor_scipy_but_a_loop_of_them_does():
         for _ in range(15_000):
             forest.predict(events[:1])
         assert "numba" in sys.modules
-        assert np.allclose(forest.predict(events), first, rtol=1e-14, atol=0)
+        assert np.array_equal(forest.predict(events), first)
     """
     subprocess.run([sys.executable, "-c", program], check=True)
 
