@@ -22,7 +22,7 @@ demo: .venv/installed
 test: lint
 	$(BIN)/koza install-root
 	$(BIN)/python tests/programs.py tools $(BIN)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .
