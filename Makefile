@@ -63,7 +63,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: setup.cfg | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[sklearn,report,root]"
+	$(BIN)/python -m pip install --quiet --editable ".[sklearn,report,conda]"
 	touch $@
 
 .venv/installed-docs: setup.cfg | $(BIN)/python

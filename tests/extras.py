@@ -28,7 +28,7 @@ def convert(model, path="model.h", **options):
 
 
 def network_file(path="network.xml"):
-    return convert(koza.train(EVENTS, "is_b ~ *", [4]), path)
+    return convert(koza.train(EVENTS, "is_b ~ *", [4], verbose=False), path)
 
 
 def require_scored(events, **options):
@@ -118,7 +118,7 @@ def use_remote():
     assert all(map(fsspec.get_filesystem_class, ("root", "https")))
 
 
-def use_root():
+def use_conda():
     from koza.scorers import conda
 
     network_file()

@@ -8,7 +8,7 @@ import os
 import re
 import subprocess
 import sys
-from configparser import ConfigParser
+from importlib.metadata import metadata
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -104,8 +104,6 @@ def test_the_reference_has_every_public_name(package):
 
 
 def test_the_page_on_installing_has_every_extra():
-    settings = ConfigParser()
-    settings.read(TOP / "setup.cfg")
-    extras = set(settings["options.extras_require"]) - {"bench", "docs", "test"}
+    extras = set(metadata("koza-hep").get_all("Provides-Extra")) - {"bench", "docs", "test"}
     rows = re.findall(r"^\| (`.*?) \|", (TOP / "docs" / "installing.md").read_text(), re.MULTILINE)
     assert set(re.findall(r"\w+", " ".join(rows))) == extras

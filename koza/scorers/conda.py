@@ -52,7 +52,7 @@ def install(name: str, specs: Sequence[str]) -> Path:
 
 def activated(prefix: Path) -> dict[str, str]:
     """Return this process's environment variables as they are once the prefix is activated."""
-    shell = require("rattler.shell", "root", ScorerUnavailable)
+    shell = require("rattler.shell", "conda", ScorerUnavailable)
     script = shell.activate(prefix, shell.ActivationVariables(), shell.Shell.bash).script
     command = f"{script}\nprintf %s '{_ENVIRONMENT_FOLLOWS}'; env -0"
     output = run(["bash", "-c", command], f"activating {prefix}")
@@ -65,7 +65,7 @@ def _prefix(name: str) -> Path:
 
 
 async def _create(prefix: Path, specs: Sequence[str]) -> None:
-    rattler, cpu = require("rattler", "root"), require("archspec.cpu", "root")
+    rattler, cpu = require("rattler", "conda"), require("archspec.cpu", "conda")
     # Such as x86_64_v3. Not every processor has builds under its own name.
     level = rattler.Override.string(cpu.host().generic.name)
     downloads = cache_folder() / "downloads"
