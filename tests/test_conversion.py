@@ -16,7 +16,7 @@ import koza
 from koza import KozaError, formats
 from koza.data import write_events
 from koza.errors import ScoresDiffer
-from koza.model import Activation, Missing
+from koza.model import Activation, Missing, Variable
 from koza.model.building import input_row
 from koza.model.rewrites.composition import prepend
 from tests.support import assert_same_scores, names, random_forest, random_network, toy_events
@@ -36,7 +36,7 @@ def test_sktmvas_call_writes_a_checked_file_and_says_what_its_score_is(tmp_path)
     variables = [("a", "F"), ("b", "F"), ("c", "F"), ("n", "I")]
     summary = koza.convert_bdt_sklearn_tmva(BDT, variables, str(tmp_path / "bdt.xml"))
     written = koza.load(tmp_path / "bdt.xml")
-    assert list(written.inputs) == variables
+    assert list(written.inputs) == [Variable(*each) for each in variables]
     assert_same_scores(written.predict(X), 2 * BDT.predict_proba(X)[:, 1] - 1, 1e-6)
     assert "2p" in summary.convention
     assert "read-back of the file against scikit-learn" in str(summary)
@@ -193,7 +193,7 @@ def test_options_may_be_iterators_and_numpy_types(tmp_path):
     summary = koza.convert(
         [pipeline] * 2, tmp_path / "m.xml", variables, dtype=np.float32, fold_by="n"
     )
-    assert summary.model.inputs[3] == ("x3", "I")
+    assert summary.model.inputs[3] == Variable("x3", "I")
     assert "as float32" in str(summary)
 
 

@@ -49,6 +49,6 @@ def test_network_probes_find_the_range_of_unscaled_inputs():
     first = Layer([[1e-4, 0], [0, 50.0]], [-5, 0])
     layers = (first, Layer([[1.0, 1.0]], [0]))
     network = random_network(widths=(2, 1), layers=layers, shift=[0, 0], scale=[1, 1])
-    sums = first.apply(make_probes(network, with_nan=False).events)
+    sums = make_probes(network, with_nan=False).events @ first.weights.T + first.bias
     assert (np.abs(sums.mean(axis=0)) < 0.5).all()
     assert ((sums.std(axis=0) > 0.5) & (sums.std(axis=0) < 2)).all()
