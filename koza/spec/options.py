@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import index
 from types import SimpleNamespace
-from typing import Annotated, Any, Literal, Self, TypedDict, Unpack
+from typing import Annotated, Any, Literal, TypedDict, Unpack
 
 from koza.common.files import AnyPath
 from koza.common.keywords import keywords_of
@@ -74,10 +74,6 @@ class Options(SimpleNamespace):
         for name, value in given.items():
             is_checked = value is not None and name in _CHECKS
             setattr(self, name, _CHECKS[name](name, value) if is_checked else value)
-
-    @classmethod
-    def parse(cls, given: Mapping[str, Any]) -> Self:
-        return cls(**given)
 
 
 def _variables(option: str, names: Any) -> Any:
