@@ -10,8 +10,8 @@ from koza.version import VERSION
 if TYPE_CHECKING:
     from koza.api.conversion import convert, convert_bdt_sklearn_tmva
     from koza.api.loading import load
-    from koza.api.reporting import report
     from koza.api.rdataframe import define
+    from koza.api.reporting import report
     from koza.api.validation import validate
     from koza.formats import Format
     from koza.frameworks import Framework
