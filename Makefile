@@ -8,6 +8,8 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 VERSION_TESTS := $(addprefix tests/frameworks/,sklearn/test_estimators.py sklearn/test_pipelines.py \
 	sklearn/test_wrappers.py xgboost lightgbm) \
 	tests/model tests/scoring/test_cluster.py $(foreach name,reading csv parquet,tests/data/test_$(name).py)
+# These need coffea and ROOT, which only `make test` installs.
+VERSION_TESTS += $(foreach name,awkward list_expressions,--ignore tests/model/test_$(name).py)
 PYTHON_oldest := 3.11
 PYTHON_newest := 3.13
 PACKAGES_oldest := scikit-learn==1.3.0 xgboost==1.7.6 lightgbm==3.3.5 numpy==1.26.4 'pandas<3' \
