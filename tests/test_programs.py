@@ -46,16 +46,20 @@ def test_root():
 
 
 def test_clang():
-    folder = Path(shutil.which("clang++")).resolve().parent
-    assert not borrowed(binaries(folder, "clang++", "*-ld"))
+    assert not borrowed(binaries(conda.installed("clang"), "bin/clang++", "bin/*-ld"))
+
+
+def test_the_tools_for_arm():
+    programs = ["bin/aarch64-*-g++", "bin/aarch64-*-ld", "libexec/gcc/aarch64*/*/cc1plus"]
+    assert not borrowed(binaries(conda.installed("aarch64"), *programs))
 
 
 def test_geckodriver():
-    assert not borrowed([Path(shutil.which("geckodriver")).resolve()])
+    assert not borrowed(binaries(conda.installed("firefox"), "bin/geckodriver"))
 
 
 def test_firefox_and_every_library_that_it_opens():
-    _, setting, _, program, _ = shlex.split(Path(shutil.which("firefox")).read_text(), True)
+    *_, setting, program, _ = shlex.split(Path(shutil.which("firefox")).read_text(), True)
     files = binaries(Path(program).parent, "**/*")
     assert {"firefox", "libxul.so", "libmozgtk.so"} <= {path.name for path in files}
     assert not borrowed(files, setting.removeprefix("LD_LIBRARY_PATH="))
