@@ -209,7 +209,8 @@ def read_matrix(
         [[40.0, 31.5], [25.0, 31.5]]
     """
     reading = Reading(data, columns, (), first, count, rules, selection, per_object)
-    for name in reading.jagged if not per_object else ():
+    if reading.jagged and not per_object:
+        name = reading.jagged[0]
         raise KozaError(
             f"column {name!r} is jagged; choose from it, as in {name}[0], or ask for a row for "
             "each object with per_object=True"

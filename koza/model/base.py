@@ -284,11 +284,8 @@ class Model(ABC):
         scores = np.empty((len(events), self.n_outputs))
         for first in range(0, len(events), self._block):
             rows = slice(first, first + self._block)
-            scores[rows] = self._evaluate_block(events[rows])
+            scores[rows] = evaluate(self.nodes, events[rows])
         return scores
-
-    def _evaluate_block(self, events: Events) -> Scores:
-        return evaluate(self.nodes, events)
 
     @cached_property
     def _block(self) -> int:

@@ -167,16 +167,6 @@ class Rows(NamedTuple):
     offsets: NDArray[np.int64] | None = None
 
 
-def as_matrix(
-    table: Any,
-    variables: Sequence[str],
-    n_inputs: int,
-    dtype: DTypeLike | None = np.float32,
-    rules: Rules = "numpy",
-) -> NDArray[Any]:
-    return as_rows(table, variables, n_inputs, dtype, rules).matrix
-
-
 def as_rows(
     table: Any,
     variables: Sequence[str],

@@ -17,7 +17,7 @@ from koza.errors import KozaError
 from koza.model import Model
 from koza.model.arrays import Events, Flags
 from koza.model.awkward_arrays import is_awkward
-from koza.model.columns import as_matrix, column_names, fill_matrix, float_type
+from koza.model.columns import as_rows, column_names, fill_matrix, float_type
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def read_rows(
     """Read the model's inputs, in float32 only where that loses nothing, and the other columns."""
     if is_plain(X) or model.takes_tensors(X):
         is_converted = model.takes_doubles or not is_plain(X)
-        events = model.as_events(X) if is_converted else as_matrix(X, (), model.n_inputs, None)
+        events = model.as_events(X) if is_converted else as_rows(X, (), model.n_inputs, None).matrix
         named = [name for each in given.values() for name in names_in(each, model.n_outputs)]
         for name in {*named, *others} - {*model.variables}:
             raise KozaError(f"the events are a plain array, so they have no column {name!r}")
