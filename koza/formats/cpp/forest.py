@@ -24,7 +24,7 @@ def forest_members(node: SumTrees) -> tuple[list[str], bool]:
         constant("std::size_t", "n_inputs", n_inputs),
         constant("std::size_t", "n_outputs", node.n_outputs),
     ]
-    members, is_scanned = _members(node.trees)
+    members, is_scanned = _members(node.trees, node.n_outputs)
     members += [constant("bool", "has_double_cuts", node.trees.double_cut is not None)]
     ranked = None
     if node.trees.double_cut is not None:
@@ -32,15 +32,15 @@ def forest_members(node: SumTrees) -> tuple[list[str], bool]:
         members += stand_ins
     members.append(constant("bool", "needs_ranks", ranked is not None))
     if ranked is not None:
-        ranked_members, are_ranks_scanned = _members(ranked)
+        ranked_members, are_ranks_scanned = _members(ranked, node.n_outputs)
         members.append(struct("Ranked", [*sizes, *ranked_members]))
         is_scanned |= are_ranks_scanned
     return [*sizes, *members], is_scanned
 
 
-def _members(trees: Trees) -> tuple[list[str], bool]:
+def _members(trees: Trees, n_outputs: int) -> tuple[list[str], bool]:
     slots, values = find_slots(trees), np.pad(_summable(trees), [(0, 1), (0, 0)])
-    scan = plan_scan(trees, slots)
+    scan = plan_scan(trees, slots, values, n_outputs)
     # Row 0 holds zeros. Large trees mostly end in the same few values, so their leaves share rows.
     others = np.setdiff1d(np.flatnonzero(trees.is_leaf), scan.leaves)
     _, first, alike = np.unique(values[others], axis=0, return_index=True, return_inverse=True)

@@ -37,7 +37,10 @@ _KERNELS = {
     "walk": Kernel(("walk",), callers=("call_trees",)),
     "scan": Kernel(
         ("scan_tables",),
-        ("vectors", "bytes_{name}", "scan_event", "scan_block", "scan"),
+        (
+            *("vectors", "bytes_{name}", "transpose_{family}"),
+            *("ranks", "scan_event", "masks", "leaf_bytes", "scan_block", "scan"),
+        ),
         instruction_sets=(_AVX2, _PORTABLE),
     ),
     "dense": Kernel(("dense",), ("vectors", "arithmetic_{name}", "dense_row"), ("call_dense",)),

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from koza.formats.cpp.leaf_bytes import NO_LEAF_BYTES, leaf_bytes
 from koza.formats.cpp.ranks import RankedCuts
 from koza.formats.cpp.source import constant, records, starts_of, table
 from koza.formats.cpp.tops import choose_tops, cut_off, from_leaves
 from koza.formats.cpp.walk import GROUP_SIZE, Slots, depths_of, group_trees
 from koza.model import Trees
-from koza.model.arrays import Flags, Indices
+from koza.model.arrays import Flags, Floats, Indices
 
 _BAND_WIDTH = 64
 _TWIG_SPLITS = 5
@@ -32,13 +33,15 @@ class _Order(NamedTuple):
     twig: Indices  # the root of the twig that holds a split, or -1
 
 
-def plan_scan(trees: Trees, slots: Slots) -> Scan:
+def plan_scan(trees: Trees, slots: Slots, values: Floats, n_outputs: int) -> Scan:
+    """`values` has a row for each node, and a last one of zeros."""
     if (chosen := choose_tops(trees, slots)) is None:
         return Scan([], np.empty(0, np.int32))
-    is_top, steps = chosen
-    n_splits = np.bincount(trees.owner, is_top).astype(np.int32)
-    groups = group_trees(2 * trees.output + (steps > 0), 256 * steps + n_splits)
-    tops, before = cut_off(trees, is_top, groups.ravel())
+    scanned, steps = chosen.trees, chosen.steps
+    n_splits = np.bincount(scanned.owner, chosen.is_top).astype(np.int32)
+    groups = group_trees(2 * scanned.output + (steps > 0), 256 * steps + n_splits)
+    tops, before = cut_off(scanned, chosen.is_top, groups.ravel())
+    before = np.append(chosen.node, -1)[before] % len(values)  # the last row is for new leaves
     order, is_split = _order_of_splits(tops), ~tops.is_leaf
     cuts = RankedCuts(slots.of_node[before[is_split]], tops.cut[is_split])
 
@@ -49,14 +52,19 @@ def plan_scan(trees: Trees, slots: Slots) -> Scan:
     exits[(first_exit[tops.owner] + order.exit)[tops.is_leaf]] = before[tops.is_leaf]
     nodes, leaves = np.split(exits, [n_exits[is_large].sum()])
     starts = np.where(is_large, first_exit, 1 + first_exit - len(nodes)).reshape(groups.shape)
+    output = scanned.output[groups[:, 0]]
+    as_bytes = NO_LEAF_BYTES
+    if trees.leaf_width == 1 and not steps.any():
+        as_bytes = leaf_bytes(values[leaves, 0], n_exits, np.repeat(output, GROUP_SIZE), n_outputs)
     has_rows = len(cuts) <= 256  # since a byte numbers their columns
     members = [
         *cuts.members(slots),
         constant("bool", "is_symmetric", order.is_symmetric),
-        constant("std::size_t", "n_steps_saved", (depths_of(trees) - steps).sum()),
-        records("Group", "scanned_groups", depth, trees.output[groups[:, 0]], starts),
+        constant("std::size_t", "n_steps_saved", depths_of(trees).sum() - steps.sum()),
+        records("Group", "scanned_groups", depth, output, starts),
         table("std::uint32_t", "exits", np.append(nodes, 0)),
         *_for_blocks(tops, order, cuts),
+        *as_bytes,
         constant("bool", "has_rows", has_rows),
         *(_for_one_event(tops, order, cuts) if has_rows else []),
     ]

@@ -1,7 +1,7 @@
 """These functions choose how much of each tree is scanned. An event walks through the rest."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,30 +9,45 @@ from koza.formats.cpp.ranks import RankedCuts
 from koza.formats.cpp.walk import Slots, depths_of
 from koza.model import Trees
 from koza.model.arrays import Flags, Indices
+from koza.model.pieces import MAX_SMALL_SPLITS, in_pieces
 
-_TOP_SIZES = 255, 127, 63, 31, 15, 7  # in splits; a byte numbers the exits
+_TOP_SIZES = MAX_SMALL_SPLITS, 127, 63, 31, 15, 7  # in splits
 _STACK_BYTES, _MASK_BYTES, _EVENTS = 250_000, 32, 256
 # These are rough counts of cycles an event, in a block.
-_COLUMN, _CUT, _SPLIT, _SLOT, _STEP = 2.0, 0.025, 0.02, 2.0, 2.2
+_COLUMN, _CUT, _SPLIT, _LEAF, _SLOT, _STEP = 1.6, 0.009, 0.03, 1.2, 3.0, 3.3
 
 
-def choose_tops(trees: Trees, slots: Slots) -> tuple[Flags, Indices] | None:
-    """Give the splits to scan, and the steps that remain in each tree, if a scan pays at all."""
+class Choice(NamedTuple):
+    trees: Trees  # the forest's own, or their pieces
+    node: Indices  # for each of their nodes the forest's, or -1 for a leaf of 0
+    is_top: Flags  # (nodes,) the splits to scan
+    steps: Indices  # (trees,) that remain to be walked
+    cycles: float
+
+
+def choose_tops(trees: Trees, slots: Slots) -> Choice | None:
+    """Find the quickest scan, if one is quicker than a walk."""
+    choices = [_scanning(trees, np.arange(len(trees.child)), slots, size) for size in _TOP_SIZES]
+    pieces, node = in_pieces(trees)
+    if len(pieces) > len(trees):
+        choices.append(_scanning(pieces, node, slots, MAX_SMALL_SPLITS))
+    best = min(choices, key=lambda choice: choice.cycles)
+    walk = _SLOT * len(slots.input) + _STEP * (depths_of(trees) + 1).sum()
+    return best if best.cycles < walk else None
+
+
+def _scanning(trees: Trees, node: Indices, slots: Slots, size: int) -> Choice:
+    """Scan at most so many splits of each tree, such that the longest way below them is least."""
     height = from_leaves(trees, np.maximum)
     highest_first = height[np.lexsort([-height, trees.owner])]
-    n_splits, n_slots = np.diff(trees.start) // 2, len(slots.input)
-    best, least = None, _SLOT * n_slots + _STEP * (depths_of(trees) + 1).sum()
-    for size in _TOP_SIZES:
-        steps = highest_first[trees.roots + np.minimum(size, n_splits)]
-        is_top = height > steps[trees.owner]
-        cuts = RankedCuts(slots.of_node[is_top], trees.cut[is_top])
-        n_keys = n_slots * steps.any()
-        cycles = _COLUMN * len(cuts) + _CUT * cuts.n_cuts + _SPLIT * is_top.sum()
-        cycles += _SLOT * n_keys + _STEP * (steps + (steps > 0)).sum()
-        fits = _MASK_BYTES * cuts.n_masks + 4 * _EVENTS * n_keys <= _STACK_BYTES
-        if len(cuts) and fits and cycles < least:
-            best, least = (is_top, steps), cycles
-    return best
+    steps = highest_first[trees.roots + np.minimum(size, np.diff(trees.start) // 2)]
+    is_top = height > steps[trees.owner]
+    cuts = RankedCuts(slots.of_node[node[is_top]], trees.cut[is_top])
+    n_keys = len(slots.input) * steps.any()
+    cycles = _COLUMN * len(cuts) + _CUT * cuts.n_cuts + _SPLIT * is_top.sum() + _LEAF * len(trees)
+    cycles += _SLOT * n_keys + _STEP * (steps + (steps > 0)).sum()
+    fits = _MASK_BYTES * cuts.n_masks + 4 * _EVENTS * n_keys <= _STACK_BYTES
+    return Choice(trees, node, is_top, steps, cycles if len(cuts) and fits else np.inf)
 
 
 def from_leaves(trees: Trees, combine: Callable[[Indices, Indices], Any]) -> Indices:

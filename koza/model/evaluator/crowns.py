@@ -11,11 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from koza.model.arrays import Events, Flags
+from koza.model.pieces import MAX_SMALL_SPLITS, count_leaves
 from koza.model.trees import Trees
 
-_MAX_SPLITS = 255
-_LEAVES_PER_PIECE = 230  # which leaves room for the splits on the way to them
-_MAX_PIECES = 3  # a larger tree is quicker to walk
 _SPLITS_OF_LARGE_TREE = 128  # a step of a walk costs as much as about 150 tests of a sweep
 
 
@@ -30,7 +28,7 @@ class Crowns(NamedTuple):
 
 
 def find_crowns(trees: Trees, cuts: Events) -> Crowns:
-    is_whole = np.diff(trees.start) <= 2 * _MAX_SPLITS + 1
+    is_whole = np.diff(trees.start) <= 2 * MAX_SMALL_SPLITS + 1
     is_inside = ~trees.is_leaf & (is_whole[trees.owner] | _is_near_top(trees))
     is_symmetric, starts_level = _symmetric_trees(trees, cuts)
     is_symmetric &= is_whole
@@ -57,61 +55,13 @@ def find_crowns(trees: Trees, cuts: Events) -> Crowns:
     )
 
 
-def in_pieces(trees: Trees) -> Trees:
-    """Replace each tree that is a little too large for a crown by a few that add up to it.
-
-    A piece keeps a run of the leaves, from left to right. Events that end elsewhere get 0 from it.
-    """
-    count, first = _count_leaves(trees), np.zeros(len(trees.child), np.intp)
-    n_leaves = count[trees.roots]
-    is_divided = (n_leaves > _MAX_SPLITS + 1) & (n_leaves <= _MAX_PIECES * _LEAVES_PER_PIECE)
-    if not is_divided.any():
-        return trees
-    for nodes in trees.levels():
-        splits = nodes[~trees.is_leaf[nodes]]
-        left = trees.child[splits]
-        first[left], first[left + 1] = first[splits], first[splits] + count[left]
-
-    tree, number = _enumerate(np.where(is_divided, -(-n_leaves // _LEAVES_PER_PIECE), 1))
-    piece, place = _enumerate(np.diff(trees.start)[tree])
-    node, start = trees.roots[tree[piece]] + place, number[piece] * _LEAVES_PER_PIECE
-    overlaps = (first[node] < start + _LEAVES_PER_PIECE) & (first[node] + count[node] > start)
-    is_kept = overlaps | ~is_divided[tree[piece]]
-    moved = trees.child[node] + np.arange(len(node)) - node
-    return Trees.link(
-        roots=np.flatnonzero(place == 0),
-        output=trees.output[tree],
-        feature=trees.feature[node],
-        cut=trees.cut[node],
-        left=np.where(is_kept & ~trees.is_leaf[node], moved, -1),
-        right=moved + 1,
-        nan_left=trees.nan_left[node],
-        value=trees.value[node] * is_kept[:, None],
-        double_cut=None if trees.double_cut is None else trees.double_cut[node],
-    )
-
-
-def _enumerate(sizes: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """List the members of groups of these sizes: the group of each, and its place there."""
-    group = np.repeat(np.arange(len(sizes)), sizes)
-    return group, np.arange(len(group)) - (np.cumsum(sizes) - sizes)[group]
-
-
 def _is_near_top(trees: Trees) -> Flags:
     """Choose the nodes with most leaves below them, since most events tend to pass there."""
-    size = _count_leaves(trees)
+    size = count_leaves(trees)
     is_chosen = np.empty(len(size), bool)
     place = np.arange(len(size)) - trees.roots[trees.owner]
     is_chosen[np.lexsort((-size, trees.owner))] = place < _SPLITS_OF_LARGE_TREE
     return is_chosen
-
-
-def _count_leaves(trees: Trees) -> NDArray[np.intp]:
-    count = np.ones(len(trees.child), np.intp)
-    for nodes in reversed(list(trees.levels())):
-        splits = nodes[~trees.is_leaf[nodes]]
-        count[splits] = count[trees.child[splits]] + count[trees.child[splits] + 1]
-    return count
 
 
 def _symmetric_trees(trees: Trees, cuts: Events) -> tuple[Flags, Flags]:

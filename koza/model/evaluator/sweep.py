@@ -12,10 +12,11 @@ from numpy.typing import DTypeLike, NDArray
 from koza.model.arrays import Events, Floats, Scores
 from koza.model.evaluator.branches import RUN, find_branches
 from koza.model.evaluator.compiling import compiled, inlined
-from koza.model.evaluator.crowns import find_crowns, in_pieces
+from koza.model.evaluator.crowns import find_crowns
 from koza.model.evaluator.ranks import BLOCK, Lanes, fill_lanes, rank_cuts
 from koza.model.evaluator.threads import Scratch
 from koza.model.evaluator.walk import PATH_ROWS, Unsigned, any_nan, linked_nodes, walk
+from koza.model.pieces import in_pieces
 from koza.model.trees import Trees
 
 _VECTOR = 64  # a block is padded to a multiple of so many events
@@ -27,7 +28,7 @@ Records = NDArray[Any]
 
 class Sweep:
     def __init__(self, trees: Trees, dtype: DTypeLike) -> None:
-        trees = in_pieces(trees)
+        trees, _ = in_pieces(trees)
         cuts = trees.cuts_for(dtype)
         crowns = find_crowns(trees, cuts)
         chosen = crowns.splits

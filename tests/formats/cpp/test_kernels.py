@@ -1,3 +1,4 @@
+import re
 from itertools import product
 
 import numpy as np
@@ -70,9 +71,20 @@ def test_every_shape_of_model_gets_its_scores_alone_and_in_batches(kernel, build
             np.testing.assert_array_equal(batched, scores[0], err_msg=name)
 
 
+@pytest.mark.parametrize(("kernel", "build"), [(KERNELS[-1], "clang++ sanitized"), OTHER_BUILDS[1]])
+def test_bytes_of_leaves_and_pieces_of_trees_add_up_to_the_last_bit(kernel, build, tmp_path):
+    models = zoo.exact_forests()
+    for name, _, scores, expected in results(models, tmp_path, **forcing(kernel, build)):
+        assert_right(name, scores, expected, 0)
+    headers = [(tmp_path / f"{name}.h").read_text() for name in models]
+    assert [re.search(r"bytes_per_leaf = (\d)", each)[1] for each in headers] == [*"13560"]
+    trees = models["pieces"].trees
+    assert len(choose_tops(trees, find_slots(trees)).trees) > len(trees)
+
+
 def test_large_trees_have_their_tops_scanned_and_small_ones_beside_them_are_scanned_whole():
     trees = zoo.some_too_large().trees
-    is_top, steps = choose_tops(trees, find_slots(trees))
+    trees, _, is_top, steps, _ = choose_tops(trees, find_slots(trees))
     n_splits, n_scanned = np.diff(trees.start) // 2, np.bincount(trees.owner, is_top)
     is_large, is_small = n_splits > 255, n_splits < 8
     assert is_large.any()

@@ -74,6 +74,39 @@ def symmetric():
     return with_trees(trees, missing=MIXED)
 
 
+def in_quanta(n_trees, depth, n_bits, n_outputs=1, n_inputs=4, split_chance=0.9):
+    """Leaves are small multiples of 2^-40, whose sums are exact. Most have all their bits set."""
+    random, trees = np.random.default_rng(0), []
+    for index in range(n_trees):
+        shape = {"output": index % n_outputs, "split_chance": split_chance}
+        tree = random_tree(random, n_inputs, depth, **shape)
+        quanta = random.integers(2**n_bits, size=tree.value.shape)
+        quanta[random.random(len(quanta)) < 0.5] = 2**n_bits - 1
+        quanta[-1] = 0
+        leaves = (quanta - 2 ** (n_bits - 1)) * 2.0**-40
+        trees.append(tree._replace(value=leaves, threshold=tree.threshold.round(1)))
+    return with_trees(
+        trees,
+        n_inputs=n_inputs,
+        n_outputs=n_outputs,
+        offset=np.zeros(n_outputs),
+        link=Activation.LINEAR,
+        score=ScoreKind.REGRESSION if n_outputs == 1 else ScoreKind.OUTPUTS,
+        missing=routed(n_inputs),
+    )
+
+
+def exact_forests():
+    """Their leaves are looked up as so many bytes, or their trees are scanned in pieces."""
+    return {
+        "one_byte": in_quanta(600, 2, 8, n_inputs=3),
+        "three_bytes": in_quanta(300, 6, 24, n_outputs=3, n_inputs=9),
+        "five_bytes": in_quanta(530, 5, 40, n_inputs=2),
+        "six_bytes": in_quanta(41, 4, 46, n_inputs=5),
+        "pieces": in_quanta(12, 9, 40, n_outputs=2, split_chance=0.97),
+    }
+
+
 def forests():
     """Most have so many trees that the vector kernels take single events too."""
     regression = {"link": Activation.LINEAR, "score": ScoreKind.REGRESSION}

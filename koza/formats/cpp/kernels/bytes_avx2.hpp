@@ -1,8 +1,27 @@
-// How many of 16 cuts the key passes.
-KOZA_INLINE int count_passed(const Key* cuts, Key key) {
-  const Ints low = load<Ints>(cuts) > key, high = load<Ints>(cuts + 8) > key;
-  const int fails = _mm256_movemask_epi8(_mm256_packs_epi32(as<__m256i>(low), as<__m256i>(high)));
-  return 16 - __builtin_popcount(static_cast<unsigned>(fails)) / 2;
+template <std::size_t size>
+KOZA_INLINE __m256i failed_in_window(const Key* cuts, __m256i key) {
+  const Ints fails = load<Ints>(cuts) > as<Ints>(key);
+  return as<__m256i>(size == 8 ? fails : fails + (load<Ints>(cuts + 8) > as<Ints>(key)));
+}
+
+// In each lane: how many of the 8 or 16 cuts from its first on its key passes.
+template <std::size_t size>
+KOZA_INLINE Ints count_in_windows(const Key* cuts, const Key* firsts, const Key* keys) {
+  __m256i fours[2];
+  KOZA_UNROLL
+  for (std::size_t i = 0; i < 2; ++i, firsts += 4, keys += 4) {
+    const __m256i own = _mm256_broadcastsi128_si256(load<__m128i>(keys));
+    const __m256i a = failed_in_window<size>(cuts + firsts[0], _mm256_shuffle_epi32(own, 0x00));
+    const __m256i b = failed_in_window<size>(cuts + firsts[1], _mm256_shuffle_epi32(own, 0x55));
+    const __m256i c = failed_in_window<size>(cuts + firsts[2], _mm256_shuffle_epi32(own, 0xaa));
+    const __m256i d = failed_in_window<size>(cuts + firsts[3], _mm256_shuffle_epi32(own, 0xff));
+    fours[i] = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
+  }
+  // Each window now fills four bytes of each half.
+  const __m256i bytes = _mm256_add_epi8(_mm256_blend_epi32(fours[0], fours[1], 0xf0),
+                                        _mm256_permute2x128_si256(fours[0], fours[1], 0x21));
+  const __m256i pairs = _mm256_maddubs_epi16(_mm256_set1_epi8(1), bytes);
+  return Key{size} + as<Ints>(_mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
 }
 
 inline constexpr bool can_look_up = true;
@@ -14,10 +33,10 @@ KOZA_INLINE Bytes look_up(const std::int8_t* table, Bytes index) {
   __m256i found = {};
   KOZA_UNROLL
   for (std::size_t first = 0; first < size; first += table_lanes) {
-    const Bytes within = index ^ static_cast<std::int8_t>(first);
-    const __m256i part = _mm256_broadcastsi128_si256(load<__m128i>(table + first));
-    found |= _mm256_shuffle_epi8(part,
-                                 _mm256_adds_epu8(as<__m256i>(within), _mm256_set1_epi8(128 - 16)));
+    auto within = as<__m256i>(as<UnsignedBytes>(index) - static_cast<std::uint8_t>(first));
+    const bool may_be_beyond = first + table_lanes < size || size > 128;
+    if (may_be_beyond) within = _mm256_adds_epu8(within, _mm256_set1_epi8(128 - 16));
+    found |= _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(load<__m128i>(table + first)), within);
   }
   return as<Bytes>(found);
 }

@@ -1,7 +1,20 @@
-// How many of 16 cuts the key passes.
-KOZA_INLINE int count_passed(const Key* cuts, Key key) {
-  return 16 + sum_of_lanes(((load<Ints>(cuts) > key) + (load<Ints>(cuts + 4) > key)) +
-                           ((load<Ints>(cuts + 8) > key) + (load<Ints>(cuts + 12) > key)));
+KOZA_INLINE Ints add_pairs(Ints a, Ints b) {
+  return Ints{a[0], a[2], b[0], b[2]} + Ints{a[1], a[3], b[1], b[3]};
+}
+
+// In each lane: how many of the 8 or 16 cuts from its first on its key passes.
+template <std::size_t size>
+KOZA_INLINE Ints count_in_windows(const Key* cuts, const Key* firsts, const Key* keys) {
+  Ints fails[4];
+  KOZA_UNROLL
+  for (std::size_t k = 0; k < 4; ++k) {
+    fails[k] = Ints{};
+    KOZA_UNROLL
+    for (std::size_t i = 0; i < size; i += 4) {
+      fails[k] += load<Ints>(cuts + firsts[k] + i) > keys[k];
+    }
+  }
+  return Key{size} + add_pairs(add_pairs(fails[0], fails[1]), add_pairs(fails[2], fails[3]));
 }
 
 inline constexpr std::size_t table_lanes = 32;

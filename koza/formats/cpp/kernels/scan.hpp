@@ -29,7 +29,8 @@ KOZA_TARGET void scan(const float* x, double* y, std::size_t n_events) {
   std::size_t e = 0;
   while (n_events - e >= fewest) {
     const std::size_t count = std::min(scan_block_size, n_events - e);
-    scan_block<Forest>(x + e * n_in, y + e * n_out, count);
+    const std::size_t n_next = std::min(scan_block_size, n_events - e - count);
+    scan_block<Forest>(x + e * n_in, y + e * n_out, count, n_next);
     e += count;
   }
   if constexpr (alone < cycles_of_walk<Forest>) {

@@ -1,94 +1,4 @@
-// This kernel scans a block of events, with an event in each bit of a vector. Such a mask tells
-// which events pass a cut, or have reached an exit.
-
-inline constexpr std::size_t scan_block_size = 8 * byte_lanes;
-
-// Eight vectors with a byte for each event become a mask for each bit of those bytes, and back.
-KOZA_INLINE void transpose_bits(Bits (&vectors)[8]) {
-  KOZA_UNROLL
-  for (unsigned round = 0; round < 3; ++round) {
-    const unsigned distance = 1 << round, kept = 0x01010101 * (0x0f3355 >> 8 * round & 0xff);
-    KOZA_UNROLL
-    for (unsigned i = 0; i < 8; ++i) {
-      if (i & distance) continue;
-      const Bits swapped = ((vectors[i] >> distance) ^ vectors[i + distance]) & kept;
-      vectors[i] ^= swapped << distance;
-      vectors[i + distance] ^= swapped;
-    }
-  }
-}
-
-// masks[n] gets the events whose number is at least n. That number has these bits, lowest first.
-KOZA_INLINE void put_at_least(const Bits* bits, std::size_t n_bits, Bits* masks) {
-  masks[0] = ~Bits{};
-  for (std::size_t b = 0, size = 1; b < n_bits; ++b, size *= 2) {
-    for (std::size_t n = 0; n < size; ++n) {
-      masks[size + n] = masks[n] & bits[b];
-      masks[n] |= bits[b];
-    }
-  }
-}
-
-// Four vectors of keys make one of bytes, so the key of event e stands at [e % 4][e / 4].
-using KeysOfBlock = Key[4][scan_block_size / 4];
-
-KOZA_INLINE Bits ranks_of(const KeysOfBlock& floats, std::size_t first, const Column& column,
-                          const Key* pivots) {
-  Ints keys[4], counts[4] = {};
-  KOZA_UNROLL
-  for (std::size_t i = 0; i < 4; ++i) {
-    const Ints bits = load<Ints>(floats[i] + first), size = bits & 0x7fffffff, sign = bits >> 31;
-    keys[i] = size > infinity_key ? Ints{} + column.slot.missing : (size ^ sign) - sign;
-  }
-  // A few cuts are all tried. Among many, the pivots lead to the block that each event must try.
-  const bool are_few = column.n_cuts <= 8 * lanes;
-  const std::int32_t n_tried = are_few ? column.n_cuts : column.n_cuts / 16;
-  const Key* tried = are_few ? pivots + 16 : pivots;
-  for (std::int32_t k = 0; k < n_tried; ++k) {
-    KOZA_UNROLL
-    for (std::size_t i = 0; i < 4; ++i) counts[i] += keys[i] < tried[k];
-  }
-  Bits ranks = {};
-  KOZA_UNROLL
-  for (std::size_t i = 0; i < 4; ++i) ranks |= as<Bits>(counts[i] + n_tried) << 8 * i;
-  if (are_few) return ranks;
-
-  Key each_key[4 * lanes];
-  std::uint8_t blocks[byte_lanes], within[byte_lanes];
-  KOZA_UNROLL
-  for (std::size_t i = 0; i < 4; ++i) store(each_key + i * lanes, keys[i]);
-  store(blocks, ranks << 4);
-  for (std::size_t lane = 0; lane < lanes; ++lane) {
-    KOZA_UNROLL
-    for (std::size_t i = 0; i < 4; ++i) {
-      const Key *cuts = pivots + 16 + blocks[4 * lane + i], key = each_key[i * lanes + lane];
-      within[4 * lane + i] = static_cast<std::uint8_t>(count_passed(cuts, key));
-    }
-  }
-  return ranks << 4 | load<Bits>(within);
-}
-
-// A mask for each cut would not fit into the cache, so ranks are taken as two digits.
-template <std::size_t n_inputs>
-KOZA_TARGET KOZA_NOINLINE void put_masks(const Column& column, const Key* cuts, const float* x,
-                                         std::size_t n_events, KeysOfBlock& floats, Bits* masks) {
-  x += column.slot.input;
-  std::size_t e = 0;
-  for (; e < n_events / 4; ++e, x += 4 * n_inputs) {
-    KOZA_UNROLL
-    for (std::size_t i = 0; i < 4; ++i) floats[i][e] = bits_as<Key>(x[i * n_inputs]);
-  }
-  for (std::size_t i = 0; i < n_events % 4; ++i) floats[i][e] = bits_as<Key>(x[i * n_inputs]);
-  Bits ranks[8] = {};
-  for (std::size_t v = 0; v * byte_lanes < n_events; ++v) {
-    ranks[v] = ranks_of(floats, v * lanes, column, cuts + column.first_cut);
-  }
-  transpose_bits(ranks);
-  Bits *low = masks + column.first_mask, *high = low + (1 << column.low_bits);
-  put_at_least(ranks, column.low_bits, low);
-  put_at_least(ranks + column.low_bits, column.high_bits, high);
-  high[1 << column.high_bits] = Bits{};
-}
+// This kernel scans a block of events, whose masks pass through one tree after the other.
 
 // Tables count masks in quarters, a unit by which the processor can multiply as it loads.
 KOZA_INLINE Bits* mask_at(Bits* masks, std::size_t quarters) {
@@ -143,17 +53,17 @@ KOZA_TARGET KOZA_NOINLINE void scan_tree(const std::uint16_t* split, std::size_t
 }
 
 template <class Forest>
-KOZA_TARGET KOZA_NOINLINE void scan_block(const float* x, double* y, std::size_t n_events) {
+KOZA_TARGET KOZA_NOINLINE void scan_block(const float* x, double* y, std::size_t n_events,
+                                          std::size_t n_next) {
   constexpr std::size_t block = scan_block_size, n_outputs = Forest::n_outputs;
+  constexpr bool adds_bytes = can_look_up && Forest::bytes_per_leaf > 0;
   Bits masks[Forest::n_masks];
-  alignas(64) KeysOfBlock floats = {};
-  for (const Column& column : Forest::columns) {
-    put_masks<Forest::n_inputs>(column, Forest::cuts, x, n_events, floats, masks);
-  }
+  put_masks<Forest>(x, n_events, n_next, masks);
   UnsignedKey keys[has_large_trees<Forest> ? block * std::size(Forest::slots) : 1];
   if constexpr (has_large_trees<Forest>) put_keys<Forest>(x, keys, n_events);
 
   std::fill_n(y, n_events * n_outputs, 0.0);
+  [[maybe_unused]] std::conditional_t<adds_bytes, ByteSums<Forest>, int> byte_sums{};
   const std::uint32_t* first = Forest::first_split;
   for (const Group group : Forest::scanned_groups) {
     alignas(64) std::uint8_t reached[group_size * block];
@@ -161,7 +71,9 @@ KOZA_TARGET KOZA_NOINLINE void scan_block(const float* x, double* y, std::size_t
       scan_tree<Forest::is_symmetric>(Forest::splits + 3 * first[0], first[1] - first[0], masks,
                                       reached + t * block);
     }
-    if (has_large_trees<Forest> && group.depth > 0) {
+    if constexpr (adds_bytes) {
+      byte_sums.add_group(group.output, reached, y, n_events);
+    } else if (has_large_trees<Forest> && group.depth > 0) {
       walk_from_exits<Forest, block>(group, reached, keys, y, n_events);
     } else {
       for (std::size_t e = 0; e < n_events; ++e) {

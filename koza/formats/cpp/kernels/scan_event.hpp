@@ -79,16 +79,9 @@ KOZA_INLINE void scan_band(std::size_t band, const std::int8_t* ranks, std::uint
 
 template <class Forest>
 KOZA_TARGET KOZA_NOINLINE void scan_event(const float* x, double* y) {
-  constexpr std::size_t n_columns = std::size(Forest::columns);
   constexpr std::size_t n_groups = std::size(Forest::scanned_groups);
-  alignas(64) std::int8_t ranks[(n_columns + 63) / 64 * 64] = {};
-  KOZA_UNROLL  // for ROOT's interpreter, whose loops are slow
-  for (std::size_t c = 0; c < n_columns; ++c) {
-    const Key key = key_in(Forest::columns[c].slot, x);
-    const Key* pivots = Forest::cuts + Forest::columns[c].first_cut;
-    const int below = Forest::has_many_cuts ? 16 * count_passed(pivots, key) : 0;
-    ranks[c] = static_cast<std::int8_t>(below + count_passed(pivots + 16 + below, key) - 128);
-  }
+  alignas(64) std::int8_t ranks[(std::size(Forest::columns) + 63) / 64 * 64] = {};
+  rank_event<Forest>(x, ranks);
   [[maybe_unused]] UnsignedKey keys[has_large_trees<Forest> ? std::size(Forest::slots) : 1];
   if constexpr (has_large_trees<Forest>) put_keys<Forest>(x, keys, 1);
 

@@ -39,10 +39,15 @@ inline void put_keys(const float* x, UnsignedKey* keys, std::size_t n_events) {
 template <class Forest, class LeafOfTree>
 inline void add_leaves(const Group& group, LeafOfTree leaf, double* y) {
   if constexpr (Forest::leaf_width < Forest::n_outputs) y += group.output;
+  // With all reads before the writes, a compiler adds a wide leaf as vectors.
+  double sums[Forest::leaf_width];
+  KOZA_UNROLL
   for (std::size_t k = 0; k < Forest::leaf_width; ++k) {
-    y[k] += ((leaf(0)[k] + leaf(1)[k]) + (leaf(2)[k] + leaf(3)[k])) +
-            ((leaf(4)[k] + leaf(5)[k]) + (leaf(6)[k] + leaf(7)[k]));
+    sums[k] = y[k] + (((leaf(0)[k] + leaf(1)[k]) + (leaf(2)[k] + leaf(3)[k])) +
+                      ((leaf(4)[k] + leaf(5)[k]) + (leaf(6)[k] + leaf(7)[k])));
   }
+  KOZA_UNROLL
+  for (std::size_t k = 0; k < Forest::leaf_width; ++k) y[k] = sums[k];
 }
 
 // All events take a step before any takes the next, so that none waits for its node to be loaded.
