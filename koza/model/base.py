@@ -276,7 +276,8 @@ class Model(ABC):
     def _score(self, events: Events) -> Scores:
         """Give scores in a new array, by the rules of `missing`."""
         scores = self._evaluate(self.missing.as_nan(events))
-        scores[self.missing.unscored(events)] = np.nan
+        if self.missing.refuses_nan:
+            scores[self.missing.unscored(events)] = np.nan
         return scores
 
     def _evaluate(self, events: Events) -> Scores:

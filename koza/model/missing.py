@@ -49,9 +49,13 @@ class Missing:
     def has_sentinel(self) -> bool:
         return not np.isnan(self.sentinel).all()
 
+    @cached_property
+    def refuses_nan(self) -> bool:
+        return not self.takes_nan.all()
+
     def unscored(self, events: Events) -> Flags:
         """Tell which events have no score, by rule 1."""
-        if self.takes_nan.all() or not (is_nan := np.isnan(events)).any():
+        if not self.refuses_nan or not (is_nan := np.isnan(events)).any():
             return np.zeros(len(events), bool)
         return np.asarray((is_nan & ~self.takes_nan).any(axis=1))
 

@@ -9,10 +9,8 @@ MAX_SMALL_SPLITS = 255
 _LEAVES_PER_PIECE = 230  # which leaves room for the splits on the way to them
 _MAX_PIECES = 3  # a larger tree is quicker to walk
 
-Counts = NDArray[np.intp]
 
-
-def in_pieces(trees: Trees) -> tuple[Trees, Counts]:
+def in_pieces(trees: Trees) -> tuple[Trees, NDArray[np.intp]]:
     """Replace each tree that is a little too large by a few that add up to it.
 
     A piece keeps a run of the leaves, from left to right. Events that end elsewhere get 0 from it.
@@ -48,7 +46,7 @@ def in_pieces(trees: Trees) -> tuple[Trees, Counts]:
     return pieces, np.where(is_kept, node, -1)[is_reached]
 
 
-def count_leaves(trees: Trees) -> Counts:
+def count_leaves(trees: Trees) -> NDArray[np.intp]:
     """Count the leaves below each node."""
     count = np.ones(len(trees.child), np.intp)
     for nodes in reversed(list(trees.levels())):
@@ -57,7 +55,7 @@ def count_leaves(trees: Trees) -> Counts:
     return count
 
 
-def _enumerate(sizes: Counts) -> tuple[Counts, Counts]:
+def _enumerate(sizes: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """List the members of groups of these sizes: the group of each, and its place there."""
     group = np.repeat(np.arange(len(sizes)), sizes)
     return group, np.arange(len(group)) - (np.cumsum(sizes) - sizes)[group]

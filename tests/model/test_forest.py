@@ -53,12 +53,20 @@ def test_all_kernels_give_the_defined_sum_to_the_last_bit(seed, depth, n_trees, 
     assert_every_kernel_gives_the_defined_sum(forest, events)
 
 
-@pytest.mark.parametrize("n_trees", [32, 33, 47, 48, 254, 255, 256, 510, 511, 528, 1100])
+@pytest.mark.parametrize("n_trees", [24, 25, 31, 32, 254, 255, 256, 391, 392, 510, 511, 528, 1100])
 def test_ranks_stay_exact_where_an_input_has_more_cuts_than_a_byte_counts(n_trees):
     forest = random_forest(
         0, n_trees, 1, 1, split_chance=1, missing=Missing.routed(1, learned=True)
     )
     assert_every_kernel_gives_the_defined_sum(forest, make_probes(forest).events)
+
+
+@pytest.mark.parametrize(("n_outputs", "leaf_width"), [(5, 5), (30, 19)])
+def test_wide_leaves_of_small_and_large_trees_add_to_their_own_outputs(n_outputs, leaf_width):
+    for n_trees, depth in (30, 3), (3, 11):
+        forest = random_forest(0, n_trees, depth, 4, n_outputs, leaf_width, split_chance=0.98)
+        events = np.random.default_rng(0).normal(size=(1101, 4)).astype(np.float32)
+        assert_every_kernel_gives_the_defined_sum(forest, events)
 
 
 def symmetric_tree(random, depth):

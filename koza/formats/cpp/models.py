@@ -117,10 +117,9 @@ def _block_size(program: Program) -> int:
 
 def _missing(model: Model) -> list[str]:
     missing = model.missing
-    refuses_nan = not missing.takes_nan.all()
-    takes_some_nan = refuses_nan and missing.takes_nan.any()
+    takes_some_nan = missing.refuses_nan and missing.takes_nan.any()
     members = [
-        constant("bool", "refuses_nan", refuses_nan),
+        constant("bool", "refuses_nan", missing.refuses_nan),
         constant("bool", "takes_some_nan", takes_some_nan),
         constant("bool", "has_sentinel", missing.has_sentinel),
     ]

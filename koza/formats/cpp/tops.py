@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from koza.formats.cpp.ranks import RankedCuts
 from koza.formats.cpp.walk import Slots, depths_of
@@ -19,7 +20,7 @@ _COLUMN, _CUT, _SPLIT, _LEAF, _SLOT, _STEP = 1.6, 0.009, 0.03, 1.2, 3.0, 3.3
 
 class Choice(NamedTuple):
     trees: Trees  # the forest's own, or their pieces
-    node: Indices  # for each of their nodes the forest's, or -1 for a leaf of 0
+    node: NDArray[np.intp]  # for each of their nodes the forest's, or -1 for a leaf of 0
     is_top: Flags  # (nodes,) the splits to scan
     steps: Indices  # (trees,) that remain to be walked
     cycles: float
@@ -36,7 +37,7 @@ def choose_tops(trees: Trees, slots: Slots) -> Choice | None:
     return best if best.cycles < walk else None
 
 
-def _scanning(trees: Trees, node: Indices, slots: Slots, size: int) -> Choice:
+def _scanning(trees: Trees, node: NDArray[np.intp], slots: Slots, size: int) -> Choice:
     """Scan at most so many splits of each tree, such that the longest way below them is least."""
     height = from_leaves(trees, np.maximum)
     highest_first = height[np.lexsort([-height, trees.owner])]

@@ -42,7 +42,10 @@ def find_branches(
                     is_right = code.icmp_signed(">", code.load(ranks, align=1), bound)
                     old = code.load(branch)
                     if symmetric:
-                        new = code.add(code.add(old, old), code.zext(is_right, vector))
+                        # Processors shift no bytes, but no bit spills over in a wider lane.
+                        pairs = code.bitcast(old, ir.VectorType(ir.IntType(16), _WIDTH // 2))
+                        doubled = code.bitcast(code.add(pairs, pairs), vector)
+                        new = code.sub(doubled, code.sext(is_right, vector))
                     else:
                         moves = code.and_(is_right, code.icmp_signed("==", old, before))
                         new = code.select(moves, after, old)

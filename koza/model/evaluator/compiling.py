@@ -7,6 +7,7 @@ from typing import Any
 
 import numba
 from llvmlite import ir
+from numba.core import cgutils
 
 # A product may be fused with a sum, but nothing is reordered, and NaN keeps its meaning.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
@@ -39,6 +40,10 @@ def arrays_of(context: Any, code: ir.IRBuilder, signature: Any, given: Any) -> l
     """Open the first arguments of such a helper, which are contiguous arrays."""
     kinds = signature.args
     return [context.make_array(kinds[i])(context, code, each) for i, each in enumerate(given)]
+
+
+def element(code: ir.IRBuilder, array: Any, place: ir.Value) -> ir.Value:
+    return code.load(code.gep(array.data, [code.zext(place, cgutils.intp_t)]))
 
 
 def vector_at(code: ir.IRBuilder, array: Any, place: ir.Value, width: int) -> ir.Value:

@@ -13,6 +13,7 @@ from koza.model.arrays import Events, Floats, Scores
 from koza.model.evaluator.branches import RUN, find_branches
 from koza.model.evaluator.compiling import compiled, inlined
 from koza.model.evaluator.crowns import find_crowns
+from koza.model.evaluator.leaves import add_leaves
 from koza.model.evaluator.ranks import BLOCK, Lanes, fill_lanes, rank_cuts
 from koza.model.evaluator.threads import Scratch
 from koza.model.evaluator.walk import PATH_ROWS, Unsigned, any_nan, linked_nodes, walk
@@ -20,7 +21,8 @@ from koza.model.pieces import in_pieces
 from koza.model.trees import Trees
 
 _VECTOR = 64  # a block is padded to a multiple of so many events
-_TOGETHER = 4  # trees add their leaves in one pass over the block
+_TOGETHER = 12  # trees add their leaves in one pass over the block
+_WIDEST_PART = 8  # of a leaf, which is added as one vector
 
 Bytes = NDArray[np.uint8]
 Records = NDArray[Any]
@@ -42,23 +44,34 @@ class Sweep:
         listed = _records(
             first_split=crowns.first_split[:-1],
             end_split=crowns.first_split[1:],
-            first_end=crowns.first_end[:-1],
             is_symmetric=crowns.is_symmetric,
             is_whole=crowns.is_whole,
             output=trees.output,
         )[order]
-        values = [np.array(each.T, order="C") for each in (trees.value[crowns.ends], trees.value)]
-        self._arrays = listed, *splits, crowns.ends, linked_nodes(trees, cuts), *values
+        width = min(1 << (trees.leaf_width - 1).bit_length(), _WIDEST_PART)
+        end_value = _in_parts(trees.value[crowns.ends], width)
+        node_value = end_value if crowns.is_whole.all() else _in_parts(trees.value, width)
+        n_totals = int(trees.output.max()) + len(end_value) * width
+        # Neighbouring totals are of one output if a leaf is one number, and else of one event.
+        strides = (1, length) if width == 1 else (n_totals, 1)
+        below = crowns.first_end[order], crowns.ends, linked_nodes(trees, cuts)
+        self._arrays = listed, *splits, *below, end_value, node_value, (0,) * width, *strides
         self._scratch = Scratch(
-            (len(self._ranking.features), length, cuts.dtype),
+            (1, length, cuts.dtype),
             (2 * n_lanes, length, np.int8),
             (_TOGETHER, length, np.uint8),
             (PATH_ROWS, length, np.uint32),
-            (trees.output.max() + trees.leaf_width, length, np.float64),
+            (n_totals, length, np.float64),
         )
 
     def add_leaves(self, events: Events, sums: Scores) -> None:
         _add_leaves(events, *self._ranking, *self._arrays, *self._scratch.arrays, sums)
+
+
+def _in_parts(leaves: Floats, width: int) -> Floats:
+    """Arrange leaves as (parts, leaves, width), filled up with zeros."""
+    padded = np.pad(leaves, [(0, 0), (0, -leaves.shape[1] % width)])
+    return padded.reshape(len(leaves), -1, width).transpose(1, 0, 2).copy()
 
 
 def _records(**fields: NDArray[Any]) -> Records:
@@ -77,18 +90,23 @@ def _add_leaves(
     lane_starts: NDArray[np.int64],
     last_left: Lanes,
     own_branch: Bytes,
+    first_end: NDArray[np.intp],
     ends: Unsigned,
     nodes: Records,
     end_value: Floats,
     node_value: Floats,
-    columns: Events,
+    part: tuple[int, ...],
+    stride: int,
+    output_stride: int,
+    column: Events,
     lanes: Lanes,
     branches: Bytes,
     paths: Unsigned,
-    totals: Floats,
+    all_totals: Floats,
     sums: Scores,
 ) -> None:
-    at = paths[0]
+    at, totals, at_zero = paths[0], all_totals.ravel(), np.zeros(1, np.intp)
+    n_outputs = min(sums.shape[1], len(all_totals))
     for first in range(0, len(events), BLOCK):
         block = events[first : first + BLOCK]
         count = len(block)
@@ -96,46 +114,43 @@ def _add_leaves(
         values = block.ravel()
         has_nan = any_nan(values)
         starts = lane_starts[int(has_nan)]
-        fill_lanes(block, size, has_nan, features, cuts, first_cut, first_lane, columns, at, lanes)
-        for output in range(len(totals)):
+        ranking = features, cuts, first_cut, first_lane
+        fill_lanes(block, size, has_nan, *ranking, column[0], paths[1], at, lanes)
+        for output in range(n_outputs):
             for event in range(count):
-                totals[output, event] = 0
+                totals[np.uint64(output * output_stride + event * stride)] = 0
         index = np.int64(0)  # a plain 0 would compile the helpers twice
         while index < len(trees):
-            tree, together = trees[index], index + _TOGETHER <= len(trees)
-            for other in range(index, min(int(index) + _TOGETHER, len(trees))):
-                together &= trees[other].is_whole and trees[other].output == tree.output
-            n_trees = _TOGETHER if together else 1
+            tree, n_trees = trees[index], _count_alike(trees[index : index + _TOGETHER])
             for place in range(n_trees):
                 each, on = trees[index + place], branches[place]
                 splits = slice(each.first_split, each.end_split)
                 lane, bound, own = starts[splits], last_left[splits], own_branch[splits]
                 for event in range(0, count, RUN):
                     find_branches(lanes, lane, bound, own, on, event, each.is_symmetric)
-            if together:
-                for part in range(len(end_value)):
-                    total = totals[tree.output + part]
-                    _add_four(trees, index, end_value[part], branches, count, total)
-            else:
-                for event in range(count):
-                    at[event] = ends[np.uint64(tree.first_end + branches[0, event])]
-                if not tree.is_whole:
-                    walk(nodes, values, block.shape[1], has_nan, paths, count)
-                for part in range(len(node_value)):
-                    total, value = totals[tree.output + part], node_value[part]
-                    for event in range(count):
-                        total[event] += value[at[event]]
+            firsts = first_end[index : index + n_trees]
+            if not tree.is_whole:
+                for event in range(size):
+                    at[event] = ends[np.uint64(firsts[0] + branches[0, event])]
+                walk(nodes, values, block.shape[1], has_nan, paths, count)
+            for number in range(len(end_value)):
+                total = totals[(tree.output + number * len(part)) * output_stride :]
+                if tree.is_whole:
+                    add_leaves(total, end_value[number], firsts, branches, count, stride, part)
+                else:
+                    add_leaves(total, node_value[number], at_zero, paths, count, stride, part)
             index += n_trees
-        for output in range(len(totals)):
+        for output in range(n_outputs):
             for event in range(count):
-                sums[np.uint64(first + event), output] += totals[output, event]
+                cell = np.uint64(output * output_stride + event * stride)
+                sums[np.uint64(first + event), output] += totals[cell]
 
 
 @inlined
-def _add_four(
-    trees: Records, first: int, value: Floats, on: Bytes, count: int, total: Floats
-) -> None:
-    a, b = value[trees[first].first_end :], value[trees[first + 1].first_end :]
-    c, d = value[trees[first + 2].first_end :], value[trees[first + 3].first_end :]
-    for i in range(count):
-        total[i] = total[i] + a[on[0, i]] + b[on[1, i]] + c[on[2, i]] + d[on[3, i]]
+def _count_alike(trees: Records) -> int:
+    """Count the first trees that can add their leaves together. A large tree stays alone."""
+    for count in range(1, len(trees)):
+        tree = trees[count]
+        if not (trees[0].is_whole and tree.is_whole and tree.output == trees[0].output):
+            return count
+    return len(trees)

@@ -57,15 +57,19 @@ def _add_leaves(
         for tree in range(len(roots)):
             at[tree] = roots[tree]
         walk(nodes, events[event], np.int64(0), any_nan(events[event]), paths, len(roots))
-        for part in range(value.shape[1]):
-            # A total stays in a register for as long as the trees add to the same output.
-            column, total = 0, sums[event, 0]
+        if value.shape[1] > 1:
             for tree in range(len(roots)):
-                if output[tree] + part != column:
-                    sums[event, column], column = total, output[tree] + part
-                    total = sums[event, column]
-                total += value[at[tree], part]
-            sums[event, column] = total
+                for part in range(value.shape[1]):
+                    sums[event, output[tree] + part] += value[at[tree], part]
+            continue
+        # A total stays in a register for as long as the trees add to the same output.
+        column, total = 0, sums[event, 0]
+        for tree in range(len(roots)):
+            if output[tree] != column:
+                sums[event, column], column = total, output[tree]
+                total = sums[event, column]
+            total += value[at[tree], 0]
+        sums[event, column] = total
 
 
 @inlined

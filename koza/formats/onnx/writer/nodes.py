@@ -171,7 +171,7 @@ def _sentinels_as_nan(builder: Builder, row: Value, missing: Missing) -> Value:
 
 def _nan_if_unscored(builder: Builder, row: Value, scores: Value, missing: Missing) -> Value:
     """Networks need this too: ONNX does not promise that an operator passes NaN on."""
-    if missing.takes_nan.all():
+    if not missing.refuses_nan:
         return scores
     is_nan = builder.cast(builder.is_nan(row), np.float32)
     n_refused = builder.apply("MatMul", is_nan, ~missing.takes_nan[:, None])
