@@ -1,42 +1,24 @@
 """Every command that takes a model gets its flags from `koza.spec.options.ModelOptions`."""
 
-import inspect
 import re
-from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
-import typer
-
+from koza.cli.flags import Command, with_flags
 from koza.errors import KozaError
 from koza.spec.options import MODEL_OPTIONS
 
-_TYPES: dict[str, Any] = {"weights_file": Path, "allow_pickle": bool}
+_TYPES = {**dict.fromkeys(MODEL_OPTIONS, str), "weights_file": Path, "allow_pickle": bool}
 _LISTS = ("variables", "outputs", "heads")
 _INPUT = re.compile(r"\s*(?P<name>[\w./:-]*\w)\s*=(?!=)")  # and so none of == <= >= != :=
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|nan)", re.IGNORECASE)
 
 
-def with_model_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_model_options(command: Command) -> Command:
     """Fill a command's `**options` from one flag for each option."""
-    signature = inspect.signature(command)
-    own = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
-    added = [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            annotation=_TYPES.get(name, str),
-            default=typer.Option(
-                keyword.default,
-                "--" + name.replace("_", "-"),
-                help=keyword.meaning,
-                metavar="A,B,..." if name in _LISTS else None,
-            ),
-        )
-        for name, keyword in MODEL_OPTIONS.items()
-    ]
 
+    @with_flags(MODEL_OPTIONS, _TYPES, lists=_LISTS)
     @wraps(command)
     def wrapper(**arguments: Any) -> None:
         for name in _LISTS:
@@ -44,8 +26,6 @@ def with_model_options(command: Callable[..., None]) -> Callable[..., None]:
                 arguments[name] = option_value(name, arguments[name])
         command(**arguments)
 
-    wrapper.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
-    wrapper.__annotations__ = {each.name: each.annotation for each in own + added}
     return wrapper
 
 

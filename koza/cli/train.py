@@ -1,7 +1,5 @@
 """`koza train` trains a network, and writes it."""
 
-from collections.abc import Callable
-from inspect import Parameter, signature
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
@@ -9,13 +7,13 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import koza
+from koza.cli.flags import with_flags
 from koza.common.files import refuse_foreign, refuse_to_overwrite, rehearsed
 from koza.errors import KozaError
 from koza.spec.training import TRAINING_SETTINGS
 
 Data = list[str] | None
 
-# Python takes more kinds of value for these than a flag can.
 _FLAG_TYPES: dict[str, Any] = {
     **dict.fromkeys(("task", "signal", "scaling", "optimiser", "pretrain_optimiser"), str),
     "undefined": list[float],
@@ -23,17 +21,7 @@ _FLAG_TYPES: dict[str, Any] = {
 }
 
 
-def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
-    """Fill a command's `**settings` from one flag for each setting."""
-    *parameters, _ = signature(command).parameters.values()
-    for name, (kind, meaning, default) in TRAINING_SETTINGS.items():
-        flag, kind = Option(default, help=meaning), _FLAG_TYPES.get(name, kind)
-        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=flag, annotation=kind))
-    command.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
-    return command
-
-
-@_with_settings
+@with_flags(TRAINING_SETTINGS, _FLAG_TYPES, negatable=("balance", "verbose"))
 def train(
     formula: Annotated[
         str, Option(help="Targets ~ inputs | weight, as in 'bottom ~ log(pt) + DER_* | weight'.")
