@@ -270,8 +270,8 @@ def main() -> None:
 
     heading("Training")
     large = full.scaled().enlarged(200_000)
-    for optimiser, batch_size, epochs in ((Adam(0.002), 32, 3), (SGD(0.02), 256, 16)):
-        beside_frameworks(Job(large, small, optimiser, batch_size, epochs), {"Keras": keras_fit}, 8)
+    for plan in ((Adam(0.002), 32, 3), (SGD(0.02), 256, 16), (SGD(0.02), 1024, 16)):
+        beside_frameworks(Job(large, small, *plan), {"Keras": keras_fit}, 8)
     for batch_size in (100, 256, 1024):
         job = Job(full.scaled().enlarged(50_000), deep, SGD(0.05), batch_size, 3)
         beside_frameworks(job, {"Keras": keras_fit, "PyTorch": torch_fit}, 1)

@@ -1,4 +1,4 @@
-"""This package trains stacked autoencoders and plain dense networks in numpy."""
+"""This package trains stacked autoencoders and plain dense networks."""
 
 from koza.training.history import History
 from koza.training.layers import Autoencoder, Dense, Normal, Output, Uniform

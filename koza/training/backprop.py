@@ -6,7 +6,7 @@ With h = f(W x) for each layer, and d the derivative of the loss by a layer's pr
     any other    d = (W_above' d_above) * f'
     gradient     d x'
 
-Two processes can share the work, each with half of the rows of every W. Forwards, each reads the
+Two threads can share the work, each with half of the rows of every W. Forwards, each reads the
 other's half of h. Backwards, each finds one of the two terms of W_above' d_above.
 """
 
@@ -23,7 +23,7 @@ from koza.training.losses import Loss
 
 
 class Communicator(NamedTuple):
-    """This connects to the process that has the other half of a chain."""
+    """This connects to the thread that has the other half of a chain."""
 
     allocate: Callable[[tuple[int, ...]], Array]  # the same calls give both the same memory
     signal: Program
@@ -85,7 +85,7 @@ class Backprop:
 
     def _forward(self, noise: float) -> Program:
         chain = self._chain
-        program: Program = []
+        program = self._peer.signal + self._peer.wait  # the other may still read the last outputs
         values = self.batch[: chain.n_inputs + 1]
         if noise:
             clean, values = values[:-1], np.ones_like(values)

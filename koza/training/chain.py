@@ -13,7 +13,7 @@ import numpy as np
 
 from koza.errors import naming
 from koza.model import Activation, Layer
-from koza.training.functions import FUNCTIONS, LEAK, Array, buffer, numpy_tanh, run
+from koza.training.functions import FUNCTIONS, LEAK, Array, Tanh, buffer, run
 from koza.training.layers import Dense
 
 
@@ -45,12 +45,12 @@ class Chain:
 
     @property
     def own_units(self) -> list[slice]:
-        """List for each layer the units whose weights this process has."""
+        """List for each layer the units whose weights this thread has."""
         first, last = (0, 2) if self.rank is None else (self.rank, self.rank + 1)
         return [slice(first * each.units // 2, last * each.units // 2) for each in self.layers]
 
     def mask(self, rank: int) -> Array:
-        """Mark where one process's weights lie among the parameters of the whole chain."""
+        """Mark where one thread's weights lie among the parameters of the whole chain."""
         masks = [np.zeros((units, n + 1), bool) for n, units in pairwise(self.widths)]
         for mask, units in zip(masks, replace(self, rank=rank).own_units, strict=True):
             mask[units] = True
@@ -75,12 +75,12 @@ class Chain:
             matrix[:, :-1] = factor
         return vector
 
-    def forward(self, values: Array, depth: int | None = None) -> Array:
+    def forward(self, values: Array, tanh: Tanh, depth: int | None = None) -> Array:
         """Apply all layers, or the first `depth`, to values without the row of ones."""
         for layer, matrix in list(zip(self.layers, self.matrices, strict=True))[:depth]:
             values = matrix[:, :-1] @ values
             values += matrix[:, -1:]
-            run(FUNCTIONS[layer.function].apply(values, numpy_tanh))
+            run(FUNCTIONS[layer.function].apply(values, tanh))
         return values
 
     def model_layers(self) -> list[Layer]:

@@ -5,8 +5,9 @@ describes the events and the settings. Each stage that has begun has the arrays 
 `N/moments`, `N/best` and `N/epochs`; the stages of folds are numbered one after another. Every
 later release must go on reading this.
 
-Format 2 has the same layout, but its runs may use compiled kernels, which round differently. A
-run that began in format 1 stays in it, and so ends with the network that it would have given.
+All formats have the same layout, but long runs round differently: format 2 compiles a few kernels,
+and format 3 whole steps. A run stays in the format in which it began, and so ends with the network
+that it would have given.
 """
 
 import json
@@ -24,14 +25,14 @@ from koza.errors import KozaError, naming
 from koza.training.stage import Stage
 from koza.version import VERSION
 
-FORMAT = 2
+FORMAT = 3
 _FORMAT_1_RUN = {"folds": None, "balance": False}  # which such a file does not state
 
 
 class Checkpoint:
     def __init__(self, path: Path, run: Mapping[str, object]) -> None:
         """Take up the file if there is one, and make sure that it can be written."""
-        self._path, self._format = path, FORMAT
+        self._path, self.format = path, FORMAT
         self._run = dict(pair for name, value in run.items() for pair in _flatten(name, value))
         self._arrays: dict[str, Any] = {}
         if has_content(path):
@@ -44,10 +45,6 @@ class Checkpoint:
     def epochs_done(self) -> int:
         return sum(len(array) for name, array in self._arrays.items() if name.endswith("/epochs"))
 
-    @property
-    def allows_compiled_kernels(self) -> bool:
-        return self._format > 1
-
     def restore(self, number: int, stage: Stage) -> None:
         if f"{number}/epochs" in self._arrays:
             try:
@@ -57,7 +54,7 @@ class Checkpoint:
 
     def save(self, number: int, stage: Stage) -> None:
         self._arrays |= {f"{number}/{name}": array for name, array in stage.state().items()}
-        header = json.dumps({"format": self._format, "koza": VERSION, "run": self._run})
+        header = json.dumps({"format": self.format, "koza": VERSION, "run": self._run})
         with staged(self._path) as scratch, scratch.open("wb") as file:
             np.savez(file, header=header, **self._arrays)
 
@@ -73,8 +70,8 @@ class Checkpoint:
                 self._arrays = {name: archive[name] for name in archive if name != "header"}
                 saved = {}
                 if self.epochs_done:
-                    self._format = header["format"]
-                    saved = {**(_FORMAT_1_RUN if self._format == 1 else {}), **header["run"]}
+                    self.format = header["format"]
+                    saved = {**(_FORMAT_1_RUN if self.format == 1 else {}), **header["run"]}
         except (OSError, BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
             raise KozaError(
                 f"is not a checkpoint of koza, or is damaged ({reason(error)}); name another file"

@@ -1,15 +1,28 @@
 """numba computes the parts of a step in which numpy is slowest. Only long runs import this."""
 
 from functools import partial
+from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from koza.model.evaluator import activations
-from koza.model.evaluator.compiling import compiled
+from koza.model.evaluator.compiling import arrays_of, compiled, inlined, repeated
 from koza.training.functions import Array, Program
 
 _ONE = np.float32(1)
+_TILE_ROWS, TILE_EVENTS = 6, 16  # whose sums fill 12 of AVX2's 16 registers
+GATHERED_AT_ONCE = 8  # events
+_CACHE_LINE = 64  # bytes
+_POLLS_BEFORE_NAPS = 3000  # about a millisecond
+_NAP = 50  # microseconds
+
+_sched_yield = types.ExternalFunction("sched_yield", types.intc())
+_usleep = types.ExternalFunction("usleep", types.intc(types.uintc))
 
 
 def tanh(z: Array) -> Program:
@@ -22,6 +35,69 @@ def times_tanh_derivative(deltas: Array, outputs: Array) -> None:
     d, y = deltas.reshape(-1), outputs.reshape(-1)
     for index in range(len(d)):
         d[index] *= _ONE - y[index] * y[index]
+
+
+@compiled
+def gather(matrix: Array, events: Array, out: Array) -> None:
+    """Compute `out = matrix[events].T`, for at least `GATHERED_AT_ONCE` events."""
+    for start in range(0, len(events), GATHERED_AT_ONCE):
+        for event in events[start + 2 * GATHERED_AT_ONCE : start + 3 * GATHERED_AT_ONCE]:
+            row = matrix.ctypes.data + event * matrix.strides[0]
+            for offset in range(0, matrix.strides[0] + _CACHE_LINE - 1, _CACHE_LINE):
+                _prefetch(row + min(offset, matrix.strides[0] - 1))
+        first = min(start, len(events) - GATHERED_AT_ONCE)
+        for column in range(matrix.shape[1]):
+            for i in range(GATHERED_AT_ONCE):
+                index = np.uintp(first + i)
+                out[column, index] = matrix[np.uintp(events[index]), column]
+
+
+@intrinsic
+def _prefetch(_: Any, address: Any) -> tuple[Any, Any]:
+    def generate(_: Any, code: Any, __: Any, given: Any) -> None:
+        flag, pointer = cgutils.int32_t, cgutils.voidptr_t
+        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        prefetch = code.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        code.call(prefetch, [code.inttoptr(given[0], pointer), flag(0), flag(3), flag(1)])
+
+    return types.void(types.intp), generate
+
+
+@inlined
+def small_product(left: Array, right: Array, out: Array) -> None:
+    """Compute `left @ right`, for at least a tile of events. The last tile overlaps the others."""
+    n_events = right.shape[1]
+    for row in range(0, len(left), _TILE_ROWS):
+        for event in range(0, n_events, TILE_EVENTS):
+            _product_tile(left, right, out, row, min(event, n_events - TILE_EVENTS))
+
+
+@intrinsic
+def _product_tile(_: Any, left: Any, right: Any, out: Any, row: Any, event: Any) -> tuple[Any, Any]:
+    """Keep the sums in registers, as numba would not. The last row stands in for the missing."""
+
+    def generate(context: Any, code: Any, signature: Any, given: Any) -> None:
+        number, vector = cgutils.intp_t, ir.VectorType(ir.FloatType(), TILE_EVENTS)
+        arrays, (first, event) = arrays_of(context, code, signature, given[:3]), given[3:]
+        left, right, out = (
+            partial(cgutils.get_item_pointer, context, code, kind, array)
+            for kind, array in zip(signature.args, arrays, strict=False)
+        )
+        n_rows, n_terms = cgutils.unpack_tuple(code, arrays[0].shape)
+        last = code.sub(n_rows, number(1))
+        rows = [code.add(first, number(i)) for i in range(_TILE_ROWS)]
+        rows = [code.select(code.icmp_signed("<", row, last), row, last) for row in rows]
+        sums = [cgutils.alloca_once_value(code, vector(None)) for _ in rows]
+        with cgutils.for_range(code, n_terms) as term:
+            x = code.load(code.bitcast(right([term.index, event]), vector.as_pointer()), align=4)
+            for row, total in zip(rows, sums, strict=True):
+                weight = repeated(code, code.load(left([row, term.index])), TILE_EVENTS)
+                product = code.fmul(weight, x, flags=["contract"])
+                code.store(code.fadd(code.load(total), product, flags=["contract"]), total)
+        for row, total in zip(rows, sums, strict=True):
+            code.store(code.load(total), code.bitcast(out([row, event]), total.type), align=4)
+
+    return types.void(left, right, out, types.intp, types.intp), generate
 
 
 @compiled
@@ -47,3 +123,32 @@ def _tile(left: Array, right: Array, out: Array, i: int, j: int) -> None:
     out[i, j], out[i, j1], out[i, j2] = au, av, aw
     out[i1, j], out[i1, j1], out[i1, j2] = bu, bv, bw
     out[i2, j], out[i2, j1], out[i2, j2] = cu, cv, cw
+
+
+@compiled
+def signal(sent: Array) -> None:
+    """Count one more signal to the other thread, which then sees all that this one has written."""
+    _fence()
+    sent[0] += 1
+
+
+@compiled
+def wait(sent: Array, received: Array) -> None:
+    """Wait until the other thread has sent as many signals as this one."""
+    polls = 0
+    while received[0] < sent[0]:
+        # A sleeper wakes late, but on a busy machine the other thread may need this very core.
+        polls += 1
+        if polls < _POLLS_BEFORE_NAPS:
+            _sched_yield()
+        else:
+            _usleep(_NAP)
+    _fence()
+
+
+@intrinsic
+def _fence(_: Any) -> tuple[Any, Any]:
+    def generate(_: Any, code: Any, *__: Any) -> None:
+        code.fence("acq_rel")
+
+    return types.void(), generate

@@ -14,9 +14,10 @@ from koza.errors import KozaError, listing
 from koza.model import Activation
 
 Array = NDArray[Any]
-Program = list[Callable[[], object]]
+Program = list[partial[Any]]
 """These calls are bound to their buffers once and then run at every step. On a small network the
-cost of a step is the number of its calls, so none of them allocates, slices or converts."""
+cost of a step is the number of its calls, so none of them allocates, slices or converts. A long run
+translates them for the interpreter, which must know each function, and takes contiguous arrays."""
 
 LEAK = 0.1
 
@@ -35,19 +36,25 @@ def buffer(shape: int | tuple[int, ...], dtype: DTypeLike, value: ArrayLike = 1.
     return array
 
 
-def assign(array: Array, values: Array) -> Callable[[], object]:
+def assign(array: Array, values: Array) -> partial[Any]:
     return partial(array.__setitem__, ..., values)
 
 
-def in_place(function: np.ufunc, array: Array, operand: Array | float) -> Callable[[], object]:
+def in_place(function: np.ufunc, array: Array, operand: Array | float) -> partial[Any]:
     """Bind `array = function(array, operand)`. A Python number would be converted at each call."""
     return partial(function, array, np.asarray(operand, array.dtype), array)
 
 
-def at_least(array: Array, least: Array | float) -> Callable[[], object]:
+def at_least(array: Array, least: Array | float) -> partial[Any]:
     """`maximum` wants `out` by name, and is vectorised only for two whole arrays."""
     bound = least if isinstance(least, np.ndarray) else np.full_like(array, least)
     return partial(np.maximum, array, bound, out=array)
+
+
+def take_next(values: Array, position: Array, out: Array) -> None:
+    """Give another of the values at each step."""
+    out[0] = values[position[0]]
+    position[0] += 1
 
 
 Tanh = Callable[[Array], Program]

@@ -1,6 +1,6 @@
 """Matrix products and tanh take the form that is quickest for their size and the processor."""
 
-from collections.abc import Set
+from collections.abc import Callable, Set
 from functools import partial
 from importlib import import_module
 from types import ModuleType
@@ -9,7 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from koza.model import Activation
-from koza.training.functions import FUNCTIONS, Array, Program, assign, buffer, in_place, numpy_tanh
+from koza.training.functions import (
+    FUNCTIONS,
+    Array,
+    Program,
+    Tanh,
+    assign,
+    buffer,
+    in_place,
+    numpy_tanh,
+    run,
+)
 
 # On these processors, OpenBLAS spares a small product the repacking of its operands.
 _SMALL_MATRIX_CORES = {"SkylakeX", "Cooperlake", "SapphireRapids"}
@@ -25,12 +35,41 @@ class Kernels(NamedTuple):
     in_strips: bool = False
     compiles_activations: bool = False
     compiles_gradients: bool = False
+    compiles_all: bool = False  # whole steps, the gathering of events and their evaluation
 
     @classmethod
-    def best(cls, blas_cores: Set[str], threads: int, batch_size: int, is_long: bool) -> "Kernels":
+    def best(
+        cls, blas_cores: Set[str], threads: int, batch_size: int, is_long: bool, compiles_all: bool
+    ) -> "Kernels":
         has_small_kernels = bool(blas_cores & _SMALL_MATRIX_CORES)
         in_strips = has_small_kernels and threads == 1 and batch_size <= _MOST_EVENTS
-        return cls(in_strips, is_long, is_long and not has_small_kernels)
+        return cls(in_strips, is_long, is_long and not has_small_kernels, compiles_all)
+
+    def loop(
+        self, program: Program, current: Array, random: np.random.Generator
+    ) -> Callable[[Array], None]:
+        """Give the call that copies each of some batches to `current`, and runs the program."""
+        if self.compiles_all:
+            return load_translation().CompiledLoop(program, current, random)
+
+        def run_on_each(batches: Array) -> None:
+            for batch in batches:
+                current[...] = batch
+                run(program)
+
+        return run_on_each
+
+    def gather(self, matrix: Array, events: Array) -> Array:
+        """Give these rows of a matrix as columns."""
+        if not self.compiles_all or len(events) < compiled_kernels().GATHERED_AT_ONCE:
+            return matrix.take(events, axis=0).T
+        columns = np.empty((matrix.shape[1], len(events)), matrix.dtype)
+        compiled_kernels().gather(matrix, events, columns)
+        return columns
+
+    @property
+    def tanh_of_evaluation(self) -> Tanh:
+        return compiled_kernels().tanh if self.compiles_all else numpy_tanh
 
     def product(self, left: Array, right: Array, out: Array) -> Program:
         return (product_in_strips if self.in_strips else product)(left, right, out)
@@ -38,12 +77,12 @@ class Kernels(NamedTuple):
     def gradient(self, deltas: Array, inputs: Array, out: Array) -> Program:
         """Bind `out = deltas @ inputs.T`."""
         if self.compiles_gradients and out.size <= _MOST_COMPILED_WEIGHTS:
-            return [partial(_compiled().row_products, deltas, inputs, out)]
+            return [partial(compiled_kernels().row_products, deltas, inputs, out)]
         return self.product(deltas, inputs.T, out)
 
     def activate(self, function: Activation, z: Array) -> Program:
         return FUNCTIONS[function].apply(
-            z, _compiled().tanh if self.compiles_activations else numpy_tanh
+            z, compiled_kernels().tanh if self.compiles_activations else numpy_tanh
         )
 
     def times_derivative(
@@ -53,13 +92,18 @@ class Kernels(NamedTuple):
         if function is Activation.LINEAR:
             return []
         if function is Activation.TANH and self.compiles_activations:
-            return [partial(_compiled().times_tanh_derivative, deltas, outputs)]
+            return [partial(compiled_kernels().times_tanh_derivative, deltas, outputs)]
         derivative = FUNCTIONS[function].derivative(outputs, scratch)
         return [*derivative, in_place(np.multiply, deltas, scratch)]
 
 
-def _compiled() -> ModuleType:
+def compiled_kernels() -> ModuleType:
     return import_module("koza.training.compiled_kernels")  # numba is slow to import
+
+
+def load_translation() -> ModuleType:
+    """Load all that compiled steps need, which includes SciPy's BLAS."""
+    return import_module("koza.training.translation")
 
 
 def product(left: Array, right: Array, out: Array) -> Program:

@@ -1,7 +1,7 @@
 """Each stage of training minimises an objective, which also batches the events."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from koza.training.backprop import batch_shape
 from koza.training.chain import Chain
 from koza.training.functions import Array
+from koza.training.kernels import Kernels
 from koza.training.losses import Loss
 from koza.training.sample import Sample
 
@@ -32,9 +33,10 @@ class Objective:
     noise: float = 0.0
     below: Chain | None = None  # its first `depth` layers make the inputs, and do not learn
     depth: int = 0
+    kernels: Kernels = field(default_factory=Kernels)
 
-    def batches(self, events: Array, size: int, factor: float) -> Iterator[Array]:
-        """Yield batches as `Backprop` takes them, with the weights multiplied by `factor`.
+    def blocks(self, events: Array, size: int, factor: float) -> Iterator[Array]:
+        """Yield blocks of batches for `Backprop`, with the weights multiplied by `factor`.
 
         The last batch is filled up with events of weight 0.
         """
@@ -53,7 +55,7 @@ class Objective:
             rows[n_inputs] = 1
             rows[n_inputs + 1 : -1] = targets.reshape(-1, n_batches, size)
             rows[-1] = factor * weights.reshape(n_batches, size)
-            yield from block
+            yield block
 
     def evaluate(self, events: Array, *, keep_logits: bool = False) -> Evaluation:
         """Compute the loss without noise, dropout or penalty."""
@@ -62,7 +64,7 @@ class Objective:
         total = total_weight = 0.0
         for first in range(0, len(events), step):
             inputs, targets, weights = self._gather(events[first : first + step])
-            z = self.chain.forward(inputs)
+            z = self.chain.forward(inputs, self.kernels.tanh_of_evaluation)
             total += np.sum(self.loss.of_events(z, targets) * weights, dtype=np.float64)
             total_weight += weights.sum(dtype=np.float64)
             if keep_logits:
@@ -70,8 +72,8 @@ class Objective:
         return Evaluation(float(np.divide(total, total_weight)), logits)
 
     def _gather(self, events: Array) -> tuple[Array, Array, Array]:
-        inputs = self.sample.inputs.take(events, axis=0).T
+        inputs = self.kernels.gather(self.sample.inputs, events)
         if self.below is not None:
-            inputs = self.below.forward(inputs, self.depth)
+            inputs = self.below.forward(inputs, self.kernels.tanh_of_evaluation, self.depth)
         targets = inputs if self.reconstructs else self.sample.targets.of(events)
         return inputs, targets, self.sample.weights_of(events)

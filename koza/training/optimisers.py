@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from copy import deepcopy
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from itertools import count
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from koza.errors import KozaError, listing
 from koza.training.backprop import Backprop
 from koza.training.chain import Chain
 from koza.training.descent import Descend, Descent
-from koza.training.functions import Array, Program, in_place, run
+from koza.training.functions import Array, Program, in_place, run, take_next
 from koza.training.kernels import Kernels
 from koza.training.limits import require_count, require_number
 from koza.training.objective import Objective
@@ -68,14 +67,16 @@ class _Minibatch(Optimiser):
             chain=objective.chain,
             moments=list(context.moments),
             update=self._update,
+            blocks=partial(objective.blocks, order, size, self._factor(context.epoch) / size),
             loss=objective.loss,
             noise=objective.noise,
             epoch=context.epoch,
             n_steps=-(-len(order) // size),
             batch_size=size,
             random=context.random,
+            kernels=objective.kernels,
         )
-        context.descend(descent, objective.batches(order, size, self._factor(context.epoch) / size))
+        context.descend(descent)
 
     def _factor(self, epoch: int) -> float:
         """Give the factor by which the gradient is to be multiplied."""
@@ -188,14 +189,10 @@ class Adam(_Minibatch):
         # The moments lack their factors 1 - beta, which go into the step's one factor instead.
         chain, (parameters, first, second) = descent.chain, descent.state
         rate, beta1, beta2 = self.rate_at(descent.epoch), self.beta1, self.beta2
-        steps = count(1 + descent.epoch * descent.n_steps)
         step, factor = np.empty_like(gradient), np.zeros((), gradient.dtype)
+        numbers = descent.epoch * descent.n_steps + np.arange(1.0, descent.n_steps + 1)
         final_factor = rate * (1 - beta1) / (1 - beta2) ** 0.5
-
-        def correct_bias() -> None:
-            number = next(steps)
-            factor[()] = final_factor * (1 - beta2**number) ** 0.5 / (1 - beta1**number)
-
+        factors = final_factor * (1 - beta2**numbers) ** 0.5 / (1 - beta1**numbers)
         return [
             *_add_product(gradient, chain.penalty_factors(), parameters, scratch=step),
             in_place(np.multiply, first, beta1),
@@ -206,7 +203,7 @@ class Adam(_Minibatch):
             partial(np.sqrt, second, step),
             in_place(np.add, step, self.epsilon / (1 - beta2) ** 0.5),
             partial(np.divide, first, step, step),
-            correct_bias,
+            partial(take_next, factors.astype(factor.dtype), np.zeros(1, np.int64), factor[None]),
             in_place(np.multiply, step, factor),
             *_add_product(step, rate * self._decay_factors(chain), parameters, gradient),
             in_place(np.subtract, parameters, step),
@@ -262,11 +259,12 @@ def value_and_gradient(
     backprop = Backprop(chain, objective.loss, size, objective.noise, deepcopy(random), Kernels())
     gradient = objective.chain.penalty_factors() * parameters
     value = gradient @ parameters / 2
-    for batch in objective.batches(events, size, 1 / len(events)):
-        backprop.batch[...] = batch
-        run(backprop.program)
-        value += backprop.value()
-        gradient += backprop.gradient
+    for block in objective.blocks(events, size, 1 / len(events)):
+        for batch in block:
+            backprop.batch[...] = batch
+            run(backprop.program)
+            value += backprop.value()
+            gradient += backprop.gradient
     return value, gradient
 
 

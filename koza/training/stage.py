@@ -1,7 +1,7 @@
 """A stage pretrains one layer or fine-tunes all, until the best epoch is known."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from koza.model import ScoreKind
 from koza.training.descent import Descend
 from koza.training.functions import Array, buffer
 from koza.training.history import Epoch, best_epoch
+from koza.training.kernels import Kernels
 from koza.training.objective import Objective
 from koza.training.optimisers import EpochContext, Optimiser
 
@@ -43,21 +44,19 @@ class Stage:
         waited = len(self.epochs) - best_epoch(self.epochs)
         return len(self.epochs) >= self.max_epochs or waited == self.patience
 
-    def run_epoch(self, descend: Descend) -> None:
-        done = len(self.epochs)
+    def run_epoch(self, kernels: Kernels, descend: Descend) -> None:
+        objective, done = replace(self.objective, kernels=kernels), len(self.epochs)
         # Each epoch has a generator of its own, so that a checkpoint need not hold one.
         random = np.random.default_rng([*self.seed, done + 1])
-        context = EpochContext(
-            self.objective, self._moments, done, self.batch_size, random, descend
-        )
+        context = EpochContext(objective, self._moments, done, self.batch_size, random, descend)
         self.optimiser.run(context)
-        loss = self.objective.evaluate(self.monitored).loss
+        loss = objective.evaluate(self.monitored).loss
         if not (np.isfinite(loss) and np.isfinite(self._parameters).all()):
             raise KozaError(
                 f"training diverged in epoch {done + 1} of {self.name}: the loss is {loss}; "
                 "lower the learning rate or the momentum"
             )
-        self.epochs.append(Epoch(loss, *self._on_held_out_events()))
+        self.epochs.append(Epoch(loss, *self._on_held_out_events(objective)))
         if best_epoch(self.epochs) == len(self.epochs):
             self._best[:] = self._parameters
 
@@ -79,16 +78,14 @@ class Stage:
         self._best[:] = state["best"]
         self.epochs = [Epoch(*row) for row in state["epochs"].tolist()]
 
-    def _on_held_out_events(self) -> tuple[float, float]:
+    def _on_held_out_events(self, objective: Objective) -> tuple[float, float]:
         """Compute the loss and the AUC; with several outputs, the mean one-against-rest AUC."""
-        sample = self.objective.sample
+        sample = objective.sample
         events = sample.held_out
         if not len(events):
             return np.nan, np.nan
-        wants_auc = (
-            not self.objective.reconstructs and sample.targets.score is not ScoreKind.REGRESSION
-        )
-        loss, logits = self.objective.evaluate(events, keep_logits=wants_auc)
+        wants_auc = not objective.reconstructs and sample.targets.score is not ScoreKind.REGRESSION
+        loss, logits = objective.evaluate(events, keep_logits=wants_auc)
         if not np.isfinite(loss):
             raise KozaError(
                 f"the held-out loss is {loss} in {self.name}: training diverged, or a held-out "

@@ -14,7 +14,7 @@ from koza.common.text import labelled_lines
 from koza.errors import KozaError, naming
 from koza.model.switch import FoldedModel
 from koza.spec.training import TrainingSettings
-from koza.training.checkpoint import Checkpoint
+from koza.training.checkpoint import FORMAT, Checkpoint
 from koza.training.cores import cores_for, find_blas
 from koza.training.formula import Formula
 from koza.training.layers import Layers, hidden_layers
@@ -166,15 +166,15 @@ class Trainer:
             disable=not self._settings.verbose,
         )
         blas, checkpoint = find_blas(), self._checkpoint
-        may_compile = not checkpoint or checkpoint.allows_compiled_kernels
+        format = checkpoint.format if checkpoint else FORMAT
         with bars, np.errstate(all="ignore"):
             for number, stage in enumerate(run.stages, index * len(run.stages)):
                 if checkpoint:
                     checkpoint.restore(number, stage)
                 bar = bars.add_task(stage.name, total=stage.max_epochs, status="")
-                with cores_for(stage, blas, may_compile) as descend:
+                with cores_for(stage, blas, format) as (kernels, descend):
                     while not stage.is_done:
-                        stage.run_epoch(descend)
+                        stage.run_epoch(kernels, descend)
                         if checkpoint:
                             checkpoint.save(number, stage)
                         status = f"loss {stage.epochs[-1].loss:.4f}"

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from koza import KozaError
-from koza.training import LBFGS, SGD, Adam, Dense, cores
+from koza.training import LBFGS, SGD, Adam, Dense, checkpoint, cores, trainer
+from koza.training.kernels import Kernels
 from koza.training.stage import Stage
 from tests.training.toys import labelled, train, weights_of
 
@@ -17,8 +18,8 @@ def interrupted(after, path, *arguments, **settings):
     """A run that is stopped when the epoch after so many has changed the weights."""
     run_epoch, left = Stage.run_epoch, iter(range(after))
 
-    def run_or_stop(stage, descend):
-        run_epoch(stage, descend)
+    def run_or_stop(*given):
+        run_epoch(*given)
         if next(left, None) is None:
             raise KeyboardInterrupt
 
@@ -93,8 +94,8 @@ def test_a_file_that_is_no_sound_checkpoint_is_refused_and_kept(tmp_path):
 
 
 def test_a_later_format_is_refused(tmp_path):
-    np.savez(tmp_path / "run.npz", header=json.dumps({"format": 3, "koza": "9.0"}))
-    with pytest.raises(KozaError, match=r"format 3, from koza 9\.0"):
+    np.savez(tmp_path / "run.npz", header=json.dumps({"format": 4, "koza": "9.0"}))
+    with pytest.raises(KozaError, match=r"format 4, from koza 9\.0"):
         train(EVENTS, checkpoint=tmp_path / "run.npz")
 
 
@@ -146,13 +147,26 @@ def test_format_1_keeps_its_arithmetic_and_its_settings(tmp_path, monkeypatch):
     unbroken = weights_of(train(events, **settings))
     np.testing.assert_allclose(expected, unbroken, atol=1e-4)  # the file is another processor's
 
-    monkeypatch.setattr(cores, "_LEAST_COMPILED", 0)
+    monkeypatch.setattr(cores, "_LEAST_ACTIVATIONS", 0)
     assert not np.array_equal(weights_of(train(events, **settings)), unbroken)
     interrupted(1, second, events, **settings)
     assert np.array_equal(weights_of(train(events, checkpoint=second, **settings)), expected)
 
 
+def test_a_long_run_of_format_2_keeps_its_arithmetic(tmp_path, monkeypatch):
+    monkeypatch.setattr(cores, "_LEAST_ACTIVATIONS", 0)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(checkpoint, "FORMAT", 2)
+        earlier.setattr(trainer, "FORMAT", 2)
+        expected = weights_of(train(EVENTS))
+        interrupted(4, path := tmp_path / "run.npz", EVENTS)
+    assert not np.array_equal(weights_of(train(EVENTS)), expected)
+    assert np.array_equal(weights_of(train(EVENTS, checkpoint=path)), expected)
+    monkeypatch.setattr(Kernels, "best", lambda *_: Kernels())
+    assert not np.array_equal(weights_of(train(EVENTS)), expected)
+
+
 def test_a_compiled_run_resumes_to_the_same_bits(tmp_path, monkeypatch):
-    monkeypatch.setattr(cores, "_LEAST_COMPILED", 0)
+    monkeypatch.setattr(cores, "_LEAST_ACTIVATIONS", 0)
     interrupted(4, path := tmp_path / "run.npz", EVENTS)
     assert np.array_equal(weights_of(train(EVENTS, checkpoint=path)), weights_of(train(EVENTS)))

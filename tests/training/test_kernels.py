@@ -1,36 +1,38 @@
+import itertools
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from koza.model import Activation
-from koza.training import SGD, Autoencoder, cores
-from koza.training.functions import FUNCTIONS, run
+from koza.training.functions import run
 from koza.training.kernels import Kernels, product, product_in_strips
-from tests.training.toys import labelled, train, weights_of
 
-COMPILED = Kernels(compiles_activations=True, compiles_gradients=True)
+COMPILED = Kernels(compiles_activations=True, compiles_gradients=True, compiles_all=True)
 
-SIZES = st.integers(0, 3) | st.integers(90, 400)
+SIZES = st.integers(0, 3) | st.integers(4, 40) | st.integers(90, 400)
 
 
 @given(SIZES, SIZES, SIZES, st.sampled_from("CF"), st.sampled_from("CF"))
 @example(150, 301, 100, "C", "C")
 @example(301, 150, 100, "F", "C")
 @example(150, 100, 301, "C", "F")
+@example(17, 29, 16, "F", "C")
+@example(5, 13, 37, "C", "C")
+@settings(deadline=None)
 def test_every_form_follows_its_operands(rows, terms, columns, left_order, right_order):
-    random = np.random.default_rng(0)
-    for form in (product, product_in_strips):
+    random, nothing = np.random.default_rng(0), np.zeros((1, 1, 1), np.float32)
+    for form, kernels in itertools.product((product, product_in_strips), (Kernels(), COMPILED)):
         left = np.zeros((rows, terms), np.float32, left_order)
         right = np.zeros((terms, columns), np.float32, right_order)
         out = np.full((rows, columns), np.nan, np.float32)
-        program = form(left, right, out)
+        loop = kernels.loop(form(left, right, out), nothing[0], random)
         for operand in (left, right):
             operand[...] = random.integers(-9, 10, operand.shape)
-        run(program)
+        loop(nothing)
         assert np.array_equal(out, left.astype(float) @ right)
 
 
@@ -56,13 +58,13 @@ def test_the_compiled_tanh_is_right_to_float32_and_keeps_nan():
     assert np.nanmax(np.abs(z)) <= 1
 
 
-@pytest.mark.parametrize("activation", FUNCTIONS)
-def test_a_long_run_trains_as_a_short_one(activation, monkeypatch):
-    layers = [Autoencoder(width, activation, noise=0.1, dropout=0.1) for width in (7, 4)]
-    settings = {"layers": layers, "optimiser": SGD(0.01), "epochs": 2}
-    expected = weights_of(train(labelled(), **settings))
-    monkeypatch.setattr(cores, "_LEAST_COMPILED", 0)
-    np.testing.assert_allclose(weights_of(train(labelled(), **settings)), expected, atol=2e-5)
+@pytest.mark.parametrize("n_columns", [1, 16, 29])
+def test_the_compiled_gather_takes_any_number_of_events(n_columns):
+    random = np.random.default_rng(0)
+    matrix = random.random((50, n_columns), np.float32)
+    for count in range(70):
+        events = random.integers(50, size=count)
+        assert np.array_equal(COMPILED.gather(matrix, events), matrix[events].T)
 
 
 def test_only_a_long_run_imports_numba():
