@@ -3,6 +3,7 @@
 It knows nothing of networks, so it is compiled once for all shapes, losses and optimisers.
 """
 
+import math
 import zlib
 from collections.abc import Callable
 from enum import IntEnum, auto
@@ -82,26 +83,53 @@ def run_on_each(
                 _call(operation, operands[index])
 
 
+def _in_place(of_numbers: Callable[[float, float], float]) -> Callable[[Array, Array], None]:
+    """Make a kernel for `a = of_numbers(a, b)`, where `b` is like `a` or has one number."""
+    function = inlined(of_numbers)
+
+    def kernel(a: Array, b: Array) -> None:
+        if len(b) == 1:
+            number = b[0]
+            for i in range(len(a)):
+                a[i] = function(a[i], number)
+        else:
+            for i in range(len(a)):
+                a[i] = function(a[i], b[i])
+
+    return inlined(kernel)
+
+
+_add = _in_place(lambda a, b: a + b)
+_subtract = _in_place(lambda a, b: a - b)
+_multiply = _in_place(lambda a, b: a * b)
+_divide = _in_place(lambda a, b: a / b)
+_maximum = _in_place(lambda a, b: a if (a >= b) | (a != a) else b)  # NaN wins, as in numpy
+_greater = _in_place(lambda a, b: a > b)
+_greater_equal = _in_place(lambda a, b: a >= b)
+
+
 @inlined
 def _change(operation: int, a: Array, b: Array, random: np.random.Generator) -> None:
     if operation == Operation.ADD:
-        _binary(np.add, a, b)
+        _add(a, b)
     elif operation == Operation.SUBTRACT:
-        _binary(np.subtract, a, b)
+        _subtract(a, b)
     elif operation == Operation.MULTIPLY:
-        _binary(np.multiply, a, b)
+        _multiply(a, b)
     elif operation == Operation.DIVIDE:
-        _binary(np.divide, a, b)
+        _divide(a, b)
     elif operation == Operation.MAXIMUM:
-        _binary(np.maximum, a, b)
+        _maximum(a, b)
     elif operation == Operation.GREATER:
-        _binary(np.greater, a, b)
+        _greater(a, b)
     elif operation == Operation.GREATER_EQUAL:
-        _binary(np.greater_equal, a, b)
+        _greater_equal(a, b)
     elif operation == Operation.SQUARE:
-        _unary(np.square, a)
+        for i in range(len(a)):
+            a[i] *= a[i]
     elif operation == Operation.SQRT:
-        _unary(np.sqrt, a)
+        for i in range(len(a)):
+            a[i] = math.sqrt(a[i])
     elif operation == Operation.EXP:
         for i in range(len(a)):
             a[i] = activations.exp_plus(a[i], np.float32(0))
@@ -139,23 +167,6 @@ def _call(operation: int, operands: Array) -> None:
         compiled_kernels.signal(_counter(a))
     elif operation == Operation.WAIT:
         compiled_kernels.wait(_counter(a), _counter(b))
-
-
-@inlined
-def _binary(function: np.ufunc, a: Array, b: Array) -> None:
-    if len(b) == 1:
-        number = b[0]
-        for i in range(len(a)):
-            a[i] = function(a[i], number)
-    else:
-        for i in range(len(a)):
-            a[i] = function(a[i], b[i])
-
-
-@inlined
-def _unary(function: np.ufunc, a: Array) -> None:
-    for i in range(len(a)):
-        a[i] = function(a[i])
 
 
 @inlined

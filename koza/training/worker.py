@@ -16,7 +16,7 @@ _STOPPED = 2**62  # as a count of signals, which ends all waiting
 
 
 def descend_gathering_ahead(worker: Executor, descent: Descent) -> None:
-    """Let the worker gather the next block of events, which takes a third of a small step."""
+    """Let the worker gather the next events, which for a small network is a third of the work."""
 
     def gathered(blocks: Iterator[Array]) -> Iterator[Array]:
         coming = worker.submit(next, blocks, None)
