@@ -1,13 +1,13 @@
 """A network is a chain of dense layers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from koza.errors import KozaError
-from koza.model.arrays import Events, Floats, Scores, freeze
+from koza.model.arrays import LARGEST, Events, Floats, Scores, freeze, to_float32
 from koza.model.base import Model
 from koza.model.building import input_row
 from koza.model.description import ScoreKind
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from koza.model.evaluator.compiled_network import CompiledNetwork
 
 _WIDE_SPREAD = 8  # few events lie further out
+_SMALL_REMAINDER = 2.0**-10  # of a shift, in widths of the working range
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -70,6 +71,25 @@ class Network(Model):
     def working_range(self) -> tuple[Floats, Floats]:
         """Find the centre and width of the inputs after the scaling."""
         return self.layers[0].working_range()
+
+    def for_float32(self) -> Self:
+        """Give the same function, with shifts that are float32 and scales that are powers of 2.
+
+        The first layer makes up for both. A shift stays if its rounding would move the inputs off
+        their centre, since that would cost digits.
+        """
+        first, *others = self.layers
+        rounded = to_float32(self.shift.clip(-LARGEST, LARGEST))
+        is_near = np.abs((rounded - self.shift) * self.scale) * first.reach < _SMALL_REMAINDER
+        shift = np.where(is_near, rounded, self.shift)
+        mantissa, exponent = np.frexp(self.scale)
+        first = replace(
+            first,
+            weights=first.weights * np.where(mantissa, 2 * np.abs(mantissa), 1),
+            bias=first.bias + first.weights @ ((shift - self.shift) * self.scale),
+        )
+        scale = np.ldexp(np.sign(mantissa), exponent - 1)
+        return replace(self, layers=(first, *others), shift=shift, scale=scale)
 
     def build(self, x: Node) -> Node:
         x = x if self.fill is None else apply("fill", x, self.fill)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koza.model.arrays import Flags, Floats
+from koza.model.arrays import Flags, Floats, to_float32
 from koza.model.base import Model
 from koza.model.layer import Layer
 from koza.model.operators import Constant, Dense, Input, Lookup, Node, Rearrange
@@ -101,6 +101,16 @@ def float32_range(
         if spread >= enough:
             break
     return found
+
+
+def scales_in_float32(shift: Floats, scale: Floats) -> bool:
+    """Tell whether float32 computes `(x - shift) * scale` of a float32 with a single rounding.
+
+    That gives what double would be rounded to, so the trials hold for either.
+    """
+    mantissa, exponent = np.frexp(np.abs(scale))
+    is_power = (scale == 0) | ((mantissa == 0.5) & (np.abs(exponent) < np.log2(_LARGEST)))
+    return bool(is_power.all()) and np.array_equal(to_float32(shift), shift)
 
 
 class _Trials:

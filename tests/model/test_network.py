@@ -11,6 +11,7 @@ from koza.model.building import input_row, take
 from koza.model.evaluator.activations import ACTIVATIONS
 from koza.model.evaluator.exact import in_double
 from koza.model.graph import Graph
+from koza.model.precision import scales_in_float32
 from koza.model.rewrites.layers import merge_linear_layers, with_activations
 from koza.model.switch import FoldedModel, Switch
 from tests.support import assert_same_scores, random_network, toy_events
@@ -69,6 +70,30 @@ def test_layers_must_chain_and_be_finite():
         replace(network, layers=network.layers[::2])
     with pytest.raises(KozaError, match="not finite"):
         Layer([[np.nan]], [0])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_scaling_for_float32_keeps_the_function_and_rounds_once(seed):
+    random = np.random.default_rng(seed)
+    scale = random.normal(size=4) * 10.0 ** random.integers(-9, 9, 4)
+    network = random_network(seed, shift=random.normal(0, 100, 4) / scale, scale=scale)
+    prepared, events = network.for_float32(), typical(network, 1000)
+    assert_same_scores(exact(prepared, events), exact(network, events), 1e-13)
+    assert scales_in_float32(prepared.shift, prepared.scale)
+    assert not scales_in_float32(prepared.shift, scale)
+    np.testing.assert_array_equal(
+        (events - np.float32(prepared.shift)) * np.float32(prepared.scale),
+        np.float32((events - prepared.shift) * prepared.scale),
+    )
+
+
+def test_a_shift_that_float32_would_move_off_centre_stays():
+    network = random_network(shift=[1.7e9 + 0.5, 0.1, 1e300, 0], scale=[1, 1, 0, -3])
+    prepared = network.for_float32()
+    assert prepared.shift[:2].tolist() == [1.7e9 + 0.5, float(np.float32(0.1))]
+    assert not scales_in_float32(prepared.shift, prepared.scale)
+    events = np.random.default_rng(0).normal([1.7e9, 0, 0, 0], 1, (100, 4))
+    assert_same_scores(exact(prepared, events), exact(network, events), 1e-13)
 
 
 def rounded(network, events):

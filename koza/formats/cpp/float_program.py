@@ -13,8 +13,9 @@ from koza.formats.cpp.memory import Buffer
 from koza.formats.cpp.program import Program, field_for, is_view
 from koza.formats.cpp.source import PANEL, Tables
 from koza.formats.cpp.spelling import Access, Scalars, Vectors
-from koza.model.operators import Apply, Dense, Input, Lookup, Node, Rearrange, Reduce
-from koza.model.precision import Range
+from koza.model.arrays import Floats, to_float32
+from koza.model.operators import Apply, Constant, Dense, Input, Lookup, Node, Rearrange, Reduce
+from koza.model.precision import Range, scales_in_float32
 
 _CACHED_EVENT_BYTES, _LARGEST_EVENT_BYTES = 12_000, 160_000  # in a block of floats
 _RADIUS = 2**13  # to which `check_range` wants each range scaled
@@ -31,6 +32,7 @@ class FloatProgram(Program):
         self.in_float, self.ellipsoids = accurate.nodes, accurate.ellipsoids
         self.vectors = Vectors(tables)
         self.rounded: dict[Node, Buffer] = {}  # the values in double that nodes in float take
+        self.takes_rows = False  # else the caller gives a row for each input
         super().__init__(nodes, structs, tables)
 
     @property
@@ -62,16 +64,36 @@ class FloatProgram(Program):
         super().visit(node)
         if node not in self.ellipsoids:
             return
-        self.rounded[node] = buffer = self.fill(self.new_buffer(node, "float"), node)
+        self.rounded[node] = buffer = self.new_buffer(node, "float")
+        if (steps := self.input_scaling(node)) is None:
+            self.fill(buffer, node)
+        else:
+            self.takes_rows = True
+            arguments = f"x, {self.tables.add('float', steps)}, {self.use(buffer).name}"
+            self.steps.append([f"take_inputs<block, {node.size}, true>({arguments});"])
         if self.in_float.issuperset(self.users[node]):
             self.stored[node] = buffer
         centre, radius = self.ellipsoids[node]
         period = min(math.lcm(len(centre), PANEL), _whole_panels(node.size))
+        scale = to_float32(_RADIUS / radius)
         names = [
-            self.tables.add("float", np.resize(each, period)) for each in (centre, _RADIUS / radius)
+            self.tables.add("float", np.resize(each, period)) for each in (scale, -centre * scale)
         ]
-        arguments = ", ".join([self.use(buffer).name, *names, "is_outside"])
+        arguments = ", ".join([self.use(buffer).name, *names, "distances"])
         self.steps.append([f"if (!check_range<block, {node.size}>({arguments})) return;"])
+
+    def input_scaling(self, node: Node) -> Floats | None:
+        """Give the shifts and scales that make the node of the input, if float can apply them."""
+        if not self.in_float.issuperset(self.users[node]):
+            return None
+        steps = np.repeat([[0.0], [1.0]], node.size, axis=1)
+        for row, kind in (1, "multiply"), (0, "subtract"):
+            match node.operands:
+                case (x, Constant(values=values)) if node.kind == kind and x.shape == node.shape:
+                    if self.users[x] != [node] or x.shape != (x.size,):
+                        return None
+                    node, steps[row] = x, values
+        return steps if isinstance(node, Input) and scales_in_float32(*steps) else None
 
     def needs_buffer(self, node: Node) -> bool:
         if node in self.ellipsoids and isinstance(node, Apply | Lookup):

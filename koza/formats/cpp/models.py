@@ -12,7 +12,7 @@ from koza.formats.cpp.limits import MAX_EVENT_BYTES, MAX_LOOPS, MAX_WEIGHTS, req
 from koza.formats.cpp.lowering import lower
 from koza.formats.cpp.program import Program
 from koza.formats.cpp.source import Tables, braced, constant, keys_of, struct, table
-from koza.model import Model
+from koza.model import Model, Network
 from koza.model.operators import Dense, Node, Softmax, SumTrees
 from koza.model.precision import float32_range
 from koza.model.switch import Switch
@@ -25,8 +25,7 @@ template <class Number>
 static void compute([[maybe_unused]] const Number* x, double* y, Index count)"""
 _IN_FLOAT = """\
 template <Index block, class Number>
-KOZA_INLINE static void compute(const Number* __restrict x, double* __restrict y, Index count,
-                                std::int32_t* is_outside)"""
+KOZA_INLINE static void compute(const Number* __restrict x, double* __restrict y, Key* distances)"""
 _COUNT = "const Index n = std::clamp<Index>(count, 1, block);"
 _DOUBLE_NOTE = "float32 may not be accurate enough here, so the network runs in double, more slowly"
 
@@ -44,6 +43,7 @@ class Models:
 
     def add(self, model: Model, with_known_scores: bool = False) -> str:
         """Give the name of the model's struct."""
+        model = model.for_float32() if isinstance(model, Network) else model
         nodes, tables = lower(model.nodes), Tables()
         known_scores = _known_scores(model) if with_known_scores else []
         names, layers, forests = self._kernel_arguments(nodes)
@@ -63,15 +63,19 @@ class Models:
             if isinstance(model.nodes[-1], Softmax):
                 accurate = with_softmax_powers(accurate, nodes[-1])
             in_float = FloatProgram(nodes, names, tables, accurate)
-            members.append(constant("bool", "has_float_blocks", in_float.do_blocks_pay))
-            function = braced(_IN_FLOAT, [_COUNT, *in_float.lines])
+            members += [
+                constant("bool", "has_float_blocks", in_float.do_blocks_pay),
+                constant("bool", "takes_rows", in_float.takes_rows),
+            ]
+            function = braced(_IN_FLOAT, ["constexpr Index n = block;", *in_float.lines])
             self.float_structs.append(struct(f"InFloat<{name}> : {name}", [function]))
             self.kernels.add("dense32")
         elif layers and block_size == 1:
             self.notes.append(_DOUBLE_NOTE)
+        excludes_nan = bool(accurate and in_float.excludes_nan and not model.missing.has_sentinel)
         members += [
             constant("bool", "runs_in_float", accurate is not None),
-            constant("bool", "is_nan_out_of_range", bool(accurate and in_float.excludes_nan)),
+            constant("bool", "is_nan_out_of_range", excludes_nan),
             *_missing(model),
             *known_scores,
             *(struct(names[each], layer_members(each, accurate is not None)) for each in layers),

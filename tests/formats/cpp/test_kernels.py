@@ -7,6 +7,7 @@ import pytest
 from koza.formats.cpp.tops import choose_tops
 from koza.formats.cpp.walk import depths_of, find_slots
 from koza.model import Activation, Forest
+from koza.model.precision import float32_range
 from tests.formats.cpp import zoo
 from tests.formats.cpp.programs import (
     KERNELS,
@@ -16,6 +17,7 @@ from tests.formats.cpp.programs import (
     score_all,
     write,
 )
+from tests.support import random_network
 
 BUILDS = {
     "g++": {"compiler": "g++", "flags": ["-O2", "-Wstack-usage=450000"]},
@@ -80,6 +82,36 @@ def test_bytes_of_leaves_and_pieces_of_trees_add_up_to_the_last_bit(kernel, buil
     assert [re.search(r"bytes_per_leaf = (\d)", each)[1] for each in headers] == [*"13560"]
     trees = models["pieces"].trees
     assert len(choose_tops(trees, find_slots(trees)).trees) > len(trees)
+
+
+def on_the_edge(network, count):
+    """Events within a few roundings of the edge of float's range, and then 2% to either side."""
+    prepared, random = network.for_float32(), np.random.default_rng(0)
+    [(centre, radius)] = float32_range(prepared).ellipsoids.values()
+    directions = random.normal(size=(count, network.n_inputs))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    scaled = centre + radius * np.concatenate([directions * each for each in (1, 0.98, 1.02)])
+    return np.float32(scaled / prepared.scale + prepared.shift)
+
+
+@pytest.mark.parametrize(("kernel", "build"), [(KERNELS[-1], "g++"), *OTHER_BUILDS])
+def test_the_edge_of_the_range_is_the_same_alone_in_batches_and_for_doubles(
+    kernel, build, tmp_path
+):
+    network = random_network(widths=(23, 9), last=Activation.SOFTSIGN, takes_doubles=True)
+    floats = on_the_edge(network, 200)
+    events = {"floats": floats, "doubles": floats.astype(float)}
+    for name in events:
+        write(network, tmp_path / f"{name}.h")
+    found = score_all(tmp_path, events, **forcing(kernel, build))
+    alone, *others = np.concatenate([scores for *_, scores in found.values()])
+    for scores in others:
+        np.testing.assert_array_equal(scores, alone)
+    errors = np.abs(alone - network.predict(floats)).max(axis=1)
+    on_edge, inside, outside = (errors > 1e-12).reshape(3, -1).mean(axis=1)
+    assert 0.05 < on_edge < 0.95
+    assert (inside, outside) == (1, 0)
+    assert errors.max() < network.tolerance
 
 
 def test_large_trees_have_their_tops_scanned_and_small_ones_beside_them_are_scanned_whole():

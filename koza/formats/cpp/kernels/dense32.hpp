@@ -73,14 +73,28 @@ KOZA_INLINE void dense_rows_of_event(Operands layer) {
 
 inline constexpr std::size_t block_vectors = 3, dense_block_size = block_vectors * lanes;
 
-// Without `opaque`, clang reorders the products and runs out of registers.
+// Without `opaque`, clang reorders the products and runs out of registers, and g++ loads the
+// inputs of few units once for each of them.
 template <std::size_t n_sums>
 KOZA_INLINE void add_products(Floats (&sums)[n_sums], const float* in, const float* weights,
                               std::size_t input) {
-  KOZA_UNROLL
-  for (std::size_t s = 0; s < n_sums; ++s) {
-    const Floats x = load<Floats>(in + input * dense_block_size + s % block_vectors * lanes);
-    sums[s] = opaque(multiply_add(x, splat(weights[input * panel + s / block_vectors]), sums[s]));
+  constexpr std::size_t n_units = n_sums / block_vectors;
+  in += input * dense_block_size, weights += input * panel;
+  if constexpr (n_units < block_vectors) {
+    KOZA_UNROLL
+    for (std::size_t v = 0; v < block_vectors; ++v) {
+      const Floats x = opaque(load<Floats>(in + v * lanes));
+      KOZA_UNROLL
+      for (std::size_t s = v; s < n_sums; s += block_vectors) {
+        sums[s] = opaque(multiply_add(x, splat(weights[s / block_vectors]), sums[s]));
+      }
+    }
+  } else {
+    KOZA_UNROLL
+    for (std::size_t s = 0; s < n_sums; ++s) {
+      const Floats x = load<Floats>(in + s % block_vectors * lanes);
+      sums[s] = opaque(multiply_add(x, splat(weights[s / block_vectors]), sums[s]));
+    }
   }
 }
 
@@ -112,7 +126,8 @@ KOZA_INLINE void units_of_block(std::size_t unit, std::size_t row, Operands laye
 }
 
 template <class Layer, class Taken, bool has_relu>
-KOZA_TARGET void dense_block(Operands layer) {
+KOZA_TARGET void dense_block(const float* bias, const float* weights, const float* in, float* out) {
+  const Operands layer = {bias, weights, in, out};
   constexpr std::size_t tile = n_accumulators / block_vectors / chains_of_rows<Layer, Taken::count>;
   constexpr std::size_t rest = Layer::n_out % tile, whole = Layer::n_out - rest;
   for (std::size_t row = 0; row < Taken::count; ++row) {
@@ -133,7 +148,7 @@ template <Index block, class Layer, class Taken, bool has_relu>
 KOZA_INLINE void dense32(const float* in, float* out) {
   using Shape = typename Layer::Shape;
   if constexpr (block > 1) {
-    dense_block<Shape, Taken, has_relu>({Layer::bias32, Layer::weights32, in, out});
+    dense_block<Shape, Taken, has_relu>(Layer::bias32, Layer::weights32, in, out);
   } else if constexpr (Taken::count > 1) {
     dense_rows_of_event<Shape, Taken>({Layer::bias32, Layer::weights32, in, out});
   } else if constexpr (Shape::n_in * Shape::n_out < 256) {  // a call would take as long

@@ -86,7 +86,8 @@ KOZA_INLINE Floats maximum(Floats x, Floats y) { return larger(x, y); }
 KOZA_INLINE Floats float32(Floats x) { return x; }
 KOZA_INLINE Floats where(Floats x, Floats y, Floats z) { return x != 0 ? y : z; }
 
-KOZA_INLINE Floats relu(Floats z) { return larger(z, Floats{}); }
+// As integers, this leaves the units that multiply to the products.
+KOZA_INLINE Floats relu(Floats z) { return as<Floats>(as<Ints>(z) > 0 ? as<Ints>(z) : 0); }
 KOZA_INLINE Floats leaky_relu(Floats z, Floats alpha) { return z > 0 ? z : alpha * z; }
 KOZA_INLINE Floats elu(Floats z, Floats alpha) { return z > 0 ? z : alpha * exp_plus(1, z, -1); }
 KOZA_INLINE Floats selu(Floats z) { return 1.05070099f * elu(z, splat(1.67326324f)); }

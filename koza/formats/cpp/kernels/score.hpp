@@ -12,26 +12,6 @@ bool has_score(const Number* x) {
   return !is_refused;
 }
 
-template <class Model, class Number>
-void compute_in_double(const Number* x, double* y, std::size_t n_events) {
-  for (std::size_t e = 0; e < n_events; e += Model::block_size) {
-    Model::compute(x + e * Model::n_inputs, y + e * Model::n_outputs, n_events - e);
-  }
-}
-
-// The events are in the type that the source computes on, and all missing values are NaN.
-// The result says whether they all ran in float.
-template <class Model, class Number, class Count>
-inline bool compute(const Number* x, double* y, Count n_events) {
-{% if "dense32" in kernels %}
-  if constexpr (Model::runs_in_float) {
-    KOZA_RETURN_VECTOR_KERNEL(avx512, compute_in_float<Model>(x, y, n_events))
-  }
-{% endif %}
-  compute_in_double<Model>(x, y, n_events);
-  return false;
-}
-
 // Whether any of many values is NaN. The first loop's length lets the compiler use vectors.
 template <class Number>
 inline bool has_any_nan(const Number* x, std::size_t n) {
@@ -41,6 +21,35 @@ inline bool has_any_nan(const Number* x, std::size_t n) {
   }
   for (std::size_t i = 0; i < n; ++i) found |= has_nan_bits(x[i]);
   return found;
+}
+
+template <class Model, class Number>
+inline void refuse_nan(const Number* x, double* y, std::size_t n_events) {
+  if (!Model::refuses_nan || !has_any_nan(x, n_events * Model::n_inputs)) return;
+  for (std::size_t e = 0; e < n_events; ++e) {
+    if (has_score<Model>(x + e * Model::n_inputs)) continue;
+    for (std::size_t k = 0; k < Model::n_outputs; ++k) set_nan(y[e * Model::n_outputs + k]);
+  }
+}
+
+// Where NaN lies outside the range of float, only the events that come here can have any.
+template <class Model, class Number>
+void compute_in_double(const Number* x, double* y, std::size_t n_events) {
+  for (std::size_t e = 0; e < n_events; e += Model::block_size) {
+    Model::compute(x + e * Model::n_inputs, y + e * Model::n_outputs, n_events - e);
+  }
+  if constexpr (Model::is_nan_out_of_range) refuse_nan<Model>(x, y, n_events);
+}
+
+// The events are in the type that the source computes on, and all missing values are NaN.
+template <class Model, class Number, class Count>
+inline void compute(const Number* x, double* y, Count n_events) {
+{% if "dense32" in kernels %}
+  if constexpr (Model::runs_in_float) {
+    KOZA_RETURN_VECTOR_KERNEL(avx512, compute_in_float<Model>(x, y, n_events))
+  }
+{% endif %}
+  compute_in_double<Model>(x, y, n_events);
 }
 
 // Rounds the events if the source does, and puts NaN for the number that stands for missing values.
@@ -69,9 +78,8 @@ template <class Model, class Given, class Count>
 void score(const Given* x, double* y, Count n_events) {
   using Number = std::conditional_t<Model::takes_doubles, Given, float>;
   constexpr std::size_t width = Model::n_inputs;
-  [[maybe_unused]] bool ran_in_float = true;
   if constexpr (std::is_same_v<Given, Number> && !Model::has_sentinel) {
-    ran_in_float = compute<Model>(x, y, n_events);
+    compute<Model>(x, y, n_events);
   } else {
     // Some hundred inputs would leave too few events for the kernels that take blocks.
     constexpr std::size_t many = std::max<std::size_t>(
@@ -81,14 +89,8 @@ void score(const Given* x, double* y, Count n_events) {
     for (std::size_t e = 0; e < n_events; e += block) {
       const std::size_t count = std::min<std::size_t>(block, n_events - e);
       prepare<Model>(x + e * width, rows->values, count);
-      ran_in_float &= compute<Model>(rows->values, y + e * Model::n_outputs, count);
+      compute<Model>(rows->values, y + e * Model::n_outputs, count);
     }
   }
-  if constexpr (Model::refuses_nan) {
-    if ((Model::is_nan_out_of_range && ran_in_float) || !has_any_nan(x, n_events * width)) return;
-    for (std::size_t e = 0; e < n_events; ++e) {
-      if (has_score<Model>(x + e * width)) continue;
-      for (std::size_t k = 0; k < Model::n_outputs; ++k) set_nan(y[e * Model::n_outputs + k]);
-    }
-  }
+  if constexpr (!Model::is_nan_out_of_range) refuse_nan<Model>(x, y, n_events);
 }
