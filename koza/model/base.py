@@ -24,7 +24,7 @@ from koza.model.columns import (
     needed_columns,
 )
 from koza.model.description import FLOAT_TOLERANCE, Origin, Reference, ScoreKind, Variable
-from koza.model.evaluator.exact import Precision, computing_in
+from koza.model.evaluator.exact import Precision, score_in
 from koza.model.expression import Rules
 from koza.model.jagged import Jagged
 from koza.model.missing import Missing
@@ -226,8 +226,7 @@ class Model(ABC):
         if type(X) is not np.ndarray and any(map(is_lazy, given)):
             return self._predict_lazily(by_name(X), precision)
         events, offsets = self.as_rows(X)
-        with computing_in(precision, len(events)):
-            scores = self._score(events)
+        scores = score_in(precision, self._score, events)
         if offsets is None or any(isinstance(each, Jagged) for each in given):
             return scores  # whoever has koza's own columns has their offsets
         return to_awkward(Jagged(offsets, scores))

@@ -11,18 +11,21 @@ from koza.model.arrays import LARGEST, Events, Floats, Scores, freeze, to_float3
 from koza.model.base import Model
 from koza.model.building import input_row
 from koza.model.description import ScoreKind
-from koza.model.evaluator.exact import may_round
+from koza.model.evaluator.budget import Budget
+from koza.model.evaluator.exact import chosen_precision
 from koza.model.functions import FUNCTIONS
 from koza.model.graph import infer_score as infer_from_node
 from koza.model.layer import Layer
 from koza.model.operators import Node, apply
-from koza.model.precision import float32_range
+from koza.model.precision import NO_OVERFLOW, Ellipsoid, float32_range
 
 if TYPE_CHECKING:
     from koza.model.evaluator.compiled_network import CompiledNetwork
 
 _WIDE_SPREAD = 8  # few events lie further out
 _SMALL_REMAINDER = 2.0**-10  # of a shift, in widths of the working range
+_NUMPY_SECONDS = 1.0  # for each network, so that its last bits depend on no other model's work
+_SECONDS_A_CALL, _SECONDS_A_VALUE, _SECONDS_A_WEIGHT = 1e-4, 4e-9, 4e-11  # in numpy
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -99,30 +102,65 @@ class Network(Model):
         return x
 
     def _score(self, events: Events) -> Scores:
-        """Compute in float32 where that is allowed, except for events for which it is not safe."""
-        if not (may_round() and self._compiled):
+        """Compute in float32 where that is allowed and safe. A long job compiles its double too."""
+        precision = chosen_precision()
+        if precision == "float32" and self._in_float32:
+            return self._score_with(events, self._in_float32)
+        if precision == "float64" or self._numpy_budget.covers(self._numpy_seconds(len(events))):
             return super()._score(events)
-        filled = events  # NaN lies outside the safe range, so it needs no search of its own
+        return self._score_with(events, self._in_double)
+
+    def _score_with(self, events: Events, compiled: "CompiledNetwork | None") -> Scores:
+        """Events outside the range of float32 go on to double, and those outside that to numpy."""
+        if not compiled:
+            return super()._score(events)
+        filled = events  # NaN lies outside every range, so it needs no search of its own
         if self.fill is not None:
             filled = FUNCTIONS["fill"].numpy(self.missing.as_nan(events), self.fill)
             filled[self.missing.unscored(events)] = np.nan
-        scores = self._compiled.score(filled)
-        if len(far_out := np.isnan(scores[:, 0]).nonzero()[0]):
-            scores[far_out] = super()._score(events[far_out])
+        scores, has_far_out = compiled.score(filled)
+        if has_far_out:
+            far_out = np.isnan(scores[:, 0]).nonzero()[0]
+            wider = None if compiled is self._in_double else self._in_double
+            scores[far_out] = self._score_with(events[far_out], wider)
         return scores
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out of a pickle what belongs to this process."""
-        return {k: v for k, v in vars(self).items() if k != "_compiled"}
+        own = "_numpy_budget", "_in_float32", "_in_double"
+        return {k: v for k, v in vars(self).items() if k not in own}
+
+    def _numpy_seconds(self, n_events: int) -> float:
+        return _SECONDS_A_CALL + n_events * self._seconds_an_event
 
     @cached_property
-    def _compiled(self) -> "CompiledNetwork | None":
-        safe = float32_range(self, enough=_WIDE_SPREAD)
+    def _seconds_an_event(self) -> float:
+        n_values = self.n_inputs + sum(layer.n_outputs for layer in self.layers)
+        n_weights = sum(layer.weights.size for layer in self.layers)
+        return n_values * _SECONDS_A_VALUE + n_weights * _SECONDS_A_WEIGHT
+
+    @cached_property
+    def _numpy_budget(self) -> Budget:
+        return Budget(_NUMPY_SECONDS)
+
+    @cached_property
+    def _in_float32(self) -> "CompiledNetwork | None":
+        network = self.for_float32()
+        safe = float32_range(network, enough=_WIDE_SPREAD)
         if not safe or len(safe.ellipsoids) > 1:  # as where a hidden layer needs double
             return None
-        from koza.model.evaluator.compiled_network import CompiledNetwork
+        return network._compiled(np.float32, *safe.ellipsoids.values())
 
-        return CompiledNetwork(self.layers, self.shift, self.scale, *safe.ellipsoids.values())
+    @cached_property
+    def _in_double(self) -> "CompiledNetwork | None":
+        return self._compiled(np.float64, NO_OVERFLOW)
+
+    def _compiled(self, real: type, safe: Ellipsoid) -> "CompiledNetwork | None":
+        from koza.model.evaluator.compiled_network import CompiledNetwork, can_compile
+
+        if not can_compile(self.layers, real):
+            return None
+        return CompiledNetwork(self.layers, self.shift, self.scale, safe, real)
 
 
 def infer_score(last: Layer) -> ScoreKind:

@@ -46,6 +46,9 @@ class Ellipsoid(NamedTuple):
     radius: Floats
 
 
+NO_OVERFLOW = Ellipsoid(np.zeros(1), np.full(1, _LARGEST))
+
+
 class Range(NamedTuple):
     """Float32 is accurate enough for an event that lies inside all of the ellipsoids."""
 
@@ -78,7 +81,7 @@ def float32_range(
         return None
     trials = _Trials(model, nodes, chosen)
     can_saturate = any(node.kind not in _PROPORTIONAL for node in trials.rounded)
-    ellipsoids = dict.fromkeys(trials.entries, Ellipsoid(np.zeros(1), np.full(1, _LARGEST)))
+    ellipsoids = dict.fromkeys(trials.entries, NO_OVERFLOW)
     typical: dict[Node, Ellipsoid] = {}
     found, largest_score = None, None
     for spread in trials.spreads:

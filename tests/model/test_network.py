@@ -1,5 +1,6 @@
 import pickle
 from dataclasses import replace
+from itertools import takewhile
 
 import numba
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from koza import KozaError
 from koza.model import Activation, Layer, Missing
 from koza.model.building import input_row, take
-from koza.model.evaluator.activations import ACTIVATIONS
+from koza.model.evaluator.activations import CODES, activate, is_compiled, tanh
 from koza.model.evaluator.exact import in_double
 from koza.model.graph import Graph
 from koza.model.precision import scales_in_float32
@@ -17,7 +18,8 @@ from koza.model.switch import FoldedModel, Switch
 from tests.support import assert_same_scores, random_network, toy_events
 
 EVENTS, _ = toy_events()
-PLAIN = {Activation.LINEAR, Activation.RELU, Activation.SIGMOID, Activation.ELU}
+PLAIN_SUMS = {Activation.LINEAR, Activation.RELU}
+PLAIN = {*PLAIN_SUMS, Activation.SIGMOID, Activation.ELU}
 
 
 @pytest.mark.parametrize(
@@ -115,20 +117,62 @@ def assert_rounded_within_tolerance(network, events):
     assert np.abs(scores - expected).max() > 1e-11
 
 
-@pytest.mark.parametrize("activation", ACTIVATIONS)
+def compiled_in(real):
+    return [each for each in Activation if is_compiled(each, real) and each not in PLAIN_SUMS]
+
+
+def after_a_long_job(network):
+    """Its small calls have left numpy for the compiled double."""
+    network._numpy_budget.covers(np.inf)
+    return network
+
+
+@pytest.mark.parametrize("activation", compiled_in(np.float32))
 def test_compiled_activations_round_no_more_than_the_trials_assume(activation):
     z = np.random.default_rng(0).normal(size=20_000) * np.logspace(-6, 0.3, 20_000)
     z = np.append(z, [0, 20, -20, 100, -100, 1e9, -1e9]).astype(np.float32)
     exact = activation.apply(z.astype(float), 0.75)
-    ACTIVATIONS[activation](z, np.float32(0.75))
+    activate(CODES[activation], z, np.float32(0.75))
     np.testing.assert_allclose(z, exact, rtol=4e-7, atol=1e-8)
-    roundings = (z[:-7] / exact[:-7] - 1) * 2**25
+    roundings = (z[:-7] - exact[:-7]) / np.maximum(np.abs(exact[:-7]), 1e-30) * 2**25
     assert np.quantile(np.abs(roundings), 0.68) < 2
 
 
+@pytest.mark.parametrize("activation", compiled_in(np.float64))
+def test_compiled_activations_are_right_to_the_last_digits_of_a_double(activation):
+    z = np.append(np.outer([1, -1], np.geomspace(1e-12, 1e4, 5000)), 0)
+    exact = activation.apply(z, 0.75)
+    activate(CODES[activation], z, 0.75)
+    floor = 2e-16 if activation is Activation.HARD_SIGMOID else 1e-299  # a fused product cancels
+    np.testing.assert_allclose(z, exact, rtol=1e-15, atol=floor)
+
+
 def test_the_compiled_tanh_keeps_nan():
-    ACTIVATIONS[Activation.TANH](z := np.full(99, np.nan, np.float32), np.float32(1))
+    tanh(z := np.full(99, np.nan, np.float32), np.float32(1))
     assert np.isnan(z).all()
+
+
+@pytest.mark.parametrize("hidden", Activation)
+def test_a_long_job_of_small_calls_keeps_the_accuracy_of_double(hidden):
+    random = np.random.default_rng(CODES[hidden])
+    last = [Activation.SIGMOID, Activation.SOFTMAX, hidden][CODES[hidden] % 3]
+    widths = (*random.integers(1, 40, 3), 1 if last is Activation.SIGMOID else 3)
+    network = after_a_long_job(random_network(widths=widths, hidden=hidden, last=last, alpha=0.3))
+    events = typical(network, 500)
+    events[:5, -1] = 1e5, -1e30, np.inf, np.nan, 3e38
+    for count in 0, 1, 13, 500:
+        scores, expected = network.predict(events[:count]), exact(network, events[:count])
+        np.testing.assert_allclose(scores, expected, 1e-12, 1e-14)
+    assert (network._in_double is not None) == is_compiled(hidden, np.float64)
+
+
+def test_only_a_long_job_leaves_numpy_and_float64_never_does():
+    network = random_network(widths=(9, 30, 1), hidden=Activation.TANH)
+    before = exact(network, events := typical(network, 5000))
+    calls = (np.array_equal(network.predict(events), before) for _ in range(2000))
+    assert 100 < sum(takewhile(bool, calls)) < 2000
+    np.testing.assert_array_equal(exact(network, events), before)
+    np.testing.assert_array_equal(in_double()(network.predict)(events), before)
 
 
 @pytest.mark.parametrize("hidden", sorted({*Activation} - {Activation.EXP, Activation.SOFTMAX}))
@@ -139,13 +183,15 @@ def test_every_activation_works_in_float32(hidden):
 
 
 @pytest.mark.parametrize("widths", [(1, 1), (9, 1), (30, 13, 2), (5, 4), (3, 70, 90, 9)])
-def test_no_batch_or_thread_moves_a_score_beyond_the_tolerance(widths, monkeypatch):
+def test_no_batch_or_thread_moves_a_score(widths, monkeypatch):
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
     last = Activation.SIGMOID if widths[-1] < 3 else Activation.SOFTMAX
     network = random_network(widths=widths, last=last)
     events = typical(network, 30_001)
+    scores = rounded(network, events)
     for count in 1, 2, 12, 13, 48, 49, 30_001:
         assert_rounded_within_tolerance(network, events[-count:])
+        np.testing.assert_array_equal(rounded(network, events[-count:]), scores[-count:])
     assert rounded(network, events[:0]).shape == (0, widths[-1])
 
 
@@ -170,7 +216,17 @@ def test_events_far_out_are_still_scored_in_double(last, width):
     network = random_network(widths=(4, 7, width), last=Activation(last))
     events = typical(network, 100)
     events[3::20, 1] = 1e5, -1e30, np.inf, np.nan, 3e38
-    np.testing.assert_array_equal(rounded(network, events)[3::20], exact(network, events[3::20]))
+    scores = rounded(network, events)[3::20]
+    np.testing.assert_array_equal(scores, after_a_long_job(network).predict(events[3::20]))
+    np.testing.assert_allclose(scores, exact(network, events[3::20]), 1e-14, 1e-299)
+
+
+def test_an_event_far_out_is_found_in_any_input_and_by_any_thread(monkeypatch):
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 2)
+    network = random_network(widths=(11, 400, 1), last=Activation.LINEAR)
+    events = typical(network, 40_000)
+    events[-11:] += 1e6 * np.eye(11)
+    np.testing.assert_allclose(rounded(network, events)[-11:], exact(network, events[-11:]), 1e-12)
 
 
 def test_doubles_are_filled_and_scaled_before_they_are_rounded():

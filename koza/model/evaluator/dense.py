@@ -1,4 +1,4 @@
-"""A dense layer works on flat float32 blocks, which have a row of `length` events for each unit."""
+"""A dense layer works on flat blocks, which have a row of `length` events for each unit."""
 
 from typing import Any
 
@@ -7,47 +7,72 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from koza.model.arrays import Floats32
-from koza.model.evaluator.compiling import arrays_of, compiled, repeated, vector_at
+from koza.model.arrays import Events, Floats
+from koza.model.evaluator.compiling import arrays_of, inlined, repeated, vector_at
 
 # The sums of a tile fill 12 of AVX2's 16 registers.
 TILE_UNITS, _TILE_VECTORS = 4, 3
-TILE_EVENTS = 16 * _TILE_VECTORS  # with the widest vectors
+MOST_TILE_EVENTS = 16 * _TILE_VECTORS  # in float32, with the widest vectors
 
 
-def as_panels(weights: Floats32, bias: Floats32) -> Floats32:
-    """Arrange a layer as (panels, 1 + inputs, units of a tile), with the bias first."""
+def as_panels(weights: Floats, bias: Floats) -> Floats:
+    """Flatten a layer as (panels, 1 + inputs, units of a tile), with the bias first."""
     terms = np.pad(np.column_stack([bias, weights]), [(0, -len(bias) % TILE_UNITS), (0, 0)])
-    return terms.reshape(-1, TILE_UNITS, terms.shape[1]).transpose(0, 2, 1).copy()
+    return terms.reshape(-1, TILE_UNITS, terms.shape[1]).transpose(0, 2, 1).ravel()
 
 
-@compiled
-def multiply(panels: Floats32, floor: float, x: Floats32, z: Floats32, length: int) -> None:
-    """Compute `z = max(bias + weights @ x, floor)`, for whole tiles of events and of units."""
-    event = n_events = 0
-    while event < length:
-        for panel in range(len(panels)):
-            sums = z[panel * TILE_UNITS * length + event :]
-            n_events = _multiply_tile(panels[panel], x[event:], sums, length, np.float32(floor))
-        event += n_events
+def _lanes_of(context: Any, array: Any) -> int:
+    """Count the numbers of such an array that fill one of the processor's vectors."""
+    bits = 512 if "+avx512f" in context.codegen().magic_tuple()[-1] else 256
+    return int(bits // array.dtype.bitwidth)
 
 
 @intrinsic
-def _multiply_tile(_: Any, panel: Any, x: Any, z: Any, length: Any, floor: Any) -> tuple[Any, Any]:
-    """Compute one tile, and count its events. numba alone would not keep its sums in registers."""
+def tile_events(_: Any, x: Any) -> tuple[Any, Any]:
+    """Count the events of a tile, for a block of this type."""
 
-    def generate(context: Any, code: Any, signature: Any, given: Any) -> Any:
-        width = 16 if "+avx512f" in context.codegen().magic_tuple()[-1] else 8
-        number = cgutils.intp_t
-        panel, x, z = arrays_of(context, code, signature, given[:3])
-        length, floor = given[3:]
+    def generate(context: Any, *_: Any) -> Any:
+        return cgutils.intp_t(_TILE_VECTORS * _lanes_of(context, x))
+
+    return types.intp(x), generate
+
+
+@inlined
+def multiply(
+    panels: Events, n_inputs: int, n_units: int, floor: Any, x: Events, z: Events, length: int
+) -> None:
+    """Compute `z = max(bias + weights @ x, floor)`, for whole tiles of events and of units."""
+    for event in range(0, length, tile_events(x)):
+        for unit in range(0, n_units, TILE_UNITS):
+            _multiply_tile(panels, x, z, n_inputs, length, unit, event, floor)
+
+
+@intrinsic
+def _multiply_tile(
+    _: Any,
+    panels: Any,
+    x: Any,
+    z: Any,
+    n_inputs: Any,
+    length: Any,
+    unit: Any,
+    event: Any,
+    floor: Any,
+) -> tuple[Any, Any]:
+    """Compute the tile that starts here. numba alone would not keep its sums in registers."""
+
+    def generate(context: Any, code: Any, signature: Any, given: Any) -> None:
+        width, number = _lanes_of(context, signature.args[1]), cgutils.intp_t
+        panels, x, z = arrays_of(context, code, signature, given[:3])
+        n_inputs, length, first_unit, event, floor = given[3:]
+        panel = code.gep(panels.data, [code.mul(first_unit, code.add(n_inputs, number(1)))])
 
         def weight(term: Any, unit: int) -> Any:
             place = code.add(code.mul(term, number(TILE_UNITS)), number(unit))
-            return repeated(code, code.load(code.gep(panel.data, [place])), width)
+            return repeated(code, code.load(code.gep(panel, [place])), width)
 
         def addresses(block: Any, row: Any) -> list[Any]:
-            start = code.mul(row, length)
+            start = code.add(code.mul(row, length), event)
             places = (code.add(start, number(i * width)) for i in range(_TILE_VECTORS))
             return [vector_at(code, block, place, width) for place in places]
 
@@ -55,7 +80,7 @@ def _multiply_tile(_: Any, panel: Any, x: Any, z: Any, length: Any, floor: Any) 
             [cgutils.alloca_once_value(code, weight(number(0), unit)) for _ in range(_TILE_VECTORS)]
             for unit in range(TILE_UNITS)
         ]
-        with cgutils.for_range(code, code.sub(code.extract_value(panel.shape, 0), number(1))) as at:
+        with cgutils.for_range(code, n_inputs) as at:
             inputs = [code.load(each, align=4) for each in addresses(x, at.index)]
             for unit, totals in enumerate(sums):
                 factor = weight(code.add(at.index, number(1)), unit)
@@ -64,11 +89,9 @@ def _multiply_tile(_: Any, panel: Any, x: Any, z: Any, length: Any, floor: Any) 
                     code.store(code.fadd(code.load(total), product, flags=["contract"]), total)
         least = repeated(code, floor, width)
         for unit, totals in enumerate(sums):
-            for total, address in zip(
-                map(code.load, totals), addresses(z, number(unit)), strict=True
-            ):
+            results = addresses(z, code.add(first_unit, number(unit)))
+            for total, address in zip(map(code.load, totals), results, strict=True):
                 is_below = code.fcmp_ordered("<", total, least)
                 code.store(code.select(is_below, least, total), address, align=4)
-        return number(_TILE_VECTORS * width)
 
-    return types.intp(panel, x, z, length, floor), generate
+    return types.none(panels, x, z, n_inputs, length, unit, event, x.dtype), generate

@@ -1,5 +1,6 @@
-"""A network's inputs are scaled in double, and laid out in float32 with a row for each input."""
+"""A network's inputs are scaled, and laid out in a block with a row for each input."""
 
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -7,69 +8,133 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from koza.model.arrays import Events, Floats, Floats32
-from koza.model.evaluator.compiling import arrays_of, compiled, repeated, vector_at
+from koza.model.arrays import Events
+from koza.model.evaluator.compiling import arrays_of, inlined, vector_at
 
-_TOGETHER = 8  # events
+_TOGETHER = 4  # inputs that are transposed at a time
+_VECTOR_BITS, _CACHE_LINE_BITS = 256, 512
+_INDEX = ir.IntType(32)
 
 
-@compiled
+@inlined
 def scale_inputs(
-    events: Events, steps: Floats, limits: Floats32, x: Floats32, length: int, distance: Floats32
+    events: Events, first: int, steps: Events, x: Events, distance: Events, length: int
 ) -> None:
     """Also find each event's square distance from the centre of the safe range, in its radii.
 
-    Each input has a shift and a scale in `steps`, and a centre and 1 / radius in `limits`. Rows
-    are padded to `length` with the last event.
+    The rows of `steps` are the shift, the scale, -centre / radius and 1 / radius. The scaling is in
+    double if they or the events are. The block starts at the `first` event; the last fills it up.
     """
-    # The last vector of a row may spill into the next row, so it must be written first.
-    n_whole = length - length % _TOGETHER
-    if n_whole < length:
-        _scale_vector(events, steps, limits, x, distance, length, n_whole)
-    for first in range(0, n_whole, _TOGETHER):
-        _scale_vector(events, steps, limits, x, distance, length, first)
+    for place in range(0, length, _VECTOR_BITS // 8 // x.itemsize):
+        _scale_vector(events, steps, x, distance, length, first, place)
 
 
 @intrinsic
 def _scale_vector(
-    _: Any, events: Any, steps: Any, limits: Any, x: Any, distance: Any, length: Any, first: Any
+    _: Any, events: Any, steps: Any, x: Any, distance: Any, length: Any, first: Any, place: Any
 ) -> tuple[Any, Any]:
     """Take one vector of events. numba alone would transpose them through memory, one by one."""
+    width, result = _VECTOR_BITS // x.dtype.bitwidth, x.dtype
+    working = max(events.dtype, steps.dtype)
+    per_line = _CACHE_LINE_BITS // events.dtype.bitwidth
 
     def generate(context: Any, code: Any, signature: Any, given: Any) -> None:
-        events, steps, limits, x, distance = arrays_of(context, code, signature, given[:5])
-        (length, first), number = given[5:], cgutils.intp_t
+        events, steps, x, distance = arrays_of(context, code, signature, given[:4])
+        (length, first, place), number = given[4:], cgutils.intp_t
         n_events, n_inputs = cgutils.unpack_tuple(code, events.shape)
-        floats, doubles = (ir.VectorType(t(), _TOGETHER) for t in (ir.FloatType, ir.DoubleType))
+        wide, narrow = (ir.VectorType(context.get_value_type(t), width) for t in (working, result))
 
-        def row(step: int) -> Any:
-            event, last = code.add(first, number(step)), code.sub(n_events, number(1))
-            event = code.select(code.icmp_signed("<", event, last), event, last)
-            return code.gep(events.data, [code.mul(event, n_inputs)])
+        def row(lane: int) -> Any:
+            event = code.add(code.add(first, place), number(lane))
+            last = code.sub(n_events, number(1))
+            return code.mul(code.select(code.icmp_signed("<", event, last), event, last), n_inputs)
 
-        def standardised(values: Any, table: Any, index: Any) -> Any:
-            places = (code.add(code.add(index, index), number(i)) for i in range(2))
-            shift, scale = (code.load(code.gep(table.data, [place])) for place in places)
-            shifted = code.fsub(values, repeated(code, shift, _TOGETHER))
-            return code.fmul(shifted, repeated(code, scale, _TOGETHER))
+        def add_product(total: Any, factor: Any, other: Any) -> Any:
+            product = code.fmul(factor, other, flags=["contract"])
+            return code.fadd(total, product, flags=["contract"])
 
-        def store(values: Any, array: Any, place: Any) -> None:
-            code.store(values, vector_at(code, array, place, _TOGETHER), align=4)
+        def scaled(input: Any, count: int, totals: list[Any]) -> list[Any]:
+            """Give vectors in which each event has so many inputs, and add to their distances."""
 
-        rows, total = (
-            list(map(row, range(_TOGETHER))),
-            cgutils.alloca_once_value(code, floats(None)),
-        )
-        with cgutils.for_range(code, n_inputs) as at:
-            numbers = [code.load(code.gep(each, [at.index])) for each in rows]
-            values = ir.VectorType(numbers[0].type, _TOGETHER)(None)
-            for step, each in enumerate(numbers):
-                values = code.insert_element(values, each, number(step))
-            values = values if values.type == doubles else code.fpext(values, doubles)
-            values = code.fptrunc(standardised(values, steps, at.index), floats)
-            store(values, x, code.add(code.mul(at.index, length), first))
-            offset = standardised(values, limits, at.index)
-            code.store(code.fadd(code.load(total), code.fmul(offset, offset)), total)
-        store(code.load(total), distance, first)
+            def loaded(array: Any, start: Any) -> Any:
+                return code.load(vector_at(code, array, code.add(start, input), count), align=4)
 
-    return types.none(events, steps, limits, x, distance, length, first), generate
+            shift, scale, origin, slope = (
+                _joined(code, [loaded(steps, code.mul(n_inputs, number(i)))] * (width // count))
+                for i in range(4)
+            )
+            vectors = []
+            for k, total in enumerate(totals):
+                values = _as(
+                    code, _joined(code, [loaded(events, at) for at in rows[k::count]]), wide
+                )
+                values = code.fsub(values, _as(code, shift, wide))
+                vectors.append(_as(code, code.fmul(values, _as(code, scale, wide)), narrow))
+                offset = add_product(
+                    _as(code, origin, narrow), vectors[k], _as(code, slope, narrow)
+                )
+                code.store(add_product(code.load(total), offset, offset), total)
+            return vectors
+
+        def store(values: Any, array: Any, row: Any) -> None:
+            start = code.add(code.mul(row, length), place)
+            code.store(values, vector_at(code, array, start, width), align=4)
+
+        rows = list(map(row, range(width)))
+        totals = [cgutils.alloca_once_value(code, narrow(None)) for _ in range(_TOGETHER)]
+        n_whole = code.and_(n_inputs, number(-_TOGETHER))
+        ahead = code.add(rows[0], code.mul(length, n_inputs))
+        with cgutils.for_range_slice(code, number(0), n_whole, number(_TOGETHER)) as (input, _):
+            for line in range(0, _TOGETHER * width, per_line):
+                at = code.add(code.add(ahead, number(line)), code.mul(input, number(width)))
+                _prefetch(code, code.gep(events.data, [at]))
+            for k, values in enumerate(_transposed(code, scaled(input, _TOGETHER, totals))):
+                store(values, x, code.add(input, number(k)))
+        total = reduce(code.fadd, _transposed(code, list(map(code.load, totals))))
+        code.store(total, totals[0])
+        with cgutils.for_range(code, n_inputs, start=n_whole) as at:
+            store(scaled(at.index, 1, totals[:1])[0], x, at.index)
+        store(code.load(totals[0]), distance, number(0))
+
+    return types.none(events, steps, x, distance, length, first, place), generate
+
+
+def _transposed(code: Any, vectors: list[Any]) -> list[Any]:
+    """Transpose four vectors within each of their groups of four lanes."""
+    width = vectors[0].type.count
+    low = [group + i for group in range(0, width, 4) for i in (0, width, 1, width + 1)]
+    for _ in range(2):
+        vectors = [
+            _shuffled(code, vectors[k], vectors[k + 2], [each + half for each in low])
+            for k in (0, 1)
+            for half in (0, 2)
+        ]
+    return vectors
+
+
+def _joined(code: Any, vectors: list[Any]) -> Any:
+    while len(vectors) > 1:
+        both = list(range(2 * vectors[0].type.count))
+        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        vectors = [_shuffled(code, first, second, both) for first, second in pairs]
+    return vectors[0]
+
+
+def _shuffled(code: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+    return code.shuffle_vector(first, second, ir.VectorType(_INDEX, len(lanes))(lanes))
+
+
+def _as(code: Any, values: Any, kind: Any) -> Any:
+    if values.type == kind:
+        return values
+    return (code.fpext if kind.element == ir.DoubleType() else code.fptrunc)(values, kind)
+
+
+def _prefetch(code: Any, address: Any) -> None:
+    """The processor does not foresee the next block, since this one is read across its rows."""
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
+    function = cgutils.get_or_insert_function(code.module, kind, "llvm.prefetch")
+    to_read, into_all_caches, as_data = map(_INDEX, (0, 3, 1))
+    code.call(
+        function, [code.bitcast(address, cgutils.voidptr_t), to_read, into_all_caches, as_data]
+    )

@@ -18,11 +18,12 @@ _FIRST_CALL = threading.Lock()
 class Threaded:
     """This shares the events among as many threads as pay, up to `NUMBA_NUM_THREADS`."""
 
-    def __init__(self, kernel: Callable[[Events, Scores], None], events_per_thread: int) -> None:
+    def __init__(self, kernel: Callable[[Events, Scores], Any], events_per_thread: int) -> None:
         self._kernel, self._events_per_thread = kernel, max(events_per_thread, 1)
         self._called_with: set[object] = set()
 
-    def __call__(self, events: Events, scores: Scores) -> None:
+    def __call__(self, events: Events, scores: Scores) -> bool:
+        """Tell whether the kernel gave a true value for any share."""
         if events.dtype not in self._called_with:
             # numba fills some of its tables at a first call, which must not come from two threads.
             with _FIRST_CALL:
@@ -32,13 +33,11 @@ class Threaded:
         events = _read_only(events)
         n_threads = min(numba.config.NUMBA_NUM_THREADS, len(events) // self._events_per_thread)
         if n_threads < 2:
-            self._kernel(events, scores)
-            return
+            return bool(self._kernel(events, scores))
         with ThreadPoolExecutor(n_threads - 1) as pool:
             given, wanted = np.array_split(events, n_threads), np.array_split(scores, n_threads)
             others = pool.map(self._kernel, given[1:], wanted[1:])
-            self._kernel(given[0], wanted[0])
-            list(others)
+            return any([self._kernel(given[0], wanted[0]), *others])
 
 
 class Scratch(threading.local):
