@@ -72,6 +72,7 @@ class Models:
             self.kernels.add("dense32")
         elif layers and block_size == 1:
             self.notes.append(_DOUBLE_NOTE)
+        # A sentinel becomes NaN on the way, but the source does not refuse it.
         excludes_nan = bool(accurate and in_float.excludes_nan and not model.missing.has_sentinel)
         members += [
             constant("bool", "runs_in_float", accurate is not None),

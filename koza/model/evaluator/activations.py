@@ -6,7 +6,8 @@ relies on `tanh` to keep NaN.
 
 import math
 from decimal import Decimal
-from typing import Any, NamedTuple
+from enum import IntEnum
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from llvmlite import ir
@@ -131,10 +132,9 @@ def tanh(z: Events, _: float32) -> None:
 
 CODES = {each: code for code, each in enumerate(Activation)}
 """`activate` knows an activation by its code."""
+_IS = cast(Any, IntEnum("_IS", {each.name: code for each, code in CODES.items()}))
 _NOT_COMPILED = {Activation.EXP, Activation.SOFTMAX}
 _ONLY_FLOAT32 = {Activation.GELU, Activation.SOFTPLUS}  # their polynomials are no more accurate
-_Codes = NamedTuple("_Codes", [(each.name, int) for each in CODES])
-_IS = _Codes(*CODES.values())
 
 
 def is_compiled(activation: Activation, real: type) -> bool:

@@ -52,7 +52,8 @@ class CompiledNetwork:
         n_rows = max(len(shift), *(layer.n_outputs + TILE_UNITS for layer in layers))
         block = _BLOCK_BYTES // numbers.itemsize // n_rows
         self._tables = steps, np.column_stack([starts, shapes]), numbers, self._is_classifier, block
-        self._scratch = Scratch((3, n_rows * _padded.py_func(block + 1, MOST_TILE_EVENTS), real))
+        room = n_rows * (block // MOST_TILE_EVENTS + 1) * MOST_TILE_EVENTS
+        self._scratch = Scratch((3, room, real))
         n_weights = sum(layer.weights.size for layer in layers)
         self._threaded = Threaded(self._fill_scores, _MIN_WORK_FOR_A_THREAD // n_weights)
 

@@ -49,6 +49,9 @@ def _scale_vector(
             last = code.sub(n_events, number(1))
             return code.mul(code.select(code.icmp_signed("<", event, last), event, last), n_inputs)
 
+        def joined(parts: list[Any], kind: Any) -> Any:
+            return _as(code, _joined(code, parts), kind)
+
         def add_product(total: Any, factor: Any, other: Any) -> Any:
             product = code.fmul(factor, other, flags=["contract"])
             return code.fadd(total, product, flags=["contract"])
@@ -60,19 +63,15 @@ def _scale_vector(
                 return code.load(vector_at(code, array, code.add(start, input), count), align=4)
 
             shift, scale, origin, slope = (
-                _joined(code, [loaded(steps, code.mul(n_inputs, number(i)))] * (width // count))
-                for i in range(4)
+                joined([loaded(steps, code.mul(n_inputs, number(i)))] * (width // count), kind)
+                for i, kind in enumerate([wide, wide, narrow, narrow])
             )
             vectors = []
             for k, total in enumerate(totals):
-                values = _as(
-                    code, _joined(code, [loaded(events, at) for at in rows[k::count]]), wide
-                )
-                values = code.fsub(values, _as(code, shift, wide))
-                vectors.append(_as(code, code.fmul(values, _as(code, scale, wide)), narrow))
-                offset = add_product(
-                    _as(code, origin, narrow), vectors[k], _as(code, slope, narrow)
-                )
+                raw = joined([loaded(events, start) for start in rows[k::count]], wide)
+                values = _as(code, code.fmul(code.fsub(raw, shift), scale), narrow)
+                vectors.append(values)
+                offset = add_product(origin, values, slope)
                 code.store(add_product(code.load(total), offset, offset), total)
             return vectors
 
@@ -134,7 +133,5 @@ def _prefetch(code: Any, address: Any) -> None:
     """The processor does not foresee the next block, since this one is read across its rows."""
     kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
     function = cgutils.get_or_insert_function(code.module, kind, "llvm.prefetch")
-    to_read, into_all_caches, as_data = map(_INDEX, (0, 3, 1))
-    code.call(
-        function, [code.bitcast(address, cgutils.voidptr_t), to_read, into_all_caches, as_data]
-    )
+    options = map(_INDEX, (0, 3, 1))  # to read, into all caches, as data
+    code.call(function, [code.bitcast(address, cgutils.voidptr_t), *options])

@@ -6,6 +6,13 @@ struct LayerShape {
   static constexpr std::size_t n_in = inputs, n_out = outputs;
 };
 
+// The vector kernels of all widths share this room for the last events of a batch.
+template <class Number, std::size_t n_in, std::size_t n_out>
+struct ShortBlock {
+  Number events[48 * n_in];
+  double scores[48 * n_out];
+};
+
 // Weights come in panels of 16 units: weights[unit / 16][input][unit % 16].
 inline constexpr std::size_t panel = 16;
 

@@ -179,13 +179,13 @@ void compute_in_block(const Number* x, double* y, std::size_t n_events) {
 template <class Model, class Number>
 KOZA_NOINLINE void compute_in_short_block(const Number* x, double* y, std::size_t n_events) {
   constexpr std::size_t n_in = Model::n_inputs, n_out = Model::n_outputs;
-  Scratch<Numbers<Number, dense_block_size * n_in>> events;
-  Scratch<Numbers<double, dense_block_size * n_out + 1>> scores;
+  Scratch<ShortBlock<Number, n_in, n_out>> room;
+  static_assert(sizeof room->scores >= dense_block_size * n_out * sizeof(double));
   for (std::size_t e = 0; e < dense_block_size; ++e) {
-    std::copy_n(x + std::min(e, n_events - 1) * n_in, n_in, events->values + e * n_in);
+    std::copy_n(x + std::min(e, n_events - 1) * n_in, n_in, room->events + e * n_in);
   }
-  compute_in_block<Model>(events->values, scores->values, n_events);
-  std::copy_n(scores->values, n_events * n_out, y);
+  compute_in_block<Model>(room->events, room->scores, n_events);
+  std::copy_n(room->scores, n_events * n_out, y);
 }
 
 template <class Model, class Number>
