@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from koza.common.files import AnyPath, staged
+from koza.data.chunks import Reading
 from koza.data.location import Location
-from koza.data.reading import Reading
 from koza.data.tables.memory import MemoryTable
 from koza.errors import KozaError, naming
 from koza.version import VERSION

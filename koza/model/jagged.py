@@ -1,7 +1,7 @@
 """A jagged column holds a list for each event, such as the momenta of its jets."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -55,6 +55,17 @@ def concatenate(parts: Sequence[Any]) -> Any:
         return Jagged.joined(parts)
     join: Any = np.ma.concatenate if any(map(np.ma.isMaskedArray, parts)) else np.concatenate
     return join(parts)
+
+
+def taken(column: Column, positions: NDArray[np.int64], is_found: Any = True) -> Any:
+    """Gather numbers or lists. One that is not found is any number, or an empty list."""
+    if not isinstance(column, Jagged):
+        return (column if len(column) else np.zeros(1, column.dtype)).take(positions, mode="clip")
+    counts = taken(column.counts, positions) * is_found
+    offsets = np.concatenate([[0], np.cumsum(counts)])
+    shifts = np.repeat(taken(column.offsets, positions) - offsets[:-1], counts)
+    values = taken(column.values, np.arange(offsets[-1]) + shifts)
+    return replace(column, offsets=offsets, values=values)
 
 
 def per_object(columns: Mapping[str, Column]) -> tuple[dict[str, Any], NDArray[np.int64] | None]:

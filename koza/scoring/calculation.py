@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from koza.data.reading import CHUNK_SIZE
+from koza.data.chunks import CHUNK_SIZE, events_in_chunk
 from koza.data.selection import Selection, read_together
 from koza.data.tables.base import FLOAT, Columns, Table, pieces
 from koza.errors import KozaError, naming
@@ -12,8 +12,6 @@ from koza.model.jagged import Jagged, per_object
 from koza.scoring.planning import Evaluation, plan_evaluations
 from koza.scoring.quantities import Names
 from koza.scoring.recipe import Recipe
-
-CHUNK_VALUES = 1 << 22  # so that many columns or objects need no more memory
 
 
 class Calculation:
@@ -40,7 +38,7 @@ class Calculation:
 
     def chunks(self, events: range) -> Iterator[tuple[Columns, int]]:
         """Yield the output's columns in order, and the number of their events."""
-        size = min(CHUNK_SIZE, int(CHUNK_VALUES / self._values_per_event()) + 1)
+        size = events_in_chunk(self._values_per_event(), CHUNK_SIZE)
         chunks = read_together([self._read, self._kept], events, size)
         # One choice for the table keeps the last digits the same however the work is divided.
         precision = precision_for(self._table.count)

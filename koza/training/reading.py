@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from koza.data import column_types
-from koza.data.reading import Chunk, Reading, event_ranges
+from koza.data.chunks import Chunk, Reading, event_ranges
 from koza.data.sources import open_tables, text_labels
 from koza.data.tables.base import TEXT, Table, Types
 from koza.errors import KozaError, listing, naming, suggestion

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from koza.data import Labelled, WithFriends
-from koza.data.reading import Reading
+from koza.data.chunks import Reading
 from koza.data.sources import open_tables, text_labels
 from koza.data.tables.base import Table
 from koza.errors import KozaError

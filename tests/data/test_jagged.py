@@ -7,7 +7,8 @@ import pytest
 import uproot
 
 from koza import KozaError
-from koza.data import column_types, iter_events, read_events, read_matrix, reading, write_events
+from koza.data import chunks as chunking
+from koza.data import column_types, iter_events, read_events, read_matrix, write_events
 from koza.data.location import Location
 from koza.data.tables import root_trees
 from koza.model.jagged import Jagged
@@ -96,7 +97,7 @@ def test_a_branch_is_read_once(by_root, monkeypatch):
 
 
 def test_long_lists_make_chunks_shorter(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "CHUNK_VALUES", 10_000)
+    monkeypatch.setattr(chunking, "CHUNK_VALUES", 10_000)
     table = {"d0": np.ones((200, 500), np.float32)}
     for name in ("tracks.root", "tracks.parquet"):
         write_events(tmp_path / name, table)
@@ -163,7 +164,7 @@ def test_lists_in_memory(column, expected, dtype):
 @pytest.mark.parametrize("count", [0, 1, 1000])
 def test_lists_come_back(tmp_path, monkeypatch, suffix, count):
     monkeypatch.setattr("koza.data.tables.base.WRITE_EVENTS", 1)
-    monkeypatch.setattr(reading, "CHUNK_VALUES", 300)
+    monkeypatch.setattr(chunking, "CHUNK_VALUES", 300)
     table = ak.Array({"Jet.pt": PT, "tagged": SECOND, "ntagged": np.arange(1000) / 2})[:count]
     write_events(path := tmp_path / f"jets{suffix}", table)
     other = uproot.open(f"{path}:events").arrays() if suffix == ".root" else ak.from_parquet(path)
@@ -223,7 +224,7 @@ def test_first_and_count_come_before_the_selection():
 
 
 def test_each_row_knows_its_event():
-    chunks = reading.Reading(JETS, ["met"], selection="pt > 20", per_object=True).chunks(3)
+    chunks = chunking.Reading(JETS, ["met"], selection="pt > 20", per_object=True).chunks(3)
     assert [chunk.entries.tolist() for chunk in chunks] == [[0, 2], [3, 3]]
 
 

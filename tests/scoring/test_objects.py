@@ -12,7 +12,6 @@ import uproot
 import koza
 from koza import KozaError
 from koza.data import write_events
-from koza.scoring import calculation
 from tests.data.support import run_in_root
 from tests.scoring.support import JETS, TAGGER, assert_lists, jet_scores, listed, named
 from tests.support import random_forest, random_network
@@ -133,7 +132,7 @@ def test_a_run_that_was_killed_goes_on():
 
 @pytest.mark.parametrize("source", ["long.root", "long.parquet"])
 def test_long_lists_make_short_chunks(source, scored, monkeypatch):
-    monkeypatch.setattr(calculation, "CHUNK_VALUES", 20_000)
+    monkeypatch.setattr("koza.data.chunks.CHUNK_VALUES", 20_000)
     tracks = np.random.default_rng(0).uniform(1, 2, (10, 1000)).tolist()
     write_events(source, {"Jet_pt": tracks, "Jet_eta": tracks, "met": np.ones(10)})
     scored.limit = 1

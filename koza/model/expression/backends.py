@@ -13,7 +13,7 @@ from koza.model.expression.operations import ReductionKind
 from koza.model.expression.parser import CONDITION_AS_INDEX
 from koza.model.expression.walking import Rules
 from koza.model.functions import FUNCTIONS
-from koza.model.jagged import Column, Jagged, require_same_lengths
+from koza.model.jagged import Column, Jagged, require_same_lengths, taken
 from koza.model.numbers import as_column
 from koza.model.operators import Node, apply
 
@@ -188,18 +188,8 @@ def _picked(
 ) -> tuple[Any, Any]:
     is_found = (index > -1) & (index < counts)
     steps = index if type(index) is int else np.where(is_found, index, 0).astype(np.int64)
-    value, is_inner_found = _element(_taken(values, starts + steps, is_found), later)
+    value, is_inner_found = _element(taken(values, starts + steps, is_found), later)
     return value, _elementwise(np.logical_and, [is_found, is_inner_found]) if later else is_found
-
-
-def _taken(values: Any, positions: NDArray[np.int64], is_found: Any = True) -> Any:
-    """Gather numbers or lists. One that is not found is any number, or an empty list."""
-    if not isinstance(values, _Named):
-        return (values if len(values) else np.zeros(1, values.dtype)).take(positions, mode="clip")
-    counts = _taken(values.counts, positions) * is_found
-    offsets = np.concatenate([[0], np.cumsum(counts)])
-    shifts = np.repeat(_taken(values.offsets, positions) - offsets[:-1], counts)
-    return _Named(offsets, _taken(values.values, np.arange(offsets[-1]) + shifts), values.name)
 
 
 def _reduced(kind: ReductionKind, offsets: NDArray[Any], numbers: NDArray[Any]) -> NDArray[Any]:
