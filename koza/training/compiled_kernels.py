@@ -11,7 +11,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from koza.model.evaluator import activations
-from koza.model.evaluator.compiling import arrays_of, compiled, inlined, repeated
+from koza.model.evaluator.compiling import arrays_of, compiled, inlined, prefetch
+from koza.model.evaluator.dense import tile_sums
 from koza.training.functions import Array, Program
 
 _ONE = np.float32(1)
@@ -55,10 +56,7 @@ def gather(matrix: Array, events: Array, out: Array) -> None:
 @intrinsic
 def _prefetch(_: Any, address: Any) -> tuple[Any, Any]:
     def generate(_: Any, code: Any, __: Any, given: Any) -> None:
-        flag, pointer = cgutils.int32_t, cgutils.voidptr_t
-        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
-        prefetch = code.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-        code.call(prefetch, [code.inttoptr(given[0], pointer), flag(0), flag(3), flag(1)])
+        prefetch(code, code.inttoptr(given[0], cgutils.voidptr_t))
 
     return types.void(types.intp), generate
 
@@ -74,7 +72,7 @@ def small_product(left: Array, right: Array, out: Array) -> None:
 
 @intrinsic
 def _product_tile(_: Any, left: Any, right: Any, out: Any, row: Any, event: Any) -> tuple[Any, Any]:
-    """Keep the sums in registers, as numba would not. The last row stands in for the missing."""
+    """Compute the tile that starts here. The last row stands in for the missing ones."""
 
     def generate(context: Any, code: Any, signature: Any, given: Any) -> None:
         number, vector = cgutils.intp_t, ir.VectorType(ir.FloatType(), TILE_EVENTS)
@@ -87,15 +85,17 @@ def _product_tile(_: Any, left: Any, right: Any, out: Any, row: Any, event: Any)
         last = code.sub(n_rows, number(1))
         rows = [code.add(first, number(i)) for i in range(_TILE_ROWS)]
         rows = [code.select(code.icmp_signed("<", row, last), row, last) for row in rows]
-        sums = [cgutils.alloca_once_value(code, vector(None)) for _ in rows]
-        with cgutils.for_range(code, n_terms) as term:
-            x = code.load(code.bitcast(right([term.index, event]), vector.as_pointer()), align=4)
-            for row, total in zip(rows, sums, strict=True):
-                weight = repeated(code, code.load(left([row, term.index])), TILE_EVENTS)
-                product = code.fmul(weight, x, flags=["contract"])
-                code.store(code.fadd(code.load(total), product, flags=["contract"]), total)
-        for row, total in zip(rows, sums, strict=True):
-            code.store(code.load(total), code.bitcast(out([row, event]), total.type), align=4)
+
+        def address(matrix: Any, row: Any) -> Any:
+            return code.bitcast(matrix([row, event]), vector.as_pointer())
+
+        def terms(term: Any) -> tuple[list[Any], list[Any]]:
+            weights = [code.load(left([row, term])) for row in rows]
+            return weights, [code.load(address(right, term), align=4)]
+
+        sums = tile_sums(code, [[vector(None)]] * _TILE_ROWS, n_terms, terms)
+        for row, [total] in zip(rows, sums, strict=True):
+            code.store(total, address(out, row), align=4)
 
     return types.void(left, right, out, types.intp, types.intp), generate
 

@@ -50,3 +50,15 @@ def vector_at(code: ir.IRBuilder, array: Any, place: ir.Value, width: int) -> ir
     """Give the address of so many neighbouring values."""
     vector = ir.VectorType(array.data.type.pointee, width)
     return code.bitcast(code.gep(array.data, [place]), vector.as_pointer())
+
+
+def add_product(code: ir.IRBuilder, total: ir.Value, factor: ir.Value, other: ir.Value) -> ir.Value:
+    return code.fadd(total, code.fmul(factor, other, flags=["contract"]), flags=["contract"])
+
+
+def prefetch(code: ir.IRBuilder, address: ir.Value) -> None:
+    flag, pointer = cgutils.int32_t, cgutils.voidptr_t
+    kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+    options = map(flag, (0, 3, 1))  # to read, into all caches, as data
+    function = code.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+    code.call(function, [code.bitcast(address, pointer), *options])

@@ -1,5 +1,6 @@
 """A dense layer works on flat blocks, which have a row of `length` events for each unit."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from koza.model.arrays import Events, Floats
-from koza.model.evaluator.compiling import arrays_of, inlined, repeated, vector_at
+from koza.model.evaluator.compiling import add_product, arrays_of, inlined, repeated, vector_at
 
 # The sums of a tile fill 12 of AVX2's 16 registers.
 TILE_UNITS, _TILE_VECTORS = 4, 3
@@ -67,31 +68,43 @@ def _multiply_tile(
         n_inputs, length, first_unit, event, floor = given[3:]
         panel = code.gep(panels.data, [code.mul(first_unit, code.add(n_inputs, number(1)))])
 
-        def weight(term: Any, unit: int) -> Any:
-            place = code.add(code.mul(term, number(TILE_UNITS)), number(unit))
-            return repeated(code, code.load(code.gep(panel, [place])), width)
+        def weights(term: Any) -> list[Any]:
+            start = code.gep(panel, [code.mul(term, number(TILE_UNITS))])
+            return [code.load(code.gep(start, [number(unit)])) for unit in range(TILE_UNITS)]
 
         def addresses(block: Any, row: Any) -> list[Any]:
             start = code.add(code.mul(row, length), event)
             places = (code.add(start, number(i * width)) for i in range(_TILE_VECTORS))
             return [vector_at(code, block, place, width) for place in places]
 
-        sums = [
-            [cgutils.alloca_once_value(code, weight(number(0), unit)) for _ in range(_TILE_VECTORS)]
-            for unit in range(TILE_UNITS)
-        ]
-        with cgutils.for_range(code, n_inputs) as at:
-            inputs = [code.load(each, align=4) for each in addresses(x, at.index)]
-            for unit, totals in enumerate(sums):
-                factor = weight(code.add(at.index, number(1)), unit)
-                for total, values in zip(totals, inputs, strict=True):
-                    product = code.fmul(factor, values, flags=["contract"])
-                    code.store(code.fadd(code.load(total), product, flags=["contract"]), total)
+        def terms(input: Any) -> tuple[list[Any], list[Any]]:
+            inputs = [code.load(each, align=4) for each in addresses(x, input)]
+            return weights(code.add(input, number(1))), inputs
+
+        biases = [[repeated(code, each, width)] * _TILE_VECTORS for each in weights(number(0))]
+        sums = tile_sums(code, biases, n_inputs, terms)
         least = repeated(code, floor, width)
         for unit, totals in enumerate(sums):
             results = addresses(z, code.add(first_unit, number(unit)))
-            for total, address in zip(map(code.load, totals), results, strict=True):
+            for total, address in zip(totals, results, strict=True):
                 is_below = code.fcmp_ordered("<", total, least)
                 code.store(code.select(is_below, least, total), address, align=4)
 
     return types.none(panels, x, z, n_inputs, length, unit, event, x.dtype), generate
+
+
+def tile_sums(
+    code: Any, starts: list[list[Any]], n_terms: Any, terms: Callable[[Any], tuple[Any, Any]]
+) -> list[list[Any]]:
+    """Add up outer products in registers.
+
+    Each term has a number for each row of the tile, and a vector for each of its columns.
+    """
+    sums = [[cgutils.alloca_once_value(code, each) for each in row] for row in starts]
+    with cgutils.for_range(code, n_terms) as term:
+        numbers, vectors = terms(term.index)
+        for number, totals in zip(numbers, sums, strict=True):
+            factor = repeated(code, number, vectors[0].type.count)
+            for total, values in zip(totals, vectors, strict=True):
+                code.store(add_product(code, code.load(total), factor, values), total)
+    return [list(map(code.load, row)) for row in sums]

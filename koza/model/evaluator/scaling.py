@@ -9,7 +9,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from koza.model.arrays import Events
-from koza.model.evaluator.compiling import arrays_of, inlined, vector_at
+from koza.model.evaluator.compiling import add_product, arrays_of, inlined, prefetch, vector_at
 
 _TOGETHER = 4  # inputs that are transposed at a time
 _VECTOR_BITS, _CACHE_LINE_BITS = 256, 512
@@ -52,10 +52,6 @@ def _scale_vector(
         def joined(parts: list[Any], kind: Any) -> Any:
             return _as(code, _joined(code, parts), kind)
 
-        def add_product(total: Any, factor: Any, other: Any) -> Any:
-            product = code.fmul(factor, other, flags=["contract"])
-            return code.fadd(total, product, flags=["contract"])
-
         def scaled(input: Any, count: int, totals: list[Any]) -> list[Any]:
             """Give vectors in which each event has so many inputs, and add to their distances."""
 
@@ -71,8 +67,8 @@ def _scale_vector(
                 raw = joined([loaded(events, start) for start in rows[k::count]], wide)
                 values = _as(code, code.fmul(code.fsub(raw, shift), scale), narrow)
                 vectors.append(values)
-                offset = add_product(origin, values, slope)
-                code.store(add_product(code.load(total), offset, offset), total)
+                offset = add_product(code, origin, values, slope)
+                code.store(add_product(code, code.load(total), offset, offset), total)
             return vectors
 
         def store(values: Any, array: Any, row: Any) -> None:
@@ -84,9 +80,10 @@ def _scale_vector(
         n_whole = code.and_(n_inputs, number(-_TOGETHER))
         ahead = code.add(rows[0], code.mul(length, n_inputs))
         with cgutils.for_range_slice(code, number(0), n_whole, number(_TOGETHER)) as (input, _):
+            # The processor does not foresee the next block, since this one is read across its rows.
             for line in range(0, _TOGETHER * width, per_line):
                 at = code.add(code.add(ahead, number(line)), code.mul(input, number(width)))
-                _prefetch(code, code.gep(events.data, [at]))
+                prefetch(code, code.gep(events.data, [at]))
             for k, values in enumerate(_transposed(code, scaled(input, _TOGETHER, totals))):
                 store(values, x, code.add(input, number(k)))
         total = reduce(code.fadd, _transposed(code, list(map(code.load, totals))))
@@ -127,11 +124,3 @@ def _as(code: Any, values: Any, kind: Any) -> Any:
     if values.type == kind:
         return values
     return (code.fpext if kind.element == ir.DoubleType() else code.fptrunc)(values, kind)
-
-
-def _prefetch(code: Any, address: Any) -> None:
-    """The processor does not foresee the next block, since this one is read across its rows."""
-    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
-    function = cgutils.get_or_insert_function(code.module, kind, "llvm.prefetch")
-    options = map(_INDEX, (0, 3, 1))  # to read, into all caches, as data
-    code.call(function, [code.bitcast(address, cgutils.voidptr_t), *options])

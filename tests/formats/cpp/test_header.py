@@ -165,7 +165,7 @@ def test_the_self_test_fails_when_scores_or_missing_values_are_spoiled(tmp_path)
 
     routing = random_forest(missing=zoo.routed())
     spoil("sound", routing, "sound", "sound")
-    spoil("shifted", routing, "y[k] += ((leaf", "y[k] += 1e-4 + ((leaf")
+    spoil("shifted", routing, "y[k] + (((leaf", "y[k] + 1e-4 + (((leaf")
     spoil("unrouted", routing, "? slot.missing :", "? 0 :")
     spoil("plausible", random_forest(), "return !is_refused;", "return is_refused || true;")
     names = ["sound", "shifted", "unrouted", "plausible"]

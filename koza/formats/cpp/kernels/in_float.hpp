@@ -102,8 +102,10 @@ KOZA_INLINE bool check_range(const float* values, const float (&scale)[period],
                                    entries<block, true>(scale + i % period),
                                    entries<block, true>(origin + i % period));
       if (block == 1 && i + step<block> > size) {
+        Ints is_taken = {};
         KOZA_UNROLL
-        for (Index lane = size % lanes; lane < Index{lanes}; ++lane) offset[lane] = 0;
+        for (Index lane = 0; lane < size % Index{lanes}; ++lane) is_taken[lane] = -1;
+        offset = as<Floats>(as<Ints>(offset) & is_taken);
       }
       sums[v] = multiply_add(offset, offset, sums[v]);
     }
