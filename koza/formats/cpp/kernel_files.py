@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 class InstructionSet(NamedTuple):
     name: str
-    family: str
     byte_lanes: int
     features: str  # kernels/processor.hpp asks for them
     files: tuple[str, ...] = ()
@@ -20,31 +19,32 @@ class InstructionSet(NamedTuple):
         return f'__attribute__((target("{self.features}")))' if self.features else ""
 
 
-_AVX512 = InstructionSet("avx512", "avx", 64, "avx512f")
-_AVX2 = InstructionSet("avx2", "avx", 32, "avx2,fma,popcnt")
-_PORTABLE = InstructionSet("portable", "portable", 16, "")
-_ALL = _AVX512, _AVX2, _PORTABLE
+_AVX512 = InstructionSet("avx512", 64, "avx512f")
+_VBMI = InstructionSet("vbmi", 64, "avx512f,avx512bw,avx512vbmi")
+_AVX2 = InstructionSet("avx2", 32, "avx2,fma,popcnt")
+_PORTABLE = InstructionSet("portable", 16, "")
+_ALL = _AVX512, _VBMI, _AVX2, _PORTABLE
 
 
 class Kernel(NamedTuple):
     scalar: tuple[str, ...] = ()
     vector: tuple[str, ...] = ()  # once for each instruction set, whose fields fill the braces
     callers: tuple[str, ...] = ()  # which choose among those
-    instruction_sets: tuple[InstructionSet, ...] = _ALL
+    instruction_sets: tuple[InstructionSet, ...] = _AVX512, _AVX2, _PORTABLE
 
 
 _KERNELS = {
     "walk": Kernel(("walk",), callers=("call_trees",)),
+    "leaf_bytes": Kernel(
+        vector=("vectors", "bytes_{name}", "leaf_bytes"), instruction_sets=(_VBMI, _AVX2, _PORTABLE)
+    ),
     "scan": Kernel(
         ("scan_tables",),
-        (
-            *("vectors", "bytes_{name}", "transpose_{family}"),
-            *("ranks", "scan_event", "masks", "leaf_bytes", "scan_block", "scan"),
-        ),
+        ("transpose_{name}", "ranks", "scan_event", "masks", "scan_block", "scan"),
         instruction_sets=(_AVX2, _PORTABLE),
     ),
     "dense": Kernel(("dense",), ("vectors", "arithmetic_{name}", "dense_row"), ("call_dense",)),
-    "dense32": Kernel((), ("functions32", "dense32", "transpose_{family}", "in_float")),
+    "dense32": Kernel((), ("functions32", "dense32", "transpose_{name}", "in_float")),
     "score": Kernel(callers=("score",)),
     "branches": Kernel(callers=("branches",)),
 }

@@ -104,7 +104,7 @@ class Models:
                 names[node] = f"Trees{len(names)}"
                 members, is_scanned = forest_members(node)
                 forests.append(struct(names[node], members))
-                self.kernels |= {"walk", "scan"} if is_scanned else {"walk"}
+                self.kernels |= {"walk", "leaf_bytes", "scan"} if is_scanned else {"walk"}
             elif isinstance(node, Switch):
                 names[node] = ", ".join(self.add(branch) for branch in node.branches)
                 self.kernels.add("branches")

@@ -54,8 +54,8 @@ def plan_scan(trees: Trees, slots: Slots, values: Floats, n_outputs: int) -> Sca
     starts = np.where(is_large, first_exit, 1 + first_exit - len(nodes)).reshape(groups.shape)
     output = scanned.output[groups[:, 0]]
     as_bytes = NO_LEAF_BYTES
-    if trees.leaf_width == 1 and not steps.any():
-        as_bytes = leaf_bytes(values[leaves, 0], n_exits, np.repeat(output, GROUP_SIZE), n_outputs)
+    if not steps.any():
+        as_bytes = leaf_bytes(values[leaves], n_exits, np.repeat(output, GROUP_SIZE), n_outputs)
     has_rows = len(cuts) <= 256  # since a byte numbers their columns
     members = [
         *cuts.members(slots),

@@ -48,6 +48,21 @@ SIMULATED __m512 roundscale_ps(__mmask16 k, __m512 x) {
   RETURN_LANES(__m512, k, __builtin_nearbyintf(x[i]));
 }
 
+// These two work within each part of 16 bytes.
+SIMULATED __m512 broadcast_f32x4(__m512 old, __mmask16 k, __m128 x) {
+  RETURN_LANES(__m512, ~0u, k >> i & 1 ? x[i % 4] : old[i]);
+}
+template <unsigned first>
+SIMULATED __m512 unpack_ps(__mmask16 k, __m512 a, __m512 b) {
+  RETURN_LANES(__m512, k, (i % 2 ? b : a)[i / 4 * 4 + first + i % 4 / 2]);
+}
+
+typedef unsigned char Bytes __attribute__((vector_size(64)));
+
+SIMULATED Bytes permutexvar_epi8(__mmask64 k, Bytes index, Bytes table) {
+  RETURN_LANES(Bytes, k, table[index[i] % 64]);
+}
+
 }  // namespace simulated
 
 #define _mm512_set1_ps simulated::set1_ps
@@ -60,6 +75,12 @@ SIMULATED __m512 roundscale_ps(__mmask16 k, __m512 x) {
 #define _mm512_maskz_min_epu32 simulated::min_epu32
 #undef _mm512_maskz_roundscale_ps
 #define _mm512_maskz_roundscale_ps(k, x, mode) simulated::roundscale_ps<mode>(k, x)
+#define _mm512_mask_broadcast_f32x4 simulated::broadcast_f32x4
+#define _mm512_maskz_unpacklo_ps simulated::unpack_ps<0>
+#define _mm512_maskz_unpackhi_ps simulated::unpack_ps<2>
+#define _mm512_maskz_permutexvar_epi8(k, index, table) \
+  (__m512i) simulated::permutexvar_epi8(k, (simulated::Bytes)(index), (simulated::Bytes)(table))
+#define __AVX512VBMI__ 1
 
 #define target(features) target("avx2,fma,popcnt")
 #define __asm__(...)  // no register holds the vector that `opaque` asks for

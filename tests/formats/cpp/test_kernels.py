@@ -73,13 +73,15 @@ def test_every_shape_of_model_gets_its_scores_alone_and_in_batches(kernel, build
             np.testing.assert_array_equal(batched, scores[0], err_msg=name)
 
 
-@pytest.mark.parametrize(("kernel", "build"), [(KERNELS[-1], "clang++ sanitized"), OTHER_BUILDS[1]])
+@pytest.mark.parametrize(("kernel", "build"), [*product(KERNELS[1:], NATIVE[1:]), *OTHER_BUILDS])
 def test_bytes_of_leaves_and_pieces_of_trees_add_up_to_the_last_bit(kernel, build, tmp_path):
     models = zoo.exact_forests()
     for name, _, scores, expected in results(models, tmp_path, **forcing(kernel, build)):
         assert_right(name, scores, expected, 0)
     headers = [(tmp_path / f"{name}.h").read_text() for name in models]
-    assert [re.search(r"bytes_per_leaf = (\d)", each)[1] for each in headers] == [*"13560"]
+    assert re.findall(r"bytes_per_leaf = (\d)", "".join(headers)) == [*"1356445"]
+    lanes = re.findall(r"lanes_for_leaf_bytes = (\d+)", "".join(headers))
+    assert lanes == ["16"] * 5 + ["64"] * 2
     trees = models["pieces"].trees
     assert len(choose_tops(trees, find_slots(trees)).trees) > len(trees)
 

@@ -74,11 +74,12 @@ def symmetric():
     return with_trees(trees, missing=MIXED)
 
 
-def in_quanta(n_trees, depth, n_bits, n_outputs=1, n_inputs=4, split_chance=0.9):
+def in_quanta(n_trees, depth, n_bits, n_outputs=1, n_inputs=4, split_chance=0.9, width=1):
     """Leaves are small multiples of 2^-40, whose sums are exact. Most have all their bits set."""
     random, trees = np.random.default_rng(0), []
     for index in range(n_trees):
-        shape = {"output": index % n_outputs, "split_chance": split_chance}
+        output = index % (n_outputs - width + 1)
+        shape = {"output": output, "split_chance": split_chance, "leaf_width": width}
         tree = random_tree(random, n_inputs, depth, **shape)
         quanta = random.integers(2**n_bits, size=tree.value.shape)
         quanta[random.random(len(quanta)) < 0.5] = 2**n_bits - 1
@@ -103,6 +104,8 @@ def exact_forests():
         "three_bytes": in_quanta(300, 6, 24, n_outputs=3, n_inputs=9),
         "five_bytes": in_quanta(530, 5, 40, n_inputs=2),
         "six_bytes": in_quanta(41, 4, 46, n_inputs=5),
+        "wide": in_quanta(300, 3, 30, n_outputs=4, width=3),
+        "only_with_avx512": in_quanta(64, 8, 32, split_chance=0.99),
         "pieces": in_quanta(12, 9, 40, n_outputs=2, split_chance=0.97),
     }
 

@@ -2,6 +2,11 @@ template <class Forest>
 void sum_trees(const float* x, double* y, std::size_t n_events) {
 {% if "scan" in kernels %}
   if constexpr (Forest::is_scanned) {
+#if KOZA_AVX
+    // Masks of 64 bytes would outgrow the cache, so AVX-512 only adds the leaves.
+    using WideSums = vbmi::SumsFor<Forest, avx2::scan_block_size>;
+    if (uses_vbmi()) return avx2::scan<Forest, WideSums>(x, y, n_events);
+#endif
     KOZA_RETURN_VECTOR_KERNEL(avx2, scan<Forest>(x, y, n_events))
   }
 {% endif %}

@@ -33,13 +33,10 @@ KOZA_INLINE void take_four(const float* x, const float* steps, Index input, floa
   KOZA_UNROLL
   for (Index e = 0; e < block; e += lanes) {
     float tile[4 * lanes];
+    const float* rows[lanes];
     KOZA_UNROLL
-    for (Index part = 0; part < Index{lanes}; part += transposed_events) {
-      const float* rows[transposed_events];
-      KOZA_UNROLL
-      for (Index k = 0; k < transposed_events; ++k) rows[k] = x + (e + part + k) * width;
-      transpose<lanes>(rows, input, tile + part);
-    }
+    for (Index k = 0; k < Index{lanes}; ++k) rows[k] = x + (e + k) * width;
+    transpose<lanes>(rows, input, tile);
     KOZA_UNROLL
     for (Index k = first; k < 4; ++k) {
       Floats values = load<Floats>(tile + k * lanes);

@@ -1,15 +1,19 @@
 // Where trees are small, a shuffle looks up one byte of the leaves for a whole vector of events.
 // A leaf is the least of its tree plus a whole number of quanta, and the bytes are that number's.
 
-template <class Forest>
+template <class Forest, std::size_t block>
 class ByteSums {
  public:
   // The groups must come in their order. After the last, all leaves have been added to y.
   KOZA_TARGET KOZA_NOINLINE void add_group(std::size_t output, const std::uint8_t* reached,
                                            double* y, std::size_t n_events) {
     const auto* tables = reinterpret_cast<const std::int8_t*>(Forest::leaf_bytes);
-    for (std::size_t v = 0; v * byte_lanes < n_events; ++v) {
-      add_bytes(tables + n_trees * n_bytes * n_leaves, reached + v * byte_lanes, sums[output][v]);
+    for (std::size_t k = 0; k < Forest::leaf_width; ++k) {
+      const std::size_t n_before = n_trees * Forest::leaf_width + k * group_size;
+      const std::int8_t* table = tables + n_before * n_bytes * n_leaves;
+      for (std::size_t v = 0; v * byte_lanes < n_events; ++v) {
+        add_bytes(table, reached + v * byte_lanes, sums[output + k][v]);
+      }
     }
     n_trees += group_size;
     const bool is_last = n_trees == group_size * std::size(Forest::scanned_groups);
@@ -31,7 +35,7 @@ class ByteSums {
     KOZA_UNROLL
     for (std::size_t b = 0; b < n_bytes; ++b) own[b] = {stored[b].both, stored[b].odd};
     for (std::size_t t = 0; t < group_size; ++t) {
-      const Bytes exit = load<Bytes>(reached + t * scan_block_size);
+      const Bytes exit = load<Bytes>(reached + t * block);
       KOZA_UNROLL
       for (std::size_t b = 0; b < n_bytes; ++b, table += n_leaves) {
         const auto pairs = as<Shorts>(look_up<n_leaves>(table, exit));
@@ -68,6 +72,10 @@ class ByteSums {
     }
   }
 
-  Sum sums[Forest::n_outputs][8][n_bytes] = {};
+  alignas(byte_lanes) Sum sums[Forest::n_outputs][block / byte_lanes][n_bytes] = {};
   std::size_t n_trees = 0;
 };
+
+template <class Forest, std::size_t block>
+using SumsFor = std::conditional_t<can_look_up && byte_lanes >= Forest::lanes_for_leaf_bytes,
+                                   ByteSums<Forest, block>, NoByteSums>;

@@ -3,7 +3,7 @@ enum class Kernel { portable, avx2, avx512 };
 #if KOZA_AVX
 // Asked of the processor itself, since ROOT's interpreter cannot link __builtin_cpu_supports.
 struct Processor {
-  bool popcnt, fma, avx2, avx512f;
+  bool popcnt, fma, avx2, avx512f, vbmi;
 };
 
 inline Processor this_processor() {
@@ -22,7 +22,7 @@ inline Processor this_processor() {
   __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
   const bool ymm = (a & 0x06) == 0x06, zmm = (a & 0xe6) == 0xe6;
   ask(7);
-  return {popcnt, ymm && fma, ymm && bit(b, 5), zmm && bit(b, 16)};
+  return {popcnt, ymm && fma, ymm && bit(b, 5), zmm && bit(b, 16), bit(b, 30) && bit(c, 1)};
 }
 
 KOZA_NOINLINE inline Kernel best_kernel() {
@@ -44,6 +44,18 @@ inline Kernel chosen_kernel() {
   return kernel;
 #endif
 }
+
+#if KOZA_AVX
+// Early processors with AVX-512 cannot shuffle the bytes of a whole vector.
+inline bool uses_vbmi() {
+#if defined(__AVX512VBMI__)
+  return chosen_kernel() == Kernel::avx512;
+#else
+  static const bool is_used = chosen_kernel() == Kernel::avx512 && this_processor().vbmi;
+  return is_used;
+#endif
+}
+#endif
 
 // `widest` names the code for a processor with AVX-512.
 #if KOZA_AVX

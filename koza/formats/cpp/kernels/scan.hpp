@@ -16,7 +16,7 @@ constexpr std::size_t cycles_of_event() {
   return cycles_of_walk<Forest>;
 }
 
-template <class Forest>
+template <class Forest, class Sums = SumsFor<Forest, scan_block_size>>
 KOZA_TARGET void scan(const float* x, double* y, std::size_t n_events) {
   constexpr std::size_t n_in = Forest::n_inputs, n_out = Forest::n_outputs;
   constexpr std::size_t alone = cycles_of_event<Forest>();
@@ -30,7 +30,7 @@ KOZA_TARGET void scan(const float* x, double* y, std::size_t n_events) {
   while (n_events - e >= fewest) {
     const std::size_t count = std::min(scan_block_size, n_events - e);
     const std::size_t n_next = std::min(scan_block_size, n_events - e - count);
-    scan_block<Forest>(x + e * n_in, y + e * n_out, count, n_next);
+    scan_block<Forest, Sums>(x + e * n_in, y + e * n_out, count, n_next);
     e += count;
   }
   if constexpr (alone < cycles_of_walk<Forest>) {

@@ -52,18 +52,17 @@ KOZA_TARGET KOZA_NOINLINE void scan_tree(const std::uint16_t* split, std::size_t
   for (std::size_t v = 0; v < 8; ++v) store(reached + v * byte_lanes, bits[v]);
 }
 
-template <class Forest>
+template <class Forest, class Sums>
 KOZA_TARGET KOZA_NOINLINE void scan_block(const float* x, double* y, std::size_t n_events,
                                           std::size_t n_next) {
   constexpr std::size_t block = scan_block_size, n_outputs = Forest::n_outputs;
-  constexpr bool adds_bytes = can_look_up && Forest::bytes_per_leaf > 0;
   Bits masks[Forest::n_masks];
   put_masks<Forest>(x, n_events, n_next, masks);
   UnsignedKey keys[has_large_trees<Forest> ? block * std::size(Forest::slots) : 1];
   if constexpr (has_large_trees<Forest>) put_keys<Forest>(x, keys, n_events);
 
   std::fill_n(y, n_events * n_outputs, 0.0);
-  [[maybe_unused]] std::conditional_t<adds_bytes, ByteSums<Forest>, int> byte_sums{};
+  [[maybe_unused]] Sums byte_sums;
   const std::uint32_t* first = Forest::first_split;
   for (const Group group : Forest::scanned_groups) {
     alignas(64) std::uint8_t reached[group_size * block];
@@ -71,7 +70,7 @@ KOZA_TARGET KOZA_NOINLINE void scan_block(const float* x, double* y, std::size_t
       scan_tree<Forest::is_symmetric>(Forest::splits + 3 * first[0], first[1] - first[0], masks,
                                       reached + t * block);
     }
-    if constexpr (adds_bytes) {
+    if constexpr (!std::is_same_v<Sums, NoByteSums>) {
       byte_sums.add_group(group.output, reached, y, n_events);
     } else if (has_large_trees<Forest> && group.depth > 0) {
       walk_from_exits<Forest, block>(group, reached, keys, y, n_events);

@@ -11,6 +11,8 @@ struct Column {
   std::uint32_t first_mask, low_bits, high_bits;  // for blocks of events
 };
 
+struct NoByteSums {};  // leaves are added in double
+
 // Whether some trees go on below their tops. Their groups come first.
 template <class Forest>
 inline constexpr bool has_large_trees = Forest::scanned_groups[0].depth > 0;

@@ -1,5 +1,3 @@
-inline constexpr Index transposed_events = 4;
-
 // Turns four neighbouring inputs of four events into four rows of a block.
 template <Index block>
 KOZA_INLINE void transpose(const float* const (&rows)[4], Index first, float* out) {

@@ -1,5 +1,3 @@
-inline constexpr Index transposed_events = 8;
-
 // Turns four neighbouring inputs of eight events into four rows of a block.
 template <Index block>
 KOZA_INLINE void transpose(const float* const (&rows)[8], Index first, float* out) {
