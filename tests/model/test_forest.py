@@ -1,3 +1,4 @@
+import os
 import pickle
 import shutil
 import subprocess
@@ -99,6 +100,20 @@ def test_trees_of_every_size_and_form_share_a_forest(dtype):
     events[2500:][random.random((600, 6)) < 0.2] = np.nan
     assert_every_kernel_gives_the_defined_sum(forest, events)
     assert_every_kernel_gives_the_defined_sum(forest, events[::-1])
+
+
+@pytest.mark.parametrize("depth", range(3, 9))
+def test_forests_of_one_depth_find_the_leaves_in_every_part_of_their_trees(depth):
+    events = np.random.default_rng(0).normal(size=(1101, 30)).astype(np.float32)
+    for split_chance in 1, 0.9:
+        forest = random_forest(0, 30, depth, 30, 2, split_chance=split_chance)
+        assert_every_kernel_gives_the_defined_sum(forest, events)
+
+
+def test_the_kernels_for_processors_without_avx512_give_the_same_sums(tmp_path):
+    code = f"import {__name__} as t; t.test_trees_of_every_size_and_form_share_a_forest('float32')"
+    settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", code], env=os.environ | settings, check=True)
 
 
 def test_a_forest_that_has_scored_can_be_pickled():

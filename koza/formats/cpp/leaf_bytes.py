@@ -9,7 +9,7 @@ from koza.model.arrays import Floats, Indices
 _SHUFFLED_LEAVES = 16
 _TREES_PER_SUM = 256
 _MOST_OUTPUTS = 16  # each takes about 3 KiB of the stack
-# These are rough counts of cycles an event. Shuffles go by the narrowest vector that they stand for.
+# These are rough counts of cycles an event. Shuffles are listed by the bytes of a vector.
 _LEAF_IN_DOUBLE, _FURTHER_NUMBER, _SUM = 0.95, 0.25, 5.0
 _SHUFFLE = {16: 0.022, 64: 0.005}
 _NEVER = 128

@@ -7,9 +7,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from koza.model.evaluator.compiling import arrays_of, repeated, vector_at
+from koza.model.evaluator.compiling import arrays_of, repeated, vector_at, vector_bits
 
 _WIDTH = 64
+_NO_BRANCH = 255  # only the last split of the largest crown starts it
 RUN = 4 * _WIDTH  # events, whose branches fill 8 of AVX2's 16 registers
 
 
@@ -46,6 +47,10 @@ def find_branches(
                         pairs = code.bitcast(old, ir.VectorType(ir.IntType(16), _WIDTH // 2))
                         doubled = code.bitcast(code.add(pairs, pairs), vector)
                         new = code.sub(doubled, code.sext(is_right, vector))
+                    elif vector_bits(context) == 512:
+                        # Comparisons into masks are slow, so only one waits for the split before.
+                        leaving = code.select(is_right, before, vector([_NO_BRANCH] * _WIDTH))
+                        new = code.select(code.icmp_signed("==", old, leaving), after, old)
                     else:
                         moves = code.and_(is_right, code.icmp_signed("==", old, before))
                         new = code.select(moves, after, old)

@@ -29,6 +29,11 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
 
 
+def vector_bits(context: Any) -> int:
+    """Give the width of the widest vectors for which a helper is being compiled."""
+    return 512 if "+avx512f" in context.codegen().magic_tuple()[-1] else 256
+
+
 def repeated(code: ir.IRBuilder, value: ir.Value, width: int) -> ir.Value:
     """Fill a vector with one value, in a helper that is written in LLVM's instructions."""
     index = ir.IntType(32)

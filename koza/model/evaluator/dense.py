@@ -9,7 +9,14 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from koza.model.arrays import Events, Floats
-from koza.model.evaluator.compiling import add_product, arrays_of, inlined, repeated, vector_at
+from koza.model.evaluator.compiling import (
+    add_product,
+    arrays_of,
+    inlined,
+    repeated,
+    vector_at,
+    vector_bits,
+)
 
 # The sums of a tile fill 12 of AVX2's 16 registers.
 TILE_UNITS, _TILE_VECTORS = 4, 3
@@ -24,8 +31,7 @@ def as_panels(weights: Floats, bias: Floats) -> Floats:
 
 def _lanes_of(context: Any, array: Any) -> int:
     """Count the numbers of such an array that fill one of the processor's vectors."""
-    bits = 512 if "+avx512f" in context.codegen().magic_tuple()[-1] else 256
-    return int(bits // array.dtype.bitwidth)
+    return int(vector_bits(context) // array.dtype.bitwidth)
 
 
 @intrinsic

@@ -15,6 +15,7 @@ from koza.model.evaluator.compiling import compiled, inlined
 from koza.model.evaluator.crowns import find_crowns
 from koza.model.evaluator.leaves import add_leaves
 from koza.model.evaluator.ranks import BLOCK, Lanes, fill_lanes, rank_cuts
+from koza.model.evaluator.shuffled_leaves import LEAVES_AT_ONCE, MOST_LEAVES, add_by_shuffles
 from koza.model.evaluator.threads import Scratch
 from koza.model.evaluator.walk import PATH_ROWS, Unsigned, any_nan, linked_nodes, walk
 from koza.model.pieces import in_pieces
@@ -54,7 +55,8 @@ class Sweep:
         n_totals = int(trees.output.max()) + len(end_value) * width
         # Neighbouring totals are of one output if a leaf is one number, and else of one event.
         strides = (1, length) if width == 1 else (n_totals, 1)
-        below = crowns.first_end[order], crowns.ends, linked_nodes(trees, cuts)
+        n_ends = np.diff(crowns.first_end)[order]
+        below = crowns.first_end[order], n_ends, crowns.ends, linked_nodes(trees, cuts)
         self._arrays = listed, *splits, *below, end_value, node_value, (0,) * width, *strides
         self._scratch = Scratch(
             (1, length, cuts.dtype),
@@ -70,8 +72,8 @@ class Sweep:
 
 def _in_parts(leaves: Floats, width: int) -> Floats:
     """Arrange leaves as (parts, leaves, width), filled up with zeros."""
-    padded = np.pad(leaves, [(0, 0), (0, -leaves.shape[1] % width)])
-    return padded.reshape(len(leaves), -1, width).transpose(1, 0, 2).copy()
+    padded = np.pad(leaves, [(0, LEAVES_AT_ONCE), (0, -leaves.shape[1] % width)])
+    return padded.reshape(len(padded), -1, width).transpose(1, 0, 2).copy()
 
 
 def _records(**fields: NDArray[Any]) -> Records:
@@ -91,6 +93,7 @@ def _add_leaves(
     last_left: Lanes,
     own_branch: Bytes,
     first_end: NDArray[np.intp],
+    n_ends: NDArray[np.intp],
     ends: Unsigned,
     nodes: Records,
     end_value: Floats,
@@ -128,17 +131,21 @@ def _add_leaves(
                 lane, bound, own = starts[splits], last_left[splits], own_branch[splits]
                 for event in range(0, count, RUN):
                     find_branches(lanes, lane, bound, own, on, event, each.is_symmetric)
-            firsts = first_end[index : index + n_trees]
+            firsts, sizes = first_end[index : index + n_trees], n_ends[index : index + n_trees]
+            are_small = len(part) == 1 and sizes.max() <= MOST_LEAVES
             if not tree.is_whole:
                 for event in range(size):
                     at[event] = ends[np.uint64(firsts[0] + branches[0, event])]
                 walk(nodes, values, block.shape[1], has_nan, paths, count)
             for number in range(len(end_value)):
                 total = totals[(tree.output + number * len(part)) * output_stride :]
-                if tree.is_whole:
-                    add_leaves(total, end_value[number], firsts, branches, count, stride, part)
-                else:
+                leaves = end_value[number]
+                if not tree.is_whole:
                     add_leaves(total, node_value[number], at_zero, paths, count, stride, part)
+                elif not (
+                    are_small and add_by_shuffles(total, leaves, firsts, sizes, branches, count)
+                ):
+                    add_leaves(total, leaves, firsts, branches, count, stride, part)
             index += n_trees
         for output in range(n_outputs):
             for event in range(count):
