@@ -18,7 +18,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from koza.model.evaluator import activations
 from koza.model.evaluator.compiling import compiled, inlined
-from koza.training import compiled_kernels
+from koza.training import compiled_kernels, products
 from koza.training.functions import Array, take_next
 
 binding.add_symbol("koza_sgemm", get_cython_function_address("scipy.linalg.cython_blas", "sgemm"))
@@ -48,7 +48,7 @@ class Operation(IntEnum):
     COPY_STRIDED = auto()
 
     # These take the arguments of their function.
-    SMALL_PRODUCT = auto()
+    TILED_PRODUCT = auto()
     ROW_PRODUCTS = auto()
     SGEMM = auto()
     TAKE_NEXT = auto()
@@ -63,8 +63,9 @@ def describe(operand: Array) -> tuple[int, ...]:
 
 
 def _watching_kernels(function: Callable[..., Any]) -> Callable[..., Any]:
-    """numba's cache, which goes by name, would not notice a change in the kernels' file."""
-    function.__qualname__ += f"_{zlib.crc32(Path(compiled_kernels.__file__).read_bytes()):08x}"
+    """numba's cache, which goes by name, would not notice a change in the kernels' files."""
+    sources = (Path(str(each.__file__)).read_bytes() for each in (compiled_kernels, products))
+    function.__qualname__ += f"_{zlib.crc32(b''.join(sources)):08x}"
     return function
 
 
@@ -150,10 +151,11 @@ def _change(operation: int, a: Array, b: Array, random: np.random.Generator) -> 
 @inlined
 def _call(operation: int, operands: Array) -> None:
     a, b, c = operands[0], operands[1], operands[2]
-    if operation == Operation.SMALL_PRODUCT:
-        compiled_kernels.small_product(_strided(a), _matrix(b), _matrix(c))
+    if operation == Operation.TILED_PRODUCT:
+        panel, rows = _matrix(operands[3]), _integers(operands[4])
+        products.tiled_product(_strided(a), _matrix(b), _matrix(c), panel, rows)
     elif operation == Operation.ROW_PRODUCTS:
-        compiled_kernels.row_products(_matrix(a), _matrix(b), _matrix(c))
+        products.row_products(_matrix(a), _matrix(b), _matrix(c))
     elif operation == Operation.SGEMM:
         p = operands[:, 0]
         _sgemm(p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7], p[8], p[9], p[10], p[11], p[12])
@@ -162,11 +164,11 @@ def _call(operation: int, operands: Array) -> None:
         for index in np.ndindex(target.shape):
             target[index] = source[index]
     elif operation == Operation.TAKE_NEXT:
-        _take_next(_flat(a), _counter(b), _flat(c))
+        _take_next(_flat(a), _integers(b), _flat(c))
     elif operation == Operation.SIGNAL:
-        compiled_kernels.signal(_counter(a))
+        compiled_kernels.signal(_integers(a))
     elif operation == Operation.WAIT:
-        compiled_kernels.wait(_counter(a), _counter(b))
+        compiled_kernels.wait(_integers(a), _integers(b))
 
 
 @inlined
@@ -191,8 +193,8 @@ def _strided(operand: Array) -> Array:
 
 
 @inlined
-def _counter(operand: Array) -> Array:
-    return carray(_pointer(operand[0]), 1, np.int64)
+def _integers(operand: Array) -> Array:
+    return carray(_pointer(operand[0]), operand[2], np.int64)
 
 
 @intrinsic

@@ -27,6 +27,7 @@ _SMALL = 1_000_000  # multiplications
 _KERNEL_ROWS = 6
 _MOST_EVENTS = 128  # in a larger batch, the repacking pays
 _MOST_COMPILED_WEIGHTS = 2000  # of a layer; BLAS is quicker at the gradient of a larger one
+_MOST_TILED_TERMS = 2048  # a panel of more would outgrow the second cache
 
 
 class Kernels(NamedTuple):
@@ -36,6 +37,7 @@ class Kernels(NamedTuple):
     compiles_activations: bool = False
     compiles_gradients: bool = False
     compiles_all: bool = False  # whole steps, the gathering of events and their evaluation
+    tiles_large_products: bool = False
 
     @classmethod
     def best(
@@ -43,7 +45,10 @@ class Kernels(NamedTuple):
     ) -> "Kernels":
         has_small_kernels = bool(blas_cores & _SMALL_MATRIX_CORES)
         in_strips = has_small_kernels and threads == 1 and batch_size <= _MOST_EVENTS
-        return cls(in_strips, is_long, is_long and not has_small_kernels, compiles_all)
+        compiles_gradients = compiles_all or (is_long and not has_small_kernels)
+        # Only OpenBLAS names its cores. Another may have a unit for matrices, as Apple's does.
+        tiles_large_products = threads == 1 and any(blas_cores)
+        return cls(in_strips, is_long, compiles_gradients, compiles_all, tiles_large_products)
 
     def loop(
         self, program: Program, current: Array, random: np.random.Generator
@@ -61,7 +66,8 @@ class Kernels(NamedTuple):
 
     def gather(self, matrix: Array, events: Array) -> Array:
         """Give these rows of a matrix as columns."""
-        if not self.compiles_all or len(events) < compiled_kernels().GATHERED_AT_ONCE:
+        fits = self.compiles_all and matrix.flags.c_contiguous and matrix.shape[1] >= 4
+        if not fits or len(events) < compiled_kernels().GATHERED_AT_ONCE:
             return matrix.take(events, axis=0).T
         columns = np.empty((matrix.shape[1], len(events)), matrix.dtype)
         compiled_kernels().gather(matrix, events, columns)
@@ -72,12 +78,16 @@ class Kernels(NamedTuple):
         return compiled_kernels().tanh if self.compiles_all else numpy_tanh
 
     def product(self, left: Array, right: Array, out: Array) -> Program:
+        is_tiled = self.tiles_large_products or left.size <= _MOST_COMPILED_WEIGHTS
+        fits = len(right) <= _MOST_TILED_TERMS and (right.flags.c_contiguous or len(right) >= 4)
+        if self.compiles_all and is_tiled and fits and out.shape[1] >= _products().LANES:
+            return _products().in_tiles(left, right, out)  # type: ignore[no-any-return]
         return (product_in_strips if self.in_strips else product)(left, right, out)
 
     def gradient(self, deltas: Array, inputs: Array, out: Array) -> Program:
         """Bind `out = deltas @ inputs.T`."""
         if self.compiles_gradients and out.size <= _MOST_COMPILED_WEIGHTS:
-            return [partial(compiled_kernels().row_products, deltas, inputs, out)]
+            return [partial(_products().row_products, deltas, inputs, out)]
         return self.product(deltas, inputs.T, out)
 
     def activate(self, function: Activation, z: Array) -> Program:
@@ -99,6 +109,10 @@ class Kernels(NamedTuple):
 
 def compiled_kernels() -> ModuleType:
     return import_module("koza.training.compiled_kernels")  # numba is slow to import
+
+
+def _products() -> ModuleType:
+    return import_module("koza.training.products")
 
 
 def load_translation() -> ModuleType:

@@ -10,14 +10,12 @@ from typing import Any
 import numpy as np
 
 from koza.training import interpreter
-from koza.training.compiled_kernels import TILE_EVENTS
 from koza.training.functions import Array, Program
 from koza.training.interpreter import Operation
 
 Instruction = tuple[Any, ...]  # an operation, and then its arrays
 
 _MOST_OPERANDS = 13  # which BLAS's product takes
-_MOST_WEIGHTS = 2000  # of a small product; for a larger one, BLAS's repacking pays
 
 
 class CompiledLoop:
@@ -79,8 +77,6 @@ def _product(left: Array, right: Array, out: Array) -> Iterator[Instruction]:
     if left.ndim == 3:
         for strip, part in zip(left, out, strict=True):
             yield _blas_product(strip, right, part)
-    elif left.size <= _MOST_WEIGHTS and right.flags.c_contiguous and out.shape[1] >= TILE_EVENTS:
-        yield Operation.SMALL_PRODUCT, left, right, out
     else:
         yield _blas_product(left, right, out)
 

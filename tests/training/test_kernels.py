@@ -12,6 +12,7 @@ from koza.training.functions import run
 from koza.training.kernels import Kernels, product, product_in_strips
 
 COMPILED = Kernels(compiles_activations=True, compiles_gradients=True, compiles_all=True)
+TILED = COMPILED._replace(tiles_large_products=True)
 
 SIZES = st.integers(0, 3) | st.integers(4, 40) | st.integers(90, 400)
 
@@ -22,10 +23,14 @@ SIZES = st.integers(0, 3) | st.integers(4, 40) | st.integers(90, 400)
 @example(150, 100, 301, "C", "F")
 @example(17, 29, 16, "F", "C")
 @example(5, 13, 37, "C", "C")
+@example(25, 4, 20, "C", "F")
+@example(7, 5, 129, "C", "F")
+@example(30, 3, 90, "F", "F")
 @settings(deadline=None)
 def test_every_form_follows_its_operands(rows, terms, columns, left_order, right_order):
     random, nothing = np.random.default_rng(0), np.zeros((1, 1, 1), np.float32)
-    for form, kernels in itertools.product((product, product_in_strips), (Kernels(), COMPILED)):
+    in_blas = itertools.product((product, product_in_strips), (Kernels(), COMPILED))
+    for form, kernels in [*in_blas, (TILED.product, TILED)]:
         left = np.zeros((rows, terms), np.float32, left_order)
         right = np.zeros((terms, columns), np.float32, right_order)
         out = np.full((rows, columns), np.nan, np.float32)
@@ -58,13 +63,14 @@ def test_the_compiled_tanh_is_right_to_float32_and_keeps_nan():
     assert np.nanmax(np.abs(z)) <= 1
 
 
-@pytest.mark.parametrize("n_columns", [1, 16, 29])
+@pytest.mark.parametrize("n_columns", [1, 4, 5, 16, 29])
 def test_the_compiled_gather_takes_any_number_of_events(n_columns):
     random = np.random.default_rng(0)
     matrix = random.random((50, n_columns), np.float32)
     for count in range(70):
         events = random.integers(50, size=count)
-        assert np.array_equal(COMPILED.gather(matrix, events), matrix[events].T)
+        for laid_out in matrix, matrix[:, ::-1]:
+            assert np.array_equal(COMPILED.gather(laid_out, events), laid_out[events].T)
 
 
 def test_only_a_long_run_imports_numba():

@@ -10,10 +10,10 @@ from numba.extending import intrinsic
 
 from koza.model.arrays import Events
 from koza.model.evaluator.compiling import add_product, arrays_of, inlined, prefetch, vector_at
+from koza.model.evaluator.shuffles import concatenated, transposed
 
 _TOGETHER = 4  # inputs that are transposed at a time
 _VECTOR_BITS, _CACHE_LINE_BITS = 256, 512
-_INDEX = ir.IntType(32)
 
 
 @inlined
@@ -50,7 +50,7 @@ def _scale_vector(
             return code.mul(code.select(code.icmp_signed("<", event, last), event, last), n_inputs)
 
         def joined(parts: list[Any], kind: Any) -> Any:
-            return _as(code, _joined(code, parts), kind)
+            return _as(code, concatenated(code, parts), kind)
 
         def scaled(input: Any, count: int, totals: list[Any]) -> list[Any]:
             """Give vectors in which each event has so many inputs, and add to their distances."""
@@ -84,40 +84,15 @@ def _scale_vector(
             for line in range(0, _TOGETHER * width, per_line):
                 at = code.add(code.add(ahead, number(line)), code.mul(input, number(width)))
                 prefetch(code, code.gep(events.data, [at]))
-            for k, values in enumerate(_transposed(code, scaled(input, _TOGETHER, totals))):
+            for k, values in enumerate(transposed(code, scaled(input, _TOGETHER, totals))):
                 store(values, x, code.add(input, number(k)))
-        total = reduce(code.fadd, _transposed(code, list(map(code.load, totals))))
+        total = reduce(code.fadd, transposed(code, list(map(code.load, totals))))
         code.store(total, totals[0])
         with cgutils.for_range(code, n_inputs, start=n_whole) as at:
             store(scaled(at.index, 1, totals[:1])[0], x, at.index)
         store(code.load(totals[0]), distance, number(0))
 
     return types.none(events, steps, x, distance, length, first, place), generate
-
-
-def _transposed(code: Any, vectors: list[Any]) -> list[Any]:
-    """Transpose four vectors within each of their groups of four lanes."""
-    width = vectors[0].type.count
-    low = [group + i for group in range(0, width, 4) for i in (0, width, 1, width + 1)]
-    for _ in range(2):
-        vectors = [
-            _shuffled(code, vectors[k], vectors[k + 2], [each + half for each in low])
-            for k in (0, 1)
-            for half in (0, 2)
-        ]
-    return vectors
-
-
-def _joined(code: Any, vectors: list[Any]) -> Any:
-    while len(vectors) > 1:
-        both = list(range(2 * vectors[0].type.count))
-        pairs = zip(vectors[::2], vectors[1::2], strict=True)
-        vectors = [_shuffled(code, first, second, both) for first, second in pairs]
-    return vectors[0]
-
-
-def _shuffled(code: Any, first: Any, second: Any, lanes: list[int]) -> Any:
-    return code.shuffle_vector(first, second, ir.VectorType(_INDEX, len(lanes))(lanes))
 
 
 def _as(code: Any, values: Any, kind: Any) -> Any:
