@@ -34,6 +34,7 @@ from koza.model.variable_labels import is_computable, names_to_read
 
 _VALUES_PER_BLOCK = 1 << 16  # keeps a block's values in the processor's cache
 _VALUES_PER_TREE_BLOCK = 1 << 21  # trees need many events to share among threads
+_WIDEST_FOR_THREADS, _VALUES_PER_WIDE_BLOCK = 128, 1 << 18  # wider rows gain more from the cache
 _NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")  # surrogates are bytes that could not be decoded
 
 
@@ -291,7 +292,9 @@ class Model(ABC):
     def _block(self) -> int:
         widest = max(node.size for node in self.nodes)
         if any(node.kind in ("trees", "switch") for node in self.nodes):
-            return max(_VALUES_PER_TREE_BLOCK // widest, 1)
+            most = max(_VALUES_PER_TREE_BLOCK // widest, 1)
+            cached = min(max(_VALUES_PER_WIDE_BLOCK // widest, 256), most)
+            return most if widest <= _WIDEST_FOR_THREADS else cached
         return max(_VALUES_PER_BLOCK // widest, min(64, _VALUES_PER_TREE_BLOCK // widest), 1)
 
     def __repr__(self) -> str:

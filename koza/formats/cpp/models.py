@@ -18,10 +18,10 @@ from koza.model.precision import float32_range
 from koza.model.switch import Switch
 
 _TREE_BLOCK = 256
-_TREE_BLOCK_BYTES = 64_000
+_STACK_BYTES, _CACHE_BYTES = 64_000, 1_500_000  # for a block
 
 _IN_DOUBLE = """\
-template <class Number>
+template <Index block, class Number>
 static void compute([[maybe_unused]] const Number* x, double* y, Index count)"""
 _IN_FLOAT = """\
 template <Index block, class Number>
@@ -53,6 +53,8 @@ class Models:
         self.functions |= program.functions
 
         name, block_size = f"Model{len(self.structs)}", _block_size(program)
+        if block_size > 1 and block_size * program.bytes_per_event > _STACK_BYTES:
+            program.round_rooms()
         members = [
             constant("std::size_t", "n_inputs", model.n_inputs),
             constant("std::size_t", "n_outputs", model.n_outputs),
@@ -82,7 +84,7 @@ class Models:
             *(struct(names[each], layer_members(each, accurate is not None)) for each in layers),
             *forests,
             *tables.members,
-            braced(_IN_DOUBLE, ["constexpr Index block = block_size;", _COUNT, *program.lines]),
+            braced(_IN_DOUBLE, [_COUNT, *program.lines]),
         ]
         self.structs.append(struct(name, members))
         return name
@@ -114,9 +116,11 @@ class Models:
 
 def _block_size(program: Program) -> int:
     """Trees are faster on many events at once. Nothing else in double is."""
-    if not any(isinstance(node, SumTrees | Switch) for node in program.nodes):
+    kinds = {node.kind for node in program.nodes}
+    if kinds.isdisjoint(("trees", "switch")):
         return 1
-    fitting = max(_TREE_BLOCK_BYTES // max(program.bytes_per_event, 1), 1)
+    most_bytes = _STACK_BYTES if "switch" in kinds else _CACHE_BYTES
+    fitting = max(most_bytes // max(program.bytes_per_event, 1), 1)
     return min(_TREE_BLOCK, 1 << fitting.bit_length() - 1)
 
 

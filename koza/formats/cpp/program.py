@@ -14,6 +14,7 @@ from koza.formats.cpp.loops import Index, Loop, find_loops, nested, offset, repe
 from koza.formats.cpp.memory import Buffer, place
 from koza.formats.cpp.source import PANEL, Tables, keys_of
 from koza.formats.cpp.spelling import Access, Scalars
+from koza.formats.cpp.tree_rows import float_rows, is_copied_whole, type_of_join
 from koza.model.operators import (
     Apply,
     Bin,
@@ -63,24 +64,29 @@ class Program:
         self.assign(Buffer("y", "double", len(index)), index, nodes[-1], index, self.scalars)
         self.room = {
             type: place(each for each in self.buffers if each.type == type)
-            for type in ("double", "float")
+            for type in ("double", "float", "Number")
         }
 
     @property
     def bytes_per_event(self) -> int:
-        return 8 * self.room["double"] + 4 * self.room["float"]
+        return 8 * (self.room["double"] + self.room["Number"]) + 4 * self.room["float"]
 
     @property
     def lines(self) -> list[str]:
-        memory = f"Memory<{self.room['double']} * block, {self.room['float']} * block>"
+        sizes = ", ".join(f"{size} * block" for size in self.room.values())
+        number = "Number" if self.room["Number"] else "char"  # so that both types share a room
         return [
-            *([f"Scratch<{memory}> memory;"] if self.buffers else []),
+            *([f"Scratch<Memory<{sizes}, {number}>> memory;"] if self.buffers else []),
             *(
-                f"{each.type}* const {each.name} = memory->{each.type}s + {each.start} * block;"
+                f"auto* const {each.name} = memory->{each.type.lower()}s + {each.start} * block;"
                 for each in self.buffers
             ),
             *(line for step in self.steps for line in step),
         ]
+
+    def round_rooms(self) -> None:
+        """Let the folds of a model share their static storage, which goes by its sizes."""
+        self.room = {type: 1 << n.bit_length() if n else 0 for type, n in self.room.items()}
 
     def visit(self, node: Node) -> None:
         depth = 1 + max((self.depth[each] for each in node.operands), default=0)
@@ -100,7 +106,8 @@ class Program:
 
     def is_computed_within(self, node: Node, user: Node) -> bool:
         is_read_once = isinstance(user, _ELEMENTWISE) and user.size == node.size
-        return is_read_once or isinstance(user, Reduce | SumTrees)
+        is_row = is_copied_whole(node, user, type_of_join(user, self.users[user]))
+        return is_read_once or is_row or isinstance(user, Reduce | SumTrees)
 
     # Nodes
 
@@ -154,14 +161,28 @@ class Program:
         return target
 
     def join(self, node: Rearrange) -> Buffer:
-        target, index, start = self.new_buffer(node), node.index.ravel(), 0
+        target = self.new_buffer(node, type_of_join(node, self.users[node]))
+        index, start = node.index.ravel(), 0
         for operand in node.operands:
             places = np.flatnonzero((index >= start) & (index < start + operand.size))
-            if len(places):
+            if isinstance(operand, Lookup) and is_copied_whole(operand, node, target.type):
+                self.copy_row(target, start, operand)
+            elif len(places):
                 # Vectors would spill into the places of the other operands.
                 self.assign(target, places, operand, index[places] - start, self.scalars)
             start += operand.size
         return target
+
+    def copy_row(self, target: Buffer, start: int, node: Lookup) -> None:
+        reads: list[Access] = []
+        row = self.value(node.operands[0], np.zeros(1, int), reads, self.scalars)
+        arguments = (
+            self.tables.add("std::uint32_t", float_rows(node)),
+            row.format(*self.spelled(reads, [], [], None)),
+            f"&{self.use(target).element(str(start))}",
+        )
+        heads, _ = self.scalars.heads([], target)
+        self.steps.append(nested(heads, [f"copy_row<{node.size}>({', '.join(arguments)});"]))
 
     def reduce(self, node: Reduce) -> Buffer:
         [x], spelling = node.operands, self.spelling_of(node)

@@ -39,7 +39,7 @@ class Scalars:
 
     def written(self, buffer: Buffer, index: Index) -> Access:
         """The statement has a field to format for the value."""
-        value = "{}" if buffer.type == "double" else "as_float({})"
+        value = {"double": "{}", "float": "as_float({})"}.get(buffer.type, "narrowed<Number>({})")
         return Access(index, lambda at, _: f"{buffer.element(at)} = {value};")
 
     def heads(self, loops: list[Loop], target: Buffer) -> tuple[list[str], Loop | None]:

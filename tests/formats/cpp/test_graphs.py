@@ -206,3 +206,34 @@ def test_a_network_scales_doubles_unrounded_only_if_its_source_does(tmp_path):
     assert np.abs(exact.predict(events) - network.predict(events)).max() > 1e-2
     cases = {"exact": (exact, events), "rounded": (network, events)}
     assert_all_right(cases, tmp_path, flags=["-O2"])
+
+
+def behind_tables(in_double, in_table):
+    """Trees cut on three inputs, and on 400 columns that two of them look up."""
+    random, row = np.random.default_rng(0), b.input_row(3)
+    tables = (in_table(random.normal(size=(5, width))) for width in (399, 1))
+    parts = [b.lookup(b.take(row, index), table) for index, table in enumerate(tables)]
+    columns = b.concatenate([row, *parts])
+    trees = [random_tree(random, width, 4) for width in [3, columns.size] * 30]
+    joined = Trees.join(trees, left_if="<", in_double=in_double)
+    missing = Missing.routed(3, learned=True)
+    graph = graph_of(b.sum_trees(columns, joined, 1), takes_doubles=True, missing=missing)
+    cuts = joined.cuts_for(np.float64)[~joined.is_leaf & (joined.feature == 2)].astype(float)
+    events = random.uniform(-1.5, 6, (700, 3))
+    events[:, 2] = random.choice([*cuts, *step_down(cuts), np.nan], 700)
+    return graph, events
+
+
+@pytest.mark.parametrize("flags", [["-O1", *SANITIZED], FAST_MATH], ids=["sanitized", "fast"])
+def test_wide_rows_for_trees_are_only_as_narrow_as_their_cuts_allow(flags, tmp_path):
+    cases = {}
+    for name, in_double, in_table in [
+        ("floats", False, np.float64),
+        ("numbers", True, np.float32),
+        ("doubles", True, np.float64),
+    ]:
+        graph, events = behind_tables(in_double, in_table)
+        cases |= {name: (graph, events), f"{name}_of_floats": (graph, to_float32(events))}
+    assert_all_right(cases, tmp_path, 1e-12, compiler="clang++", flags=flags)
+    copies = {name: "copy_row<399>" in (tmp_path / f"{name}.h").read_text() for name in cases}
+    assert list(copies.values()) == [True] * 4 + [False] * 2

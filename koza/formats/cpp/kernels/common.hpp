@@ -96,6 +96,12 @@ inline double as_double(double x) { return x; }
 inline double as_double(std::uint64_t bits) { return bits_as<double>(hidden(bits)); }
 inline double not_a_number() { return as_double(nan_bits); }
 
+template <class Number>
+Number narrowed(double x) {
+  if constexpr (std::is_same_v<Number, float>) return as_float(x);
+  else return x;
+}
+
 // The barriers keep an optimiser from dropping the rounding, or doing the arithmetic in float.
 inline double round_to_float(double x) { return opaque(as_double(as_float(opaque(x)))); }
 
@@ -111,10 +117,26 @@ double bin_of(const Key64 (&edges)[n], double x) {
   return has_nan_bits(x) ? x : static_cast<double>(count_up_to(edges, n, key_of(x)));
 }
 
+inline bool is_row(double row, std::size_t n_rows) {
+  return comparable(row) && row > -1 && row < static_cast<double>(n_rows);
+}
+
 template <Index width, class Entry, std::size_t size>
 double table_entry(const Entry (&table)[size], double row, Index column) {
-  const bool is_inside = comparable(row) && row > -1 && row < static_cast<double>(size / width);
-  return is_inside ? as_double(table[static_cast<Index>(row) * width + column]) : not_a_number();
+  if (!is_row(row, size / width)) return not_a_number();
+  return as_double(table[static_cast<Index>(row) * width + column]);
+}
+
+// The table holds the bits of floats. Its last row is for the numbers outside the others.
+template <Index width, std::size_t size, class Number>
+void copy_row(const std::uint32_t (&table)[size], double row, Number* out) {
+  constexpr Index last = size / width - 1;
+  const std::uint32_t* bits = table + (is_row(row, last) ? static_cast<Index>(row) : last) * width;
+  if constexpr (std::is_same_v<Number, float>) {
+    std::memcpy(out, bits, width * sizeof *out);
+  } else {
+    for (Index i = 0; i < width; ++i) out[i] = as_double(bits_as<float>(bits[i]));
+  }
 }
 
 // The remainder has the sign of y, as in numpy.

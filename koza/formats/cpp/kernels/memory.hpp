@@ -1,7 +1,8 @@
-template <std::size_t n_doubles, std::size_t n_floats>
+template <std::size_t n_doubles, std::size_t n_floats, std::size_t n_numbers, class Number>
 struct Memory {
   alignas(64) double doubles[n_doubles + !n_doubles];
   alignas(64) float floats[n_floats + !n_floats];
+  Number numbers[n_numbers + !n_numbers];
 };
 
 template <class Number, std::size_t size>

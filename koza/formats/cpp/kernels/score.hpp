@@ -35,8 +35,13 @@ inline void refuse_nan(const Number* x, double* y, std::size_t n_events) {
 // Where NaN lies outside the range of float, only the events that come here can have any.
 template <class Model, class Number>
 void compute_in_double(const Number* x, double* y, std::size_t n_events) {
-  for (std::size_t e = 0; e < n_events; e += Model::block_size) {
-    Model::compute(x + e * Model::n_inputs, y + e * Model::n_outputs, n_events - e);
+  constexpr std::size_t block = Model::block_size, n_in = Model::n_inputs, n_out = Model::n_outputs;
+  if (n_events == 1) {
+    Model::template compute<1>(x, y, 1);  // whose room is on the stack
+  } else {
+    for (std::size_t e = 0; e < n_events; e += block) {
+      Model::template compute<block>(x + e * n_in, y + e * n_out, n_events - e);
+    }
   }
   if constexpr (Model::is_nan_out_of_range) refuse_nan<Model>(x, y, n_events);
 }
