@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from koza.model.activations import Activation
 from koza.model.arrays import Events, Floats, Scores
 from koza.model.evaluator.activations import CODES, activate, exp_plus, is_compiled
-from koza.model.evaluator.compiling import compiled, inlined
+from koza.model.evaluator.compiling import borrowed, compiled, inlined
 from koza.model.evaluator.dense import (
     MOST_TILE_EVENTS,
     TILE_UNITS,
@@ -88,6 +88,8 @@ def _score(
     scores: Scores,
 ) -> bool:
     """Each layer has the start of its numbers, its inputs, its units and its activation's code."""
+    numbers, scratch, scores = borrowed(numbers), borrowed(scratch), borrowed(scores)
+    events, steps = borrowed(events), borrowed(steps)
     tile, has_nan = tile_events(numbers), False
     block = max(most_events // tile, 1) * tile
     for first in range(0, len(events), block):

@@ -8,6 +8,7 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba.core import cgutils
+from numba.extending import intrinsic
 
 # A product may be fused with a sum, but nothing is reordered, and NaN keeps its meaning.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
@@ -27,6 +28,18 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a helper that only kernels may call, which spares it a wrapper for Python."""
     return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
+
+
+@intrinsic
+def borrowed(_: Any, array: Any) -> tuple[Any, Any]:
+    """View a kernel's argument without its count of references, which each slice would lock."""
+
+    def generate(context: Any, code: Any, _: Any, given: Any) -> Any:
+        view = context.make_array(array)(context, code, given[0])
+        view.meminfo = view.meminfo.type(None)
+        return view._getvalue()
+
+    return array(array), generate
 
 
 def vector_bits(context: Any) -> int:

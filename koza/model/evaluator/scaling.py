@@ -9,11 +9,18 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from koza.model.arrays import Events
-from koza.model.evaluator.compiling import add_product, arrays_of, inlined, prefetch, vector_at
+from koza.model.evaluator.compiling import (
+    add_product,
+    arrays_of,
+    inlined,
+    prefetch,
+    vector_at,
+    vector_bits,
+)
 from koza.model.evaluator.shuffles import concatenated, transposed
 
 _TOGETHER = 4  # inputs that are transposed at a time
-_VECTOR_BITS, _CACHE_LINE_BITS = 256, 512
+_CACHE_LINE_BITS = 512
 
 
 @inlined
@@ -25,20 +32,22 @@ def scale_inputs(
     The rows of `steps` are the shift, the scale, -centre / radius and 1 / radius. The scaling is in
     double if they or the events are. The block starts at the `first` event; the last fills it up.
     """
-    for place in range(0, length, _VECTOR_BITS // 8 // x.itemsize):
-        _scale_vector(events, steps, x, distance, length, first, place)
+    place = 0
+    while place < length:
+        place += _scale_vector(events, steps, x, distance, length, first, place)
 
 
 @intrinsic
 def _scale_vector(
     _: Any, events: Any, steps: Any, x: Any, distance: Any, length: Any, first: Any, place: Any
 ) -> tuple[Any, Any]:
-    """Take one vector of events. numba alone would transpose them through memory, one by one."""
-    width, result = _VECTOR_BITS // x.dtype.bitwidth, x.dtype
+    """Take one vector of events, and count them. numba alone would transpose them one by one."""
+    result = x.dtype
     working = max(events.dtype, steps.dtype)
     per_line = _CACHE_LINE_BITS // events.dtype.bitwidth
 
-    def generate(context: Any, code: Any, signature: Any, given: Any) -> None:
+    def generate(context: Any, code: Any, signature: Any, given: Any) -> Any:
+        width = vector_bits(context) // result.bitwidth
         events, steps, x, distance = arrays_of(context, code, signature, given[:4])
         (length, first, place), number = given[4:], cgutils.intp_t
         n_events, n_inputs = cgutils.unpack_tuple(code, events.shape)
@@ -91,8 +100,9 @@ def _scale_vector(
         with cgutils.for_range(code, n_inputs, start=n_whole) as at:
             store(scaled(at.index, 1, totals[:1])[0], x, at.index)
         store(code.load(totals[0]), distance, number(0))
+        return number(width)
 
-    return types.none(events, steps, x, distance, length, first, place), generate
+    return types.intp(events, steps, x, distance, length, first, place), generate
 
 
 def _as(code: Any, values: Any, kind: Any) -> Any:

@@ -16,7 +16,7 @@ from koza.model.evaluator.crowns import find_crowns
 from koza.model.evaluator.leaves import add_leaves
 from koza.model.evaluator.ranks import BLOCK, Lanes, fill_lanes, rank_cuts
 from koza.model.evaluator.shuffled_leaves import LEAVES_AT_ONCE, MOST_LEAVES, add_by_shuffles
-from koza.model.evaluator.threads import Scratch
+from koza.model.evaluator.threads import Scratch, aligned
 from koza.model.evaluator.walk import PATH_ROWS, Unsigned, any_nan, linked_nodes, walk
 from koza.model.pieces import in_pieces
 from koza.model.trees import Trees
@@ -73,7 +73,10 @@ class Sweep:
 def _in_parts(leaves: Floats, width: int) -> Floats:
     """Arrange leaves as (parts, leaves, width), filled up with zeros."""
     padded = np.pad(leaves, [(0, LEAVES_AT_ONCE), (0, -leaves.shape[1] % width)])
-    return padded.reshape(len(padded), -1, width).transpose(1, 0, 2).copy()
+    parts = aligned(padded.shape[1] // width, len(padded) * width, np.float64)
+    parts = parts.reshape(-1, len(padded), width)
+    parts[...] = padded.reshape(len(padded), -1, width).transpose(1, 0, 2)
+    return parts
 
 
 def _records(**fields: NDArray[Any]) -> Records:

@@ -44,10 +44,10 @@ class Scratch(threading.local):
     """Each thread keeps its own working arrays from call to call."""
 
     def __init__(self, *layouts: tuple[int, int, DTypeLike]) -> None:
-        self.arrays = [_aligned(*layout) for layout in layouts]
+        self.arrays = [aligned(*layout) for layout in layouts]
 
 
-def _aligned(n_rows: int, length: int, dtype: DTypeLike) -> NDArray[Any]:
+def aligned(n_rows: int, length: int, dtype: DTypeLike) -> NDArray[Any]:
     """Make zeros that start on a cache line, or each vector would straddle two."""
     memory = np.zeros(n_rows * length * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
     return np.ndarray((n_rows, length), dtype, memory, -memory.ctypes.data % _CACHE_LINE)
