@@ -123,9 +123,15 @@ def second_format_run():
     return events | {"event": np.arange(120)}, settings | more
 
 
-def test_format_2_still_resumes(tmp_path, monkeypatch):
-    """The file is from koza 0.2.0, stopped four epochs before the end. Never rewrite it."""
-    path = shutil.copy(Path(__file__).with_name("checkpoint_format_2.npz"), tmp_path)
+@pytest.mark.parametrize("format", [2, 3])
+def test_formats_2_and_3_still_resume(format, tmp_path, monkeypatch):
+    """The files were stopped four epochs before the end, the second in compiled steps.
+
+    Never rewrite them.
+    """
+    if format == 3:
+        monkeypatch.setattr(cores, "_LEAST_ACTIVATIONS", 0)
+    path = shutil.copy(Path(__file__).with_name(f"checkpoint_format_{format}.npz"), tmp_path)
     events, settings = second_format_run()
     unbroken = train(events, **settings)
     run_epoch, epochs = Stage.run_epoch, []
