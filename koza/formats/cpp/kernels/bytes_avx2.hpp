@@ -27,18 +27,24 @@ KOZA_INLINE Ints count_in_windows(const Key* cuts, const Key* firsts, const Key*
 inline constexpr bool can_look_up = true;
 inline constexpr std::size_t table_lanes = 16;
 
-// table[index] in each lane. A shuffle reads 16 bytes, and gives 0 for an index from 128 on.
+// table[index] in each lane. A shuffle reads 16 bytes, and gives 0 for a negative index. So an
+// index gets a byte of every part up to its own, and each part cancels the one before it.
 template <std::size_t size>
 KOZA_INLINE Bytes look_up(const std::int8_t* table, Bytes index) {
-  __m256i found = {};
-  KOZA_UNROLL
-  for (std::size_t first = 0; first < size; first += table_lanes) {
-    auto within = as<__m256i>(as<UnsignedBytes>(index) - static_cast<std::uint8_t>(first));
-    const bool may_be_beyond = first + table_lanes < size || size > 128;
-    if (may_be_beyond) within = _mm256_adds_epu8(within, _mm256_set1_epi8(128 - 16));
-    found |= _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(load<__m128i>(table + first)), within);
+  if constexpr (size > 128) {
+    const Bytes upper = look_up<size - 128>(table + 128, index & 127);
+    return index < 0 ? upper : look_up<128>(table, index);
+  } else {
+    __m256i found = {}, before = {};
+    KOZA_UNROLL
+    for (std::size_t first = 0; first < size; first += table_lanes) {
+      const __m256i part = _mm256_broadcastsi128_si256(load<__m128i>(table + first));
+      const auto within = as<UnsignedBytes>(index) - static_cast<std::uint8_t>(first);
+      found ^= _mm256_shuffle_epi8(part ^ before, as<__m256i>(within));
+      before = part;
+    }
+    return as<Bytes>(found);
   }
-  return as<Bytes>(found);
 }
 
 // These three take a vector as parts of 16 bytes.

@@ -5,10 +5,10 @@
 inline constexpr std::size_t band_width = 64, row_size = 3 * band_width;
 inline constexpr std::size_t twig_splits = 5, twig_size = 16;
 
+// Each row waits for the exit of the one before it, so only two steps depend on that.
 KOZA_INLINE Bytes move_on(Bytes exit, Bytes from, Bytes rank, Bytes cut, Bytes to) {
-  const auto old = as<UnsignedBytes>(exit);
-  const auto moved = as<UnsignedBytes>((exit == from) & ((rank > cut) & to));
-  return as<Bytes>(old > moved ? old : moved);
+  const Bytes next = rank > cut ? to : from;
+  return exit == from ? next : exit;
 }
 
 // A twig holds the column, the cut and the `from` of each split, and the number of its first split.
