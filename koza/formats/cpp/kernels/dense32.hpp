@@ -73,8 +73,15 @@ KOZA_INLINE void dense_rows_of_event(Operands layer) {
 
 inline constexpr std::size_t block_vectors = 3, dense_block_size = block_vectors * lanes;
 
-// Without `opaque`, clang reorders the products and runs out of registers, and g++ loads the
-// inputs of few units once for each of them.
+// clang would reorder the products and run out of registers. g++ would copy an opaque sum.
+KOZA_INLINE void add_product(Floats& sum, Floats x, float weight) {
+  sum = multiply_add(x, splat(weight), sum);
+#if defined(__clang__)
+  sum = opaque(sum);
+#endif
+}
+
+// Without `opaque`, g++ loads the inputs of few units once for each of them.
 template <std::size_t n_sums>
 KOZA_INLINE void add_products(Floats (&sums)[n_sums], const float* in, const float* weights,
                               std::size_t input) {
@@ -86,14 +93,14 @@ KOZA_INLINE void add_products(Floats (&sums)[n_sums], const float* in, const flo
       const Floats x = opaque(load<Floats>(in + v * lanes));
       KOZA_UNROLL
       for (std::size_t s = v; s < n_sums; s += block_vectors) {
-        sums[s] = opaque(multiply_add(x, splat(weights[s / block_vectors]), sums[s]));
+        add_product(sums[s], x, weights[s / block_vectors]);
       }
     }
   } else {
     KOZA_UNROLL
     for (std::size_t s = 0; s < n_sums; ++s) {
       const Floats x = load<Floats>(in + s % block_vectors * lanes);
-      sums[s] = opaque(multiply_add(x, splat(weights[s / block_vectors]), sums[s]));
+      add_product(sums[s], x, weights[s / block_vectors]);
     }
   }
 }
