@@ -3,6 +3,7 @@
 It knows nothing of networks, so it is compiled once for all shapes, losses and optimisers.
 """
 
+import ctypes
 import math
 import zlib
 from collections.abc import Callable
@@ -24,6 +25,20 @@ from koza.training.functions import Array, take_next
 binding.add_symbol("koza_sgemm", get_cython_function_address("scipy.linalg.cython_blas", "sgemm"))
 _sgemm = types.ExternalFunction("koza_sgemm", types.void(*[types.intp] * 13))
 _take_next = inlined(take_next)
+
+
+def _from_numpy(name: str) -> Any:
+    """Find a function of numpy's C interface that takes a bit generator, a count and an array.
+
+    numba would take the generator itself, but crashes if Ctrl-C comes while it unpacks one.
+    """
+    function = ctypes.CDLL(np.random._generator.__file__)[name]
+    binding.add_symbol(f"koza_{name}", ctypes.cast(function, ctypes.c_void_p).value)
+    return types.ExternalFunction(f"koza_{name}", types.void(types.uintp, types.intp, types.uintp))
+
+
+_fill_uniform = _from_numpy("random_standard_uniform_fill_f")
+_fill_normal = _from_numpy("random_standard_normal_fill_f")
 
 
 class Operation(IntEnum):
@@ -72,9 +87,9 @@ def _watching_kernels(function: Callable[..., Any]) -> Callable[..., Any]:
 @compiled
 @_watching_kernels
 def run_on_each(
-    operations: Array, operands: Array, random: np.random.Generator, current: Array, batches: Array
+    operations: Array, operands: Array, random: int, current: Array, batches: Array
 ) -> None:
-    """Copy each batch to `current`, and run the instructions."""
+    """Copy each batch to `current`, and run the instructions. `random` is an address."""
     for step in range(len(batches)):
         _copy(current.reshape(-1), batches[step].reshape(-1))
         for index, operation in enumerate(operations):
@@ -110,7 +125,7 @@ _greater_equal = _in_place(lambda a, b: a >= b)
 
 
 @inlined
-def _change(operation: int, a: Array, b: Array, random: np.random.Generator) -> None:
+def _change(operation: int, a: Array, b: Array, random: int) -> None:
     if operation == Operation.ADD:
         _add(a, b)
     elif operation == Operation.SUBTRACT:
@@ -139,11 +154,9 @@ def _change(operation: int, a: Array, b: Array, random: np.random.Generator) -> 
     elif operation == Operation.TIMES_TANH_DERIVATIVE:
         compiled_kernels.times_tanh_derivative(a, b)
     elif operation == Operation.RANDOM:
-        for i in range(len(a)):
-            a[i] = random.random(dtype=np.float32)
+        _fill_uniform(random, len(a), a.ctypes.data)
     elif operation == Operation.STANDARD_NORMAL:
-        for i in range(len(a)):
-            a[i] = random.standard_normal(dtype=np.float32)
+        _fill_normal(random, len(a), a.ctypes.data)
     elif operation == Operation.COPY:
         _copy(a, b)
 

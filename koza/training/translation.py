@@ -22,13 +22,14 @@ class CompiledLoop:
     """This runs a float32 program on each of many batches, which it first copies to `current`."""
 
     def __init__(self, program: Program, current: Array, random: np.random.Generator) -> None:
-        # The table has only addresses, so these keep the arrays alive.
+        # The table has only addresses, so these keep the arrays and the generator alive.
+        self._bits = random.bit_generator
         self._instructions = [each for call in program for each in _translate(call)]
         operations = np.array([operation for operation, *_ in self._instructions], np.int64)
         operands = np.zeros((len(operations), _MOST_OPERANDS, 5), np.int64)
         for row, (_, *arrays) in zip(operands, self._instructions, strict=True):
             row[: len(arrays)] = [interpreter.describe(array) for array in arrays]
-        self._arguments = operations, operands, random, current
+        self._arguments = operations, operands, self._bits.ctypes.bit_generator.value, current
 
     def __call__(self, batches: Array) -> None:
         interpreter.run_on_each(*self._arguments, batches)

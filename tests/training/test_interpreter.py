@@ -1,5 +1,9 @@
 """Compiled steps against the same calls in numpy."""
 
+import signal
+import subprocess
+import sys
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -96,3 +100,21 @@ def test_many_small_steps_make_a_run_long(batch_size, is_compiled):
     for format in (2, 3):
         with cores.cores_for(stage, cores.find_blas(), format) as (kernels, _):
             assert kernels.compiles_activations == (is_compiled and format == 3)
+
+
+def interrupt_many_times():
+    random, current = np.random.default_rng(0), np.zeros((2, 4), np.float32)
+    program = [partial(random.random, None, current.dtype, current)]
+    loop = Kernels(compiles_all=True).loop(program, current, random)
+    loop(batches := current[None].copy())
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    for attempt in range(500):
+        with suppress(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 1e-4 + attempt * 1e-7)
+            while True:
+                loop(batches)
+
+
+def test_ctrl_c_at_any_moment_is_an_exception_and_no_crash():
+    code = f"import {__name__} as t; t.interrupt_many_times()"
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=300)
