@@ -19,6 +19,7 @@ from koza.model.precision import Range, scales_in_float32
 
 _CACHED_EVENT_BYTES, _LARGEST_EVENT_BYTES = 12_000, 160_000  # in a block of floats
 _RADIUS = 2**13  # to which `check_range` wants each range scaled
+_KEEPING_NAN = "add", "subtract", "multiply", "divide", "float32"
 
 
 class FloatProgram(Program):
@@ -55,7 +56,7 @@ class FloatProgram(Program):
                 parts = np.split(taken, np.cumsum(sizes)[:-1])
                 for each, part in zip(node.operands, parts, strict=True):
                     reaches[each] |= part
-            elif node.kind in ("add", "subtract", "multiply", "divide", "float32"):
+            elif node.kind in _KEEPING_NAN and not _may_fold(node):
                 for each in node.operands:
                     reaches[each] |= each.size == node.size and reaches[node]
         return all(reaches[node].all() for node in self.nodes if isinstance(node, Input))
@@ -169,6 +170,14 @@ def with_softmax_powers(accurate: Range, output: Node) -> Range:
     if powers.operands[0] not in accurate.nodes:
         return accurate
     return accurate._replace(nodes=accurate.nodes | {powers})
+
+
+def _may_fold(node: Node) -> bool:
+    """Under -ffast-math, a compiler may take `x * 0`, `0 / x`, `x - x` or `x / x` for a number."""
+    constants = [each.values for each in node.operands if isinstance(each, Constant)]
+    if node.kind in ("multiply", "divide") and not all(each.all() for each in constants):
+        return True
+    return node.kind in ("subtract", "divide") and node.operands[0] is node.operands[1]
 
 
 def _whole_panels(size: int) -> int:

@@ -237,3 +237,13 @@ def test_wide_rows_for_trees_are_only_as_narrow_as_their_cuts_allow(flags, tmp_p
     assert_all_right(cases, tmp_path, 1e-12, compiler="clang++", flags=flags)
     copies = {name: "copy_row<399>" in (tmp_path / f"{name}.h").read_text() for name in cases}
     assert list(copies.values()) == [True] * 4 + [False] * 2
+
+
+def test_fast_math_keeps_nan_in_an_input_that_is_scaled_by_zero(tmp_path):
+    cases = {}
+    for width in 2, 4, 7:
+        network = random_network(widths=(width, 8, 1), scale=np.arange(width)[::-1])
+        events = np.random.default_rng(0).normal(size=(100, width)).astype(np.float32)
+        events[::9, -1] = np.nan
+        cases[f"of{width}"] = network, events
+    assert_all_right(cases, tmp_path, flags=FAST_MATH)
