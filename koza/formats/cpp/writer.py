@@ -18,6 +18,7 @@ from koza.spec.cpp_text import literal
 from koza.version import VERSION
 
 _DIGEST = "\0"  # holds its place; in any name, this character is escaped
+_MEMORY = Path(__file__).parent / "kernels" / "memory.hpp"
 
 
 def write_folds(models: Sequence[Model], path: Path, fold_by: str | None) -> list[str]:
@@ -33,6 +34,7 @@ def write_folds(models: Sequence[Model], path: Path, fold_by: str | None) -> lis
             version=VERSION,
             namespace=namespace,
             digest=_DIGEST,
+            shared=f"koza_memory_{_digest_of(_MEMORY.read_text())}",
             model=models[0],
             models=models,
             folds=folds,
@@ -46,10 +48,13 @@ def write_folds(models: Sequence[Model], path: Path, fold_by: str | None) -> lis
             files=files_for(kernels),
         )
     )
-    digest = hashlib.sha256(text.encode()).hexdigest()[:12]
-    path.write_bytes(text.replace(_DIGEST, digest).encode())
+    path.write_bytes(text.replace(_DIGEST, _digest_of(text)).encode())
     notes = [*code.notes, *([score.refusal] if score.refusal else dataframe_notes(score.columns))]
     return notes if namespace == path.stem else [f"the namespace is {namespace}", *notes]
+
+
+def _digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 @cache

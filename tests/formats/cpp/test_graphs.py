@@ -13,7 +13,7 @@ from koza.model.operators import apply
 from koza.model.precision import FLOAT32_NODES, float32_range
 from koza.model.switch import Switch
 from tests.formats.cpp import zoo
-from tests.formats.cpp.programs import SANITIZED, SIMULATED, SIMULATED_KERNELS, score_all
+from tests.formats.cpp.programs import SANITIZED, SIMULATED, SIMULATED_KERNELS, run_cpp, score_all
 from tests.graphs import arity, every_function, graph_of, random_events, random_graph
 from tests.support import random_forest, random_network, random_tree
 
@@ -247,3 +247,23 @@ def test_fast_math_keeps_nan_in_an_input_that_is_scaled_by_zero(tmp_path):
         events[::9, -1] = np.nan
         cases[f"of{width}"] = network, events
     assert_all_right(cases, tmp_path, flags=FAST_MATH)
+
+
+def test_many_headers_with_wide_rows_fit_into_the_static_storage_of_one_program(tmp_path):
+    """Each would reserve 64 MiB for itself, and the linker refuses more than 2 GiB."""
+    graph, events = behind_tables(False, np.float32)
+    rows = to_float32(events[:1])
+    graph = replace(graph, reference=Reference(rows, graph.predict(rows), "koza"))
+    names = [f"model{index}" for index in range(3)]
+    for name in names:
+        FORMAT.write(graph, tmp_path / f"{name}.h")
+    lines = [f'#include "{name}.h"' for name in names] + [
+        'extern "C" char edata, end;',
+        "int main() {",
+        "  const float x[300] = {};",
+        "  double y[100];",
+        *(f"  {name}::predict(x, y, 100);" for name in names),
+        '  std::printf("%td", &end - &edata);',
+        "}",
+    ]
+    assert 2**25 < int(run_cpp(tmp_path, "\n".join(lines))) < 2**26 + 2**20
