@@ -58,6 +58,7 @@ class Models:
         members = [
             constant("std::size_t", "n_inputs", model.n_inputs),
             constant("std::size_t", "n_outputs", model.n_outputs),
+            constant("int", "nesting", _nesting(model)),
             constant("std::size_t", "block_size", block_size),
             constant("bool", "takes_doubles", model.takes_doubles),
         ]
@@ -112,6 +113,12 @@ class Models:
                 self.kernels.add("branches")
         require_at_most(MAX_WEIGHTS, self._n_weights, "weights")
         return names, list(layers.values()), forests
+
+
+def _nesting(model: Model) -> int:
+    """Count the levels of switches in a model."""
+    switches = (node for node in model.nodes if isinstance(node, Switch))
+    return max((1 + _nesting(each) for node in switches for each in node.branches), default=0)
 
 
 def _block_size(program: Program) -> int:

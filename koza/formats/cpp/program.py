@@ -76,7 +76,7 @@ class Program:
         sizes = ", ".join(f"{size} * block" for size in self.room.values())
         number = "Number" if self.room["Number"] else "char"  # so that both types share a room
         return [
-            *([f"Scratch<Memory<{sizes}, {number}>> memory;"] if self.buffers else []),
+            *([f"Scratch<Memory<{sizes}, {number}>, nesting> memory;"] if self.buffers else []),
             *(
                 f"auto* const {each.name} = memory->{each.type.lower()}s + {each.start} * block;"
                 for each in self.buffers

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -267,3 +268,21 @@ def test_many_headers_with_wide_rows_fit_into_the_static_storage_of_one_program(
         "}",
     ]
     assert 2**25 < int(run_cpp(tmp_path, "\n".join(lines))) < 2**26 + 2**20
+
+
+def test_a_thread_never_waits_for_a_room_of_a_kind_that_it_holds(tmp_path):
+    """With one room of each kind, a single thread shows what would befall a great many."""
+    row, missing = b.input_row(300), Missing.routed(300, learned=True)
+    model = random_network(widths=(300, 2, 1), fill=np.zeros(300), missing=missing)
+    rows, models = np.zeros((1, 300), np.float32), {"network": model}
+    for _ in range(2):
+        models["switches"] = model = graph_of(Switch((b.take(row, 0), row), (model,)))
+    lines = ["#include <unistd.h>", "int main() {", "  alarm(20);", "  static double x[30000];"]
+    for name, model in models.items():
+        path, reference = tmp_path / f"{name}.h", Reference(rows, model.predict(rows), "koza")
+        FORMAT.write(replace(model, reference=reference), path)
+        text, count = re.subn(r"64 << 20|64 \* 1024", "0", path.read_text())
+        assert count == 2
+        path.write_text(text)
+        lines = [f'#include "{name}.h"', *lines, f"  {name}::predict(x, x + 29000, 96);"]
+    run_cpp(tmp_path, "\n".join([*lines, "}"]))

@@ -4,8 +4,8 @@ KOZA_NOINLINE void score_some(const Number* x, double* y, std::size_t n_events, 
   constexpr std::size_t n_in = Model::n_inputs, n_out = Model::n_outputs;
   constexpr std::size_t block =
       events_at_a_time<Model>(n_in * sizeof(Number) + n_out * sizeof(double));
-  Scratch<Numbers<Number, block * n_in>> events;
-  Scratch<Numbers<double, block * n_out + 1>> scores;
+  Scratch<Numbers<Number, block * n_in, Use::events>, Model::nesting> events;
+  Scratch<Numbers<double, block * n_out + 1, Use::scores>, Model::nesting> scores;
   std::size_t places[block];
   for (std::size_t e = 0; e < n_events;) {
     std::size_t count = 0;

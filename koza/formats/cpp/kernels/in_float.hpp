@@ -138,7 +138,7 @@ KOZA_TARGET KOZA_NOINLINE bool compute_block(const Number* x, double* y, Key* di
   if constexpr (Model::takes_rows) {
     InFloat<Model>::template compute<block>(x, y, distances);
   } else {
-    Scratch<Numbers<Number, Model::n_inputs * block>> columns;
+    Scratch<Numbers<Number, Model::n_inputs * block, Use::columns>> columns;
     take_inputs<block, Model::n_inputs, false>(x, nullptr, columns->values);
     InFloat<Model>::template compute<block>(columns->values, y, distances);
   }

@@ -5,7 +5,9 @@ struct Memory {
   Number numbers[n_numbers + !n_numbers];
 };
 
-template <class Number, std::size_t size>
+enum class Use { events, scores, rows, columns };
+
+template <class Number, std::size_t size, Use>
 struct Numbers {
   alignas(64) Number values[size];
 };
@@ -22,8 +24,9 @@ constexpr std::size_t events_at_a_time(std::size_t bytes) {
   return fitting < 48 ? fitting : fitting - fitting % 48;  // whole blocks of the dense kernels
 }
 
-// Room for one call. A small one is on the stack.
-template <class Room, bool is_small = sizeof(Room) <= 64 * 1024>
+// Room for one call. A small one is on the stack. Rooms that a thread holds at once must differ
+// in their type or in their model's nesting, or all threads might wait for a second of one kind.
+template <class Room, int nesting = 0, bool is_small = sizeof(Room) <= 64 * 1024>
 class Scratch {
  public:
   Scratch() {}
@@ -35,8 +38,8 @@ class Scratch {
 
 // A large one is borrowed from static storage, of which only the pages in use take memory.
 // When there are more threads than rooms, a thread waits for its turn.
-template <class Room>
-class Scratch<Room, false> {
+template <class Room, int nesting>
+class Scratch<Room, nesting, false> {
  public:
   Scratch() {
     while (is_taken[index].load(std::memory_order_relaxed) ||

@@ -90,7 +90,7 @@ void score(const Given* x, double* y, Count n_events) {
     constexpr std::size_t many = std::max<std::size_t>(
         events_at_a_time<Model>(width * sizeof(Number)), width <= 4096 ? 48 : 1);
     constexpr std::size_t block = std::is_same_v<Count, One> ? 1 : many;
-    Scratch<Numbers<Number, block * width>> rows;
+    Scratch<Numbers<Number, block * width, Use::rows>, Model::nesting> rows;
     for (std::size_t e = 0; e < n_events; e += block) {
       const std::size_t count = std::min<std::size_t>(block, n_events - e);
       prepare<Model>(x + e * width, rows->values, count);
