@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from threading import Lock
@@ -14,7 +13,7 @@ from koza.training.descent import Descend, descend_alone
 from koza.training.kernels import Kernels, load_translation
 from koza.training.optimisers import SGD, Adam
 from koza.training.stage import Stage
-from koza.training.worker import descend_gathering_ahead, descend_in_shards
+from koza.training.worker import Worker, descend_gathering_ahead, descend_in_shards
 
 # Work is counted in the multiplications of a forward pass.
 _WORK_PER_THREAD = 4e6  # in a layer's step; a thread with less only slows the product down
@@ -69,12 +68,15 @@ def cores_for(
         yield Kernels.best(blas_cores, threads, stage.batch_size, compiles, compiles_all), descend
 
 
-def _worker(blas: ThreadpoolController) -> ThreadPoolExecutor:
+@contextmanager
+def _worker(blas: ThreadpoolController) -> Iterator[Worker]:
     def set_up() -> None:
         blas.limit(limits=1)  # a BLAS that is built on OpenMP has a limit for each thread
         np.seterr(all="ignore")
 
-    return ThreadPoolExecutor(1, initializer=set_up)
+    with Worker() as worker:
+        worker.submit(set_up).result()
+        yield worker
 
 
 def _count_activations_and_steps(stage: Stage) -> tuple[int, float]:

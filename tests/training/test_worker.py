@@ -1,6 +1,8 @@
 """Two threads against one, and what becomes of the second."""
 
 import itertools
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -161,6 +163,24 @@ def test_the_failure_of_one_shard_stops_both(two_cores, in_main, after, monkeypa
     with pytest.raises(TimeoutError):
         train(labelled())
     assert len(taken) <= after + 2
+
+
+def train_after_the_main_thread():
+    def late():
+        threading.main_thread().join()
+        train(labelled())
+        print("trained")
+
+    cores._LEAST_ACTIVATIONS = 0
+    train(labelled())  # some imports would come too late
+    threadpool_limits(2)
+    threading.Thread(target=late).start()
+
+
+def test_a_run_in_a_thread_outlasts_the_main_thread():
+    code = f"import {__name__} as t; t.train_after_the_main_thread()"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout == "trained\n", done.stderr
 
 
 def test_runs_in_threads_get_the_same_bits_and_leave_blas_as_it_was(with_worker):
