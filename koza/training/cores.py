@@ -9,11 +9,12 @@ from threading import Lock
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from koza.model.evaluator.worker import Worker
 from koza.training.descent import Descend, descend_alone
 from koza.training.kernels import Kernels, load_translation
 from koza.training.optimisers import SGD, Adam
 from koza.training.stage import Stage
-from koza.training.worker import Worker, descend_gathering_ahead, descend_in_shards
+from koza.training.worker import descend_gathering_ahead, descend_in_shards
 
 # Work is counted in the multiplications of a forward pass.
 _WORK_PER_THREAD = 4e6  # in a layer's step; a thread with less only slows the product down

@@ -1,12 +1,9 @@
 """A worker thread takes a share of an epoch, which pays since compiled steps release the GIL."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor
 from functools import partial
 from itertools import takewhile
-from queue import SimpleQueue
-from threading import Thread
-from typing import Any
 
 import numpy as np
 
@@ -16,32 +13,6 @@ from koza.training.functions import Array, buffer
 from koza.training.kernels import compiled_kernels
 
 _STOPPED = 2**62  # as a count of signals, which ends all waiting
-
-
-class Worker(Executor):
-    """Unlike Python's own pools, this thread takes jobs after the main thread has returned."""
-
-    def __init__(self) -> None:
-        self._jobs: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
-        self._thread = Thread(target=self._work, daemon=True)
-        self._thread.start()
-
-    def submit(self, function: Callable[..., Any], /, *given: Any, **named: Any) -> Future[Any]:
-        future: Future[Any] = Future()
-        self._jobs.put((future, partial(function, *given, **named)))
-        return future
-
-    def shutdown(self, *_: Any, **__: Any) -> None:
-        self._jobs.put(None)
-        self._thread.join()
-
-    def _work(self) -> None:
-        while job := self._jobs.get():
-            future, call = job
-            try:
-                future.set_result(call())
-            except BaseException as error:
-                future.set_exception(error)
 
 
 def descend_gathering_ahead(worker: Executor, descent: Descent) -> None:

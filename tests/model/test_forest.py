@@ -129,6 +129,29 @@ def test_threads_change_no_score(monkeypatch):
     assert_every_kernel_gives_the_defined_sum(forest, events)
 
 
+def test_threads_still_score_once_the_main_thread_has_returned():
+    program = """if True:
+        import threading
+        import numba
+        import numpy as np
+        from koza.model.evaluator.forest import NUMPY_BUDGET
+        from tests.support import random_forest
+
+        def late():
+            threading.main_thread().join()
+            print(np.array_equal(forest.predict(events), first))
+
+        numba.config.NUMBA_NUM_THREADS = 3
+        NUMPY_BUDGET.covers(np.inf)
+        forest = random_forest(n_trees=200)
+        events = np.random.default_rng(0).normal(size=(200_000, 4))
+        first = forest.predict(events)
+        threading.Thread(target=late).start()
+    """
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == "True\n", done.stderr
+
+
 def test_a_small_job_starts_neither_numba_nor_scipy_but_a_loop_of_them_does():
     program = """if True:
         import sys

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import Any
 
 import numba
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from koza.model.arrays import Events, Scores
+from koza.model.evaluator.worker import Worker
 
 _CACHE_LINE = 64
 _FIRST_CALL = threading.Lock()
@@ -34,10 +35,11 @@ class Threaded:
         n_threads = min(numba.config.NUMBA_NUM_THREADS, len(events) // self._events_per_thread)
         if n_threads < 2:
             return bool(self._kernel(events, scores))
-        with ThreadPoolExecutor(n_threads - 1) as pool:
-            given, wanted = np.array_split(events, n_threads), np.array_split(scores, n_threads)
-            others = pool.map(self._kernel, given[1:], wanted[1:])
-            return any([self._kernel(given[0], wanted[0]), *others])
+        parts = np.array_split(events, n_threads), np.array_split(scores, n_threads)
+        own, *shares = zip(*parts, strict=True)
+        with ExitStack() as stack:
+            others = [stack.enter_context(Worker()).submit(self._kernel, *each) for each in shares]
+            return any([self._kernel(*own), *(each.result() for each in others)])
 
 
 class Scratch(threading.local):
