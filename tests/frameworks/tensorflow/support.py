@@ -25,7 +25,11 @@ def save_graph(folder, build, name="graph.pb"):
     tf.io.write_graph(graph, str(folder), name, as_text=not name.endswith(".pb"))
 
     def run(**feeds):
-        with v1.Session(graph=graph) as session:
+        # Where oneDNN is on, TensorFlow's remapper mistakes `maximum(x, 3 * x)` for a leaky ReLU.
+        config = v1.ConfigProto()
+        rewrites = config.graph_options.rewrite_options
+        rewrites.remapping = rewrites.OFF
+        with v1.Session(graph=graph, config=config) as session:
             return session.run(output, {f"{name}:0": value for name, value in feeds.items()})
 
     return folder / name, run
